@@ -1,0 +1,10 @@
+"""Names for the kinds of NumPy array that pass between modules."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Codes = NDArray[np.uint32]
+Fingerprints = NDArray[np.uint64]
