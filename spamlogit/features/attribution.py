@@ -1,0 +1,45 @@
+"""Traces the weights of hashed features back to the words of a message as typed."""
+
+import numpy as np
+
+from spamlogit.arrays import Codes, Floats
+from spamlogit.features.cleaning import Block
+from spamlogit.features.folding import CODE_MASK, FIRST_DIGIT, FIRST_SYMBOL
+from spamlogit.features.hashing import GRAM_WIDTHS, find_occurrences
+
+
+def share_among_pieces(
+    text: str, block: Block, buckets: Codes, weights: Floats, whole_message_weight: float
+) -> list[tuple[str, float]]:
+    """Each weight is split evenly among its occurrences, then among the characters of each.
+
+    A piece runs from space to space, or is one Han or kana character. What belongs to no
+    character, such as the weight of the length, is spread over all of them.
+    """
+    assert block.origins is not None
+    visible = block.entries >= FIRST_SYMBOL
+    found = find_occurrences(block)
+    every_place = np.arange(len(visible) - 1)
+    families = [
+        *((row, every_place, width) for row, width in zip(found.grams, GRAM_WIDTHS, strict=True)),
+        (found.digit_triples, found.digit_places, 1),
+        (found.words, found.word_places + 1, 1),
+    ]
+    indices = [buckets.searchsorted(family) for family, _, _ in families]
+    share = weights / np.bincount(np.concatenate(indices), minlength=len(buckets)).clip(1)
+
+    by_place = np.zeros(len(visible))
+    for index, (family, places, width) in zip(indices, families, strict=True):
+        covered = (places + np.arange(width)[:, None]).clip(max=len(visible) - 1)
+        takes_part = visible[covered] & (family != found.grams[0, 0])  # the lone space
+        np.add.at(by_place, covered, takes_part * share[index] / takes_part.sum(axis=0).clip(1))
+    by_place[visible] += (weights.sum() + whole_message_weight - by_place.sum()) / visible.sum()
+
+    stands_alone = (block.entries > FIRST_SYMBOL + CODE_MASK) & (block.entries < FIRST_DIGIT)
+    joined = visible[1:] & visible[:-1] & ~stands_alone[1:] & ~stands_alone[:-1]
+    firsts = (visible[1:] & ~joined).nonzero()[0] + 1
+    lasts = (visible[:-1] & ~joined).nonzero()[0]
+    # A piece reaches to the next kept character, so it keeps its accents and its repeats.
+    ends = np.minimum(block.origins[lasts + 1], block.origins[lasts] + 20)
+    spans = zip(block.origins[firsts], ends, np.add.reduceat(by_place, firsts), strict=True)
+    return [(text[start:end].strip(), float(weight)) for start, end, weight in spans]

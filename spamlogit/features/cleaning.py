@@ -1,0 +1,149 @@
+"""Undoes disguises in a block of messages, held in one array so that NumPy does the looping."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from spamlogit.arrays import Codes, Flags, Indices
+from spamlogit.features.folding import (
+    CODE_MASK,
+    EDGE,
+    FIRST_DIGIT,
+    FIRST_LETTER,
+    FIRST_MARK,
+    FIRST_SYMBOL,
+    FIRST_VISIBLE,
+    KIND_SHIFT,
+    SPACE,
+    Kind,
+    fold,
+)
+from spamlogit.limits import READ_CHARS, SCORED_CHARS
+
+BLOCK_MESSAGES = 1024  # a row number has ten bits
+BLOCK_CHARS = 100_000  # keeps a block's arrays in the processor's cache
+
+
+def split_blocks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    start = 0
+    while start < len(texts):
+        block = texts[start : start + BLOCK_MESSAGES]
+        if sum(map(len, block)) > BLOCK_CHARS:
+            block = block[: int(np.cumsum(list(map(len, block))).searchsorted(BLOCK_CHARS)) + 1]
+        yield block
+        start += len(block)
+
+
+class Block:
+    """Cleaned messages. Message i lies between `entries[edges[i]]` and `entries[edges[i + 1]]`.
+
+    With `track`, `origins` holds the place of each entry in the first message as typed.
+    """
+
+    def __init__(self, texts: Sequence[str], track: bool = False) -> None:
+        spans = [len(text) + 1 for text in texts]
+        if max(spans) > READ_CHARS:
+            texts = [text[:READ_CHARS] for text in texts]
+            spans = [len(text) + 1 for text in texts]
+        self.entries = fold(f" {' '.join(texts)} ")
+        self.entries[np.array([0, *spans]).cumsum()] = EDGE
+        self.origins = np.arange(-1, len(self.entries) - 1) if track else None
+
+        self._drop(self.entries < FIRST_VISIBLE)
+        self._drop(_marks_on_ascii(self.entries))
+        self._drop(_gaps_in_spelt_out_words(self.entries))
+        self._drop(_padding(self.entries))
+        self.edges = self._find_edges()
+        self._trim()
+        self.spans: Indices = self.edges[1:] - self.edges[:-1]  # a message's length, plus one
+
+    @cached_property
+    def is_digit(self) -> Flags:
+        return (self.entries >= FIRST_DIGIT) & (self.entries < FIRST_MARK)
+
+    @cached_property
+    def codes(self) -> Codes:
+        """Code points with every digit as 0: the form of a number says more than its value."""
+        codes = self.entries & np.uint32(CODE_MASK)
+        codes[self.is_digit] = ord("0")
+        return codes
+
+    def _find_edges(self) -> Indices:
+        return (self.entries == EDGE).nonzero()[0]
+
+    def _drop(self, unwanted: Flags | Indices) -> None:
+        if unwanted.dtype != bool:
+            if not len(unwanted):
+                return
+            kept = np.ones(len(self.entries), bool)
+            kept[unwanted] = False
+        elif np.count_nonzero(unwanted):
+            kept = ~unwanted
+        else:
+            return
+        self.entries = self.entries[kept]
+        if self.origins is not None:
+            self.origins = self.origins[kept]
+
+    def _trim(self) -> None:
+        """Drops a message's leading space, and all that lies past the limit."""
+        starts = self.edges[:-1] + 1
+        indented = self.entries[starts] == SPACE
+        limits = starts + indented + SCORED_CHARS
+        too_long = (limits < self.edges[1:]).nonzero()[0]
+        if len(too_long) or np.count_nonzero(indented):
+            unwanted = np.zeros(len(self.entries), bool)
+            unwanted[starts[indented]] = True
+            for row in too_long:
+                unwanted[limits[row] : self.edges[row + 1]] = True
+            self._drop(unwanted)
+            self.edges = self._find_edges()
+
+
+def _marks_on_ascii(entries: Codes) -> Indices:
+    """A Thai or Bengali mark spells a word on its own letters, and only hides one on Latin."""
+    marks = ((entries >= FIRST_MARK) & (entries < FIRST_LETTER)).nonzero()[0]
+    if not len(marks):
+        return marks
+    begins_run = np.diff(marks, prepend=-1) > 1
+    bases = np.maximum.accumulate(np.where(begins_run, marks - 1, 0))
+    return marks[entries[bases] & CODE_MASK < 0x80]
+
+
+def _gaps_in_spelt_out_words(entries: Codes) -> Indices:
+    """Both gaps wherever three lone characters have the same separator: `w i n`, `w.i.n`."""
+    gap = entries[:-2]
+    gaps = ((gap == entries[2:]) & (gap < FIRST_DIGIT)).nonzero()[0]
+    if not len(gaps):
+        return gaps
+    around = entries.take(gaps + _AROUND_GAP, mode="clip")
+    separator, spelt, outside = around[0], around[1:4], around[4:]
+    is_gap = ((spelt >= FIRST_SYMBOL) & (spelt != separator)).all(axis=0)
+    is_gap &= (outside < FIRST_DIGIT).all(axis=0)
+    is_gap &= (separator == SPACE) | (separator - FIRST_SYMBOL <= CODE_MASK)  # not Han or kana
+    gaps = gaps[is_gap]
+    if not len(gaps):
+        return gaps
+    gaps = np.concatenate([gaps, gaps + 2])
+    # Spacing out every word hides where each ends. Keep a space where one most likely does.
+    before, after = entries[gaps - 1] >> KIND_SHIFT, entries[gaps + 1] >> KIND_SHIFT
+    ends_word = (before == Kind.LETTER) & (after == Kind.CAPITAL)
+    ends_word |= (np.minimum(before, after) == Kind.DIGIT) & (before != after)
+    return gaps[~ends_word | (entries[gaps] != SPACE)]
+
+
+_AROUND_GAP = np.array([[0], [-1], [1], [3], [-2], [4]])
+
+
+def _padding(entries: Codes) -> Flags:
+    """A space before another or at the end, and a character's repeats past three, digits aside."""
+    unwanted = entries == SPACE
+    unwanted[:-1] &= entries[1:] <= SPACE
+    codes = entries & np.uint32(CODE_MASK)
+    repeat = codes[1:] == codes[:-1]
+    fourths = (repeat[2:] & repeat[1:-1] & repeat[:-2]).nonzero()[0] + 3
+    if len(fourths):
+        found = entries[fourths]
+        unwanted[fourths[(found > SPACE) & ((found < FIRST_DIGIT) | (found >= FIRST_MARK))]] = True
+    return unwanted

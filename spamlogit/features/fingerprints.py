@@ -1,0 +1,35 @@
+"""A 64-bit number that copies of a message share, whatever their case, spacing and digits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spamlogit.arrays import Fingerprints
+from spamlogit.features.cleaning import Block, split_blocks
+from spamlogit.parallel import ordered_map
+
+BLANK = 0  # the fingerprint of a message with nothing visible
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(values: Fingerprints) -> Fingerprints:
+    mixed = values * _MULTIPLIER
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= _MULTIPLIER
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def block_fingerprints(block: Block) -> Fingerprints:
+    """The sum, over each character of a message, of a hash of it and its two neighbours."""
+    codes = block.codes.astype(np.uint64)
+    triples = codes[:-1] << np.uint64(21)
+    triples |= codes[1:]
+    triples[1:] |= codes[:-2] << np.uint64(42)
+    triples[block.edges[:-1]] = 0
+    return np.add.reduceat(scramble(triples), block.edges[:-1])
+
+
+def fingerprints(texts: Sequence[str], jobs: int | None = None) -> Fingerprints:
+    parts = ordered_map(lambda part: block_fingerprints(Block(part)), split_blocks(texts), jobs)
+    return np.concatenate([np.zeros(0, np.uint64), *parts])

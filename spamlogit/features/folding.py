@@ -1,0 +1,56 @@
+"""The frozen table that folds every code point to its plain, lower-case form.
+
+An entry packs the kind (3 bits), the script as typed (8 bits) and the folded code point
+(21 bits). The kind comes first, so one comparison tests for a range of kinds.
+"""
+
+import os
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+
+from spamlogit.arrays import Codes
+
+CODE_POINTS = 0x110000
+CODE_MASK = 0x1FFFFF
+SCRIPT_SHIFT = 21
+SCRIPTS = 256  # 0 stands for anything that is not a letter
+KIND_SHIFT = 29
+
+
+class Kind(IntEnum):
+    INVISIBLE = 0
+    EDGE = 1  # stands between messages; no code point folds to it
+    SPACE = 2
+    SYMBOL = 3  # Han and kana too: they do not group into words between spaces
+    DIGIT = 4
+    MARK = 5
+    LETTER = 6
+    CAPITAL = 7
+
+
+# The lowest entry of each kind.
+FIRST_VISIBLE, FIRST_SPACE, FIRST_SYMBOL, FIRST_DIGIT, FIRST_MARK, FIRST_LETTER = (
+    np.uint32(kind << KIND_SHIFT) for kind in range(Kind.EDGE, Kind.CAPITAL)
+)
+EDGE = FIRST_VISIBLE | np.uint32(ord(" "))
+SPACE = FIRST_SPACE | np.uint32(ord(" "))
+
+
+@cache
+def _offsets() -> Codes:
+    """For each code point, what to add to it to get its entry."""
+    with open(os.path.join(os.path.dirname(__file__), "folding.txt"), encoding="ascii") as file:
+        file.readline()
+        length, kind, script, shift = np.fromstring(file.read(), np.int64, sep=" ").reshape(-1, 4).T
+    return (
+        ((kind << KIND_SHIFT) + (script << SCRIPT_SHIFT) + shift).astype(np.uint32).repeat(length)
+    )
+
+
+def fold(text: str) -> Codes:
+    code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    entries: Codes = _offsets().take(code_points)
+    entries += code_points
+    return entries

@@ -1,0 +1,33 @@
+"""Which writing systems messages are typed in."""
+
+import numpy as np
+
+from spamlogit.arrays import Codes, Flags, Indices
+from spamlogit.features.cleaning import Block
+from spamlogit.features.folding import SCRIPT_SHIFT, SCRIPTS
+
+LATIN = 1
+# A stray comment or two in a script teaches nothing about it.
+ENOUGH_MESSAGES = 5
+
+
+def _scripts(block: Block) -> Codes:
+    return (block.entries >> np.uint32(SCRIPT_SHIFT)) & np.uint32(SCRIPTS - 1)
+
+
+def main_scripts(block: Block) -> Indices:
+    """For each message, the script of most of its letters, or 0 where it has none."""
+    scripts = _scripts(block)
+    if scripts.max() <= LATIN:
+        return np.maximum.reduceat(scripts, block.edges[:-1]).astype(np.intp)
+    cells = (np.arange(len(block.spans)) * SCRIPTS).repeat(block.spans) + scripts[:-1]
+    letters = np.bincount(cells, minlength=len(block.spans) * SCRIPTS).reshape(-1, SCRIPTS)
+    letters[:, 0] = 0
+    return np.asarray(letters.argmax(axis=1))
+
+
+def familiar_scripts(main: Indices) -> Flags:
+    """Marks the scripts that enough training messages are written in."""
+    familiar = np.bincount(main, minlength=SCRIPTS) >= min(ENOUGH_MESSAGES, len(main) / 100)
+    familiar[0] = True
+    return familiar
