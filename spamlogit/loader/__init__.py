@@ -1,0 +1,1 @@
+"""Files, folders and pipes in; messages with their source out."""
