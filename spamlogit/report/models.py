@@ -1,0 +1,41 @@
+"""A model, and the run that trained it, as tables."""
+
+from collections.abc import Iterator
+
+from rich.table import Table
+
+from spamlogit.errors import counted
+from spamlogit.metrics import Report
+from spamlogit.report.evaluation import summary_tables
+from spamlogit.report.tables import new_table, user_text
+
+
+def model_tables(description: Report) -> Iterator[Table]:
+    """From the JSON of `inspect`, or that of `train` added to it."""
+    options = description["options"]
+    kind = "mails" if description["mail"] else "messages"
+    fit = [options["solver"], f"C = {options['C']:g}", f"tol = {options['tol']:g}"]
+    if "iterations" in description:
+        fit.append(counted(description["iterations"], "iteration"))
+    fit.append("converged" if description["converged"] else "NOT converged")
+    threshold = f"{description['threshold']:.6g}"
+    if options["target_fpr"]:
+        threshold += f", to block at most {100 * options['target_fpr']:g}% of ham"
+    rows = {
+        "Model": description["model"],
+        "Format": f"{description['format']}, written by spamlogit {description['version']}",
+        "Trained on": "{messages:,} {0}: {spam:,} spam, {ham:,} ham".format(kind, **description),
+        "Preset": f"{options['preset']}, {counted(description['features'], 'feature')}, "
+        + ("calibrated" if description["calibrated"] else "not calibrated"),
+        "Fit": ", ".join(fit),
+        "Threshold": threshold,
+    }
+    if not (validation := description["validation"]):
+        rows["Validation"] = "none: too few distinct messages to hold any out"
+    table = new_table("", "")
+    for name, value in rows.items():
+        table.add_row(name, user_text(value))
+    yield table
+    if validation:
+        folds = len(validation["folds"])
+        yield from summary_tables(validation, f"{folds}-fold validation" if folds else "Hold-out")

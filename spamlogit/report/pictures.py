@@ -1,0 +1,95 @@
+"""The ROC curve and the confusion matrix as PNG, SVG or PDF."""
+
+import io
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from spamlogit.errors import SpamlogitError, counted
+from spamlogit.metrics import Report
+from spamlogit.roc import Curve
+from spamlogit.safe_write import check_writable, replace_file
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Without a date, the same input gives the same file.
+METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+BLUE, GREY = "#1f5fa8", "#888888"
+
+
+def check_picture_path(path: str) -> None:
+    if _format_of(path) not in METADATA:
+        raise SpamlogitError(f"--plot {path}: the name must end in .png, .svg or .pdf")
+    check_writable(path)
+
+
+def draw_roc(curve: Curve, path: str) -> None:
+    from matplotlib.ticker import PercentFormatter
+
+    figure = _new_figure(9, 4.4)
+    whole, corner = figure.subplots(1, 2)
+    for axes in whole, corner:
+        axes.plot(curve.fpr, curve.tpr, color=BLUE, linewidth=2, label=f"AUC = {curve.auc:.4f}")
+        axes.set(xlabel="Ham blocked (false-positive rate)", ylabel="Spam caught (recall)")
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_major_formatter(PercentFormatter(1))
+    whole.plot([0, 1], [0, 1], "--", color=GREY, label="Chance")
+    whole.set(title="ROC curve", xlim=(-0.02, 1), ylim=(0, 1.02))
+    whole.legend(loc="lower right", frameon=False)
+
+    points = curve.operating_points()
+    fpr, tpr = ([point[key] for point in points] for key in ("fpr", "tpr"))
+    corner.plot(fpr, tpr, "o", color="#d9730d", label="Best within 0.1%, 0.5%, 1% and 5%")
+    floor = max(min(tpr) - 0.05, 0)
+    corner.set(title="Its corner", xlim=(-0.001, 0.052), ylim=(floor, 1 + (1 - floor) / 50))
+    corner.legend(handles=corner.lines[1:], loc="lower right", frameon=False)
+    _save(figure, path)
+
+
+def draw_confusion(report: Report, path: str) -> None:
+    cells = report["confusion"]
+    counts = np.array([[cells["tn"], cells["fp"]], [cells["fn"], cells["tp"]]])
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    figure = _new_figure(5, 4.6)
+    axes = figure.subplots()
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    names = ["ham", "spam"]
+    for (row, column), count in np.ndenumerate(counts):
+        share = shares[row, column]
+        label, colour = (
+            f"{count:,}\n{share:.1%} of {names[row]}",
+            "white" if share > 0.5 else "black",
+        )
+        axes.text(column, row, label, ha="center", va="center", color=colour, fontsize=12)
+    axes.set_xticks([0, 1], names)
+    axes.set_yticks([0, 1], names)
+    title = f"{counted(report['messages'], 'message')}, threshold {report['threshold']:.4g}"
+    axes.set(xlabel="Predicted", ylabel="Actual", title=title)
+    _save(figure, path)
+
+
+def _format_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower().removeprefix(".")
+
+
+def _new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), dpi=120, layout="constrained")
+
+
+def _save(figure: "Figure", path: str) -> None:
+    from matplotlib import rc_context
+
+    picture = io.BytesIO()
+    with rc_context({"svg.hashsalt": "spamlogit"}):
+        figure.savefig(picture, format=_format_of(path), metadata=METADATA[_format_of(path)])
+    replace_file(path, picture.getvalue())
