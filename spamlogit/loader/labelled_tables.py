@@ -41,6 +41,10 @@ def read_labelled_table(path: str, options: ReadOptions) -> LabelledRows:
     )
     for reason, lines in found.skipped.items():
         warn(f"{table.name}: skipped {counted(len(lines), 'row')} {reason}: {_at(lines)}")
+    if 2 * found.texts.count("") > len(found.texts):
+        raise SpamlogitError(
+            f"{table.name}: most texts are empty; name the right column with --text-column"
+        )
     if not found.texts:
         raise SpamlogitError(f"{table.name}: no row has both a label and a text")
     return found

@@ -12,7 +12,7 @@ KNOWN = CLASS_NAMES | {
     "yes": True,
     "no": False,
 }
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+)?(?:e\+?0+)?")
 
 
 def canonical(label: str) -> str:
