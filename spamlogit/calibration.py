@@ -1,64 +1,15 @@
-"""Probabilities, a threshold and a report, from the scores of messages that a fit never saw."""
-
-from dataclasses import dataclass
-from typing import NamedTuple
+"""Probabilities and a threshold, from the scores of messages that a fit never saw."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from spamlogit.arrays import Flags, Floats, Indices
-from spamlogit.features.scorer import Scores, sigmoid
-from spamlogit.metrics import Predictions, Report, pooled_report
+from spamlogit.arrays import Flags, Floats
 from spamlogit.solver.descent import minimise
 from spamlogit.solver.matrix import Matrix
 from spamlogit.solver.newton import newton_rule
 from spamlogit.solver.objective import Objective
 
 LOWEST_THRESHOLD = 1e-6  # the least that six decimals can show
-
-
-class Calibration(NamedTuple):
-    platt: tuple[float, float] | None = None
-    threshold: float = 0.5
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    scores: Scores
-    is_spam: Flags
-    part_of: Indices
-    parts_are_folds: bool  # or else the parts of one hold-out
-
-    def calibrate(
-        self, wants_platt: bool, target_fpr: float | None, leave_out: int = -1
-    ) -> Calibration:
-        rows = self.part_of != leave_out
-        scored = rows & (self.scores.ceilings > -np.inf)  # a blank message's margin is not used
-        platt = (
-            fit_platt(self.scores.margins[scored], self.is_spam[scored]) if wants_platt else None
-        )
-        if target_fpr is None:
-            return Calibration(platt)
-        ham = self._probabilities(platt)[rows & ~self.is_spam]
-        return Calibration(platt, threshold_for(ham, target_fpr))
-
-    def validate(self, wants_platt: bool, target_fpr: float | None) -> Report:
-        """Each part is judged under the calibration and threshold that the others give."""
-        parts = []
-        for part in np.bincount(self.part_of).nonzero()[0].tolist():
-            platt, threshold = self.calibrate(wants_platt, target_fpr, leave_out=part)
-            rows = self.part_of == part
-            parts.append(
-                Predictions(self.is_spam[rows], self._probabilities(platt)[rows], threshold)
-            )
-        report = pooled_report(parts)
-        return report if self.parts_are_folds else report | {"folds": []}
-
-    def _probabilities(self, platt: tuple[float, float] | None) -> Floats:
-        slope, intercept = platt or (1, 0)
-        return sigmoid(
-            Scores(slope * self.scores.margins + intercept, self.scores.ceilings).log_odds
-        )
 
 
 def fit_platt(margins: Floats, is_spam: Flags) -> tuple[float, float] | None:

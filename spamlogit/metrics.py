@@ -62,8 +62,7 @@ def _figures(is_spam: Flags, probabilities: Floats, threshold: float, blocked: F
     intervals["mcc"] = mcc_interval(figures["mcc"], tn, fp, fn, tp)
     figures["auc"], intervals["auc"] = auc_with_interval(is_spam, probabilities)
 
-    of_truth = np.where(is_spam, probabilities, 1 - probabilities)
-    losses = -np.log(of_truth.clip(np.finfo(float).eps))
+    losses = log_losses(is_spam, probabilities)
     figures["log_loss"], intervals["log_loss"] = float(losses.mean()), mean_interval(losses)
     return {
         "messages": len(is_spam),
@@ -76,6 +75,11 @@ def _figures(is_spam: Flags, probabilities: Floats, threshold: float, blocked: F
         "gates": [],
         "against": None,
     }
+
+
+def log_losses(is_spam: Flags, probabilities: Floats) -> Floats:
+    of_truth = np.where(is_spam, probabilities, 1 - probabilities)
+    return np.asarray(-np.log(of_truth.clip(np.finfo(float).eps)))
 
 
 def auc_with_interval(is_spam: Flags, scores: Floats) -> tuple[float | None, list[float] | None]:

@@ -8,6 +8,8 @@ from spamlogit.errors import SpamlogitError
 PRESETS = ("default", "baseline")
 SOLVERS = ("newton", "gd")
 DEFAULT_MAX_ITER = {"newton": 100, "gd": 10_000}
+# Clean labels do best at 100. With one label in twenty wrong, a lower C gains 2 points of F1.
+DEFAULT_C = (100.0, 10.0, 1.0)
 PLENTY_MESSAGES = 50_000
 
 
@@ -16,7 +18,7 @@ class Settings(NamedTuple):
 
     preset: str
     solver: str
-    C: float
+    C: tuple[float, ...]  # the candidates, in the order in which they are tried
     tol: float
     max_iter: int
     target_fpr: float | None
@@ -53,16 +55,15 @@ class Options:
                 raise SpamlogitError(f"{flag} must be {wanted}, not {value!r}")
 
     def settled(self, messages: int) -> Settings:
-        if self.preset == "baseline":
-            C, tol = 1.0, 1e-6
-        else:
-            # Once calibrated, accuracy is flat from C = 20 to 500, so C is not searched for.
-            C, tol = 100.0, 1e-3 if messages >= PLENTY_MESSAGES else 1e-4
+        candidates: tuple[float, ...] = (1.0,)
+        tol = 1e-6
+        if self.preset == "default":
+            candidates, tol = DEFAULT_C, 1e-3 if messages >= PLENTY_MESSAGES else 1e-4
         # The conversions keep a caller's NumPy scalars out of the model file.
         return Settings(
             str(self.preset),
             str(self.solver),
-            float(self.C or C),
+            (float(self.C),) if self.C else candidates,
             float(self.tol or tol),
             int(self.max_iter or DEFAULT_MAX_ITER[self.solver]),
             None if self.target_fpr is None else float(self.target_fpr),

@@ -72,7 +72,7 @@ class Training(NamedTuple):
     ] = "newton"
     inverse_strength: Annotated[
         float | None,
-        typer.Option("-C", metavar="C", help="Inverse L2 strength; default: 100, baseline 1."),
+        typer.Option("-C", metavar="C", help="Inverse L2 strength; default: chosen from the data."),
     ] = None
     tol: Annotated[
         float | None,

@@ -1,6 +1,7 @@
 """The entry point, and the one place that turns an outcome into an exit code."""
 
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -16,8 +17,7 @@ FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 def main() -> NoReturn:
-    # Nothing here uses BLAS, and starting its threads takes longer than a prediction.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _tune_process()
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, lambda *_: os._exit(PIPE_CLOSED))
     sys.stderr = sys.stderr or io.StringIO()
@@ -30,6 +30,16 @@ def main() -> NoReturn:
         code = INTERRUPTED
     # Not sys.exit: that would wait for the threads of an interrupted fit.
     os._exit(code)
+
+
+def _tune_process() -> None:
+    # Nothing here uses BLAS, and starting its threads takes longer than a prediction.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # By default the collector walks a million-message list again and again, and finds nothing.
+    gc.set_threshold(50_000)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+    # NumPy temporary is fetched from the kernel anew, which takes a quarter of the run.
+    bytes(15 << 20)
 
 
 def _run(arguments: list[str]) -> int:

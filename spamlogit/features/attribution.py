@@ -4,8 +4,8 @@ import numpy as np
 
 from spamlogit.arrays import Codes, Floats
 from spamlogit.features.cleaning import Block
-from spamlogit.features.folding import CODE_MASK, FIRST_DIGIT, FIRST_SYMBOL
-from spamlogit.features.hashing import GRAM_WIDTHS, find_occurrences
+from spamlogit.features.folding import FIRST_DIGIT, FIRST_SYMBOL, LAST_SIGN
+from spamlogit.features.hashing import CONSTANT_BUCKET, find_families
 
 
 def share_among_pieces(
@@ -18,24 +18,18 @@ def share_among_pieces(
     """
     assert block.origins is not None
     visible = block.entries >= FIRST_SYMBOL
-    found = find_occurrences(block)
-    every_place = np.arange(len(visible) - 1)
-    families = [
-        *((row, every_place, width) for row, width in zip(found.grams, GRAM_WIDTHS, strict=True)),
-        (found.digit_triples, found.digit_places, 1),
-        (found.words, found.word_places + 1, 1),
-    ]
-    indices = [buckets.searchsorted(family) for family, _, _ in families]
+    families = find_families(block)
+    indices = [buckets.searchsorted(family.buckets) for family in families]
     share = weights / np.bincount(np.concatenate(indices), minlength=len(buckets)).clip(1)
 
-    by_place = np.zeros(len(visible))
+    by_place, every_place = np.zeros(len(visible)), np.arange(len(visible) - 1)
     for index, (family, places, width) in zip(indices, families, strict=True):
-        covered = (places + np.arange(width)[:, None]).clip(max=len(visible) - 1)
-        takes_part = visible[covered] & (family != found.grams[0, 0])  # the lone space
+        covered = (every_place[places] + np.arange(width)[:, None]).clip(max=len(visible) - 1)
+        takes_part = visible[covered] & (family != CONSTANT_BUCKET)
         np.add.at(by_place, covered, takes_part * share[index] / takes_part.sum(axis=0).clip(1))
     by_place[visible] += (weights.sum() + whole_message_weight - by_place.sum()) / visible.sum()
 
-    stands_alone = (block.entries > FIRST_SYMBOL + CODE_MASK) & (block.entries < FIRST_DIGIT)
+    stands_alone = (block.entries > LAST_SIGN) & (block.entries < FIRST_DIGIT)
     joined = visible[1:] & visible[:-1] & ~stands_alone[1:] & ~stands_alone[:-1]
     firsts = (visible[1:] & ~joined).nonzero()[0] + 1
     lasts = (visible[:-1] & ~joined).nonzero()[0]

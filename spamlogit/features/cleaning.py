@@ -15,6 +15,7 @@ from spamlogit.features.folding import (
     FIRST_SYMBOL,
     FIRST_VISIBLE,
     KIND_SHIFT,
+    LAST_SIGN,
     SPACE,
     Kind,
     fold,
@@ -42,12 +43,11 @@ class Block:
     """
 
     def __init__(self, texts: Sequence[str], track: bool = False) -> None:
-        spans = [len(text) + 1 for text in texts]
-        if max(spans) > READ_CHARS:
+        if max(lengths := list(map(len, texts))) > READ_CHARS:
             texts = [text[:READ_CHARS] for text in texts]
-            spans = [len(text) + 1 for text in texts]
+            lengths = list(map(len, texts))
         self.entries = fold(f" {' '.join(texts)} ")
-        self.entries[np.array([0, *spans]).cumsum()] = EDGE
+        self.entries[(np.array([-1, *lengths]) + 1).cumsum()] = EDGE
         self.origins = np.arange(-1, len(self.entries) - 1) if track else None
 
         self._drop(self.entries < FIRST_VISIBLE)
@@ -65,7 +65,7 @@ class Block:
     @cached_property
     def codes(self) -> Codes:
         """Code points with every digit as 0: the form of a number says more than its value."""
-        codes = self.entries & np.uint32(CODE_MASK)
+        codes = self.entries & CODE_MASK
         codes[self.is_digit] = ord("0")
         return codes
 
@@ -121,7 +121,7 @@ def _gaps_in_spelt_out_words(entries: Codes) -> Indices:
     separator, spelt, outside = around[0], around[1:4], around[4:]
     is_gap = ((spelt >= FIRST_SYMBOL) & (spelt != separator)).all(axis=0)
     is_gap &= (outside < FIRST_DIGIT).all(axis=0)
-    is_gap &= (separator == SPACE) | (separator - FIRST_SYMBOL <= CODE_MASK)  # not Han or kana
+    is_gap &= (separator >= SPACE) & (separator <= LAST_SIGN)
     gaps = gaps[is_gap]
     if not len(gaps):
         return gaps
@@ -140,7 +140,7 @@ def _padding(entries: Codes) -> Flags:
     """A space before another or at the end, and a character's repeats past three, digits aside."""
     unwanted = entries == SPACE
     unwanted[:-1] &= entries[1:] <= SPACE
-    codes = entries & np.uint32(CODE_MASK)
+    codes = entries & CODE_MASK
     repeat = codes[1:] == codes[:-1]
     fourths = (repeat[2:] & repeat[1:-1] & repeat[:-2]).nonzero()[0] + 3
     if len(fourths):

@@ -10,13 +10,13 @@ from functools import cache
 
 import numpy as np
 
-from spamlogit.arrays import Codes
+from spamlogit.arrays import Codes, constant
 
 CODE_POINTS = 0x110000
-CODE_MASK = 0x1FFFFF
-SCRIPT_SHIFT = 21
+CODE_MASK = constant(0x1FFFFF)
+SCRIPT_SHIFT = constant(21)
 SCRIPTS = 256  # 0 stands for anything that is not a letter
-KIND_SHIFT = 29
+KIND_SHIFT = constant(29)
 
 
 class Kind(IntEnum):
@@ -31,11 +31,12 @@ class Kind(IntEnum):
 
 
 # The lowest entry of each kind.
-FIRST_VISIBLE, FIRST_SPACE, FIRST_SYMBOL, FIRST_DIGIT, FIRST_MARK, FIRST_LETTER = (
-    np.uint32(kind << KIND_SHIFT) for kind in range(Kind.EDGE, Kind.CAPITAL)
+FIRST_VISIBLE, FIRST_SPACE, FIRST_SYMBOL, FIRST_DIGIT, FIRST_MARK, FIRST_LETTER, FIRST_CAPITAL = (
+    constant(kind << int(KIND_SHIFT)) for kind in Kind if kind != Kind.INVISIBLE
 )
-EDGE = FIRST_VISIBLE | np.uint32(ord(" "))
-SPACE = FIRST_SPACE | np.uint32(ord(" "))
+EDGE, SPACE = (constant(int(first) + ord(" ")) for first in (FIRST_VISIBLE, FIRST_SPACE))
+# Punctuation and emoji are the symbols without a script, so they come before Han and kana.
+LAST_SIGN = constant(int(FIRST_SYMBOL + CODE_MASK))
 
 
 @cache
@@ -51,6 +52,6 @@ def _offsets() -> Codes:
 
 def fold(text: str) -> Codes:
     code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-    entries: Codes = _offsets().take(code_points)
+    entries: Codes = _offsets().take(code_points, mode="wrap")
     entries += code_points
     return entries

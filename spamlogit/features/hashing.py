@@ -1,124 +1,61 @@
 """The default features of a block of messages, each hashed to a bucket.
 
-A message has its characters, its character pairs and 5-grams, its shape in triples (`Win £50`
-has the shape `Aaa £00`), each digit as typed with its neighbours, its words and its length.
+A message has its character pairs and 5-grams, its symbols and characters outside ASCII, its shape
+in triples (`Win £50` has the shape `Aaa £00`), each digit as typed with its neighbours, its words
+and its length. Single ASCII letters and plain shapes such as `aa ` are in nearly every message:
+leaving them out costs no accuracy, and saves a third of the sorting.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.arrays import Codes, Indices
-from spamlogit.features.cleaning import Block
-from spamlogit.features.folding import CODE_MASK, FIRST_DIGIT, FIRST_SYMBOL, KIND_SHIFT
+from spamlogit.arrays import Codes, Flags, Indices, constant
+from spamlogit.features.cleaning import BLOCK_MESSAGES, Block
+from spamlogit.features.folding import (
+    CODE_MASK,
+    FIRST_CAPITAL,
+    FIRST_DIGIT,
+    KIND_SHIFT,
+    LAST_SIGN,
+    Kind,
+)
 
 GRAM_BITS, WORD_BITS, BUCKET_BITS = 21, 19, 22
 FIRST_WORD_BUCKET = 1 << GRAM_BITS
 FIRST_LENGTH_BUCKET = FIRST_WORD_BUCKET + (1 << WORD_BITS)
 BUCKETS = FIRST_LENGTH_BUCKET + 32
-# Each step is √2 times the last.
-LENGTH_STEPS = np.ceil(2 ** (np.arange(1, 25) / 2)).astype(np.intp)
+CONSTANT_BUCKET = 0  # every message has it, so no norm is zero
+LENGTH_STEPS = np.ceil(2 ** (np.arange(1, 25) / 2)).astype(np.intp)  # each √2 times the last
 
-MULTIPLIER = np.uint32(0x9E3779B1)
-SHAPE_SALT, DIGIT_SALT = np.uint32(0x68E31DA4), np.uint32(0x1B56C4E9)
+MULTIPLIER = constant(0x9E3779B1)
+SHAPE_SALT, DIGIT_SALT = constant(0x68E31DA4), constant(0x1B56C4E9)
+_GRAM_SHIFT, _WORD_SHIFT, _MIX_SHIFT = map(constant, (32 - GRAM_BITS, 32 - WORD_BITS, 15))
+_ROWS = np.arange(BLOCK_MESSAGES, dtype=np.uint32) << BUCKET_BITS
+_NEIGHBOURS = np.array([[-1], [0], [1]])
+_LAST_THREE = np.array([[1], [2], [3]])
 
 
-class Occurrences(NamedTuple):
-    """The bucket of every feature, as often as it occurs."""
+class Family(NamedTuple):
+    """The buckets of one sort of feature, as often as each occurs."""
 
-    grams: Codes  # a row for each of GRAM_WIDTHS, a column for each place where one begins
-    digit_triples: Codes
-    digit_places: Indices  # of the middle digit
-    words: Codes
-    word_places: Indices  # of the character before the word
-    lengths: Codes  # one a message
+    buckets: Codes
+    places: Indices | slice  # where in the block each one begins
+    width: int  # the characters that it is credited to
 
 
 class Features(NamedTuple):
-    """Message i has the distinct buckets `buckets[starts[i] : starts[i + 1]]`, never none."""
+    """Message i has the distinct buckets `buckets[starts[i] : starts[i + 1]]`."""
 
     buckets: Codes
     starts: Indices
 
 
-GRAM_WIDTHS = (1, 2, 5, 3)  # the last is the shape's
-_LAST_PLACES = [np.arange(1, width - 1)[:, None] for width in GRAM_WIDTHS]
-
-
-def _scrambled(values: Codes) -> Codes:
-    mixed = values * MULTIPLIER
-    mixed ^= mixed >> np.uint32(15)
-    return mixed
-
-
-def _extend(hashes: Codes, codes: Codes, width: int, out: Codes) -> None:
-    """From the hashes of n-grams one shorter than `width` to those of that width."""
-    out[: 1 - width] = hashes[: 1 - width]
-    out[: 1 - width] += codes[width - 1 :]
-    out *= MULTIPLIER
-
-
-def find_occurrences(block: Block) -> Occurrences:
-    entries = block.entries
-    codes = _scrambled(block.codes)
-    grams = np.zeros((len(GRAM_WIDTHS), len(entries)), np.uint32)
-    singles, pairs, long, shapes = grams
-    np.multiply(codes, MULTIPLIER, out=singles)
-    _extend(singles, codes, 2, pairs)
-    _extend(pairs, codes, 3, long)
-    for width in 4, 5:
-        _extend(long, codes, width, long)
-
-    # Punctuation and spaces keep their identity; the rest is reduced to its kind.
-    is_punctuation = entries <= FIRST_SYMBOL + np.uint32(CODE_MASK)
-    forms = codes * is_punctuation
-    forms += (entries >> np.uint32(KIND_SHIFT)) * ~is_punctuation
-    np.multiply(forms + SHAPE_SALT, MULTIPLIER, out=shapes)
-    for width in 2, 3:
-        _extend(shapes, forms, width, shapes)
-
-    # An n-gram that would reach into the next message becomes one that every message has.
-    for row in (2, 3):
-        grams[row].put(block.edges[1:] - _LAST_PLACES[row], singles[0], mode="clip")
-    grams >>= np.uint32(32 - GRAM_BITS)
-
-    digit_places = block.is_digit.nonzero()[0]
-    before, digit, after = _scrambled(entries[digit_places + _NEIGHBOURS] & np.uint32(CODE_MASK))
-    triples = (((before + DIGIT_SALT) * MULTIPLIER + digit) * MULTIPLIER + after) * MULTIPLIER
-
-    # A word's hash is the sum over its character pairs; pairs outside words add nothing.
-    in_word = entries >= FIRST_DIGIT
-    word_places = (in_word[1:] > in_word[:-1]).nonzero()[0]
-    letters = codes * in_word
-    word_pairs = _scrambled(letters[:-1] * MULTIPLIER + letters[1:])
-    words = np.add.reduceat(word_pairs, word_places, dtype=np.uint32) * MULTIPLIER
-
-    return Occurrences(
-        grams[:, :-1],
-        triples >> np.uint32(32 - GRAM_BITS),
-        digit_places,
-        (words >> np.uint32(32 - WORD_BITS)) + np.uint32(FIRST_WORD_BUCKET),
-        word_places,
-        (LENGTH_STEPS.searchsorted(block.spans, "right") + FIRST_LENGTH_BUCKET).astype(np.uint32),
-    )
-
-
-_NEIGHBOURS = np.array([[-1], [0], [1]])
-
-
 def find_features(block: Block) -> Features:
-    found = find_occurrences(block)
     # With the row above the bucket, one sort groups messages and brings repeats together.
-    rows = np.arange(len(block.spans), dtype=np.uint32) << np.uint32(BUCKET_BITS)
+    rows = _ROWS[: len(block.spans)]
     row_at = rows.repeat(block.spans)
-    keys = np.concatenate(
-        [
-            (found.grams | row_at).ravel(),
-            found.digit_triples | row_at[found.digit_places],
-            found.words | row_at[found.word_places],
-            found.lengths | rows,
-        ]
-    )
+    keys = np.concatenate([buckets | row_at[at] for buckets, at, _ in find_families(block)])
     keys.sort()
     is_first = np.empty(len(keys), bool)
     is_first[0] = True
@@ -128,3 +65,83 @@ def find_features(block: Block) -> Features:
     starts[:-1], starts[-1] = keys.searchsorted(rows), len(keys)
     keys &= np.uint32((1 << BUCKET_BITS) - 1)
     return Features(keys, starts)
+
+
+def find_families(block: Block) -> list[Family]:
+    codes = _scrambled(block.codes.copy())
+    singles = codes * MULTIPLIER
+    pairs = singles[:-1] + codes[1:]
+    pairs *= MULTIPLIER
+    kinds = block.entries >> KIND_SHIFT
+    is_symbol = kinds == np.uint32(Kind.SYMBOL)
+    alone = (is_symbol | (block.codes > 0x7F)).nonzero()[0]
+    lengths = LENGTH_STEPS.searchsorted(block.spans, "right") + FIRST_LENGTH_BUCKET
+    return [
+        Family(pairs >> _GRAM_SHIFT, slice(None), 2),
+        _five_grams(block, codes, pairs),
+        Family(singles[alone] >> _GRAM_SHIFT, alone, 1),
+        _shapes(block, codes, kinds, is_symbol),
+        _digits(block),
+        _words(block, codes),
+        Family(lengths.astype(np.uint32), block.edges[:-1], 0),
+    ]
+
+
+def _scrambled(values: Codes) -> Codes:
+    """In place."""
+    values *= MULTIPLIER
+    values ^= values >> _MIX_SHIFT
+    return values
+
+
+def _triples(values: Codes, salt: Codes) -> Codes:
+    """The bucket of each column of three."""
+    hashes: Codes = ((values[0] + salt) * MULTIPLIER + values[1]) * MULTIPLIER + values[2]
+    return (hashes * MULTIPLIER) >> _GRAM_SHIFT
+
+
+def _five_grams(block: Block, codes: Codes, pairs: Codes) -> Family:
+    hashes = pairs.copy()
+    for offset in 2, 3, 4:
+        hashes[: 1 - offset] += codes[offset:]
+        hashes *= MULTIPLIER
+    hashes >>= _GRAM_SHIFT
+    # These would reach into the next message.
+    hashes.put(block.edges[1:] - _LAST_THREE, CONSTANT_BUCKET, mode="clip")
+    return Family(hashes, slice(None), 5)
+
+
+def _shapes(block: Block, codes: Codes, kinds: Codes, is_symbol: Flags) -> Family:
+    """Around each capital, digit and sign, and where Han or kana begins or ends.
+
+    Punctuation or an emoji stays itself; any other character becomes its kind.
+    """
+    is_sign = is_symbol & (block.entries <= LAST_SIGN)
+    is_han = is_symbol ^ is_sign
+    forms = np.where(is_sign, codes, kinds)
+    stands_out = is_sign | block.is_digit | (block.entries >= FIRST_CAPITAL)
+    han_changes = is_han[1:] ^ is_han[:-1]
+    is_middle = stands_out.copy()
+    is_middle[1:] |= stands_out[:-1] | han_changes
+    is_middle[:-1] |= stands_out[1:] | han_changes
+    is_middle[block.edges] = False
+    middles = is_middle.nonzero()[0]
+    return Family(_triples(forms.take(middles + _NEIGHBOURS), SHAPE_SALT), middles - 1, 3)
+
+
+def _digits(block: Block) -> Family:
+    places = block.is_digit.nonzero()[0]
+    as_typed = _scrambled(block.entries.take(places + _NEIGHBOURS) & CODE_MASK)
+    return Family(_triples(as_typed, DIGIT_SALT), places, 1)
+
+
+def _words(block: Block, codes: Codes) -> Family:
+    """A word's hash is the sum over its character pairs. Pairs outside words add nothing."""
+    in_word = block.entries >= FIRST_DIGIT
+    before_words = (in_word[1:] > in_word[:-1]).nonzero()[0]
+    letters = codes * in_word
+    pairs = letters[:-1] * MULTIPLIER
+    pairs += letters[1:]
+    hashes = np.add.reduceat(_scrambled(pairs), before_words, dtype=np.uint32) * MULTIPLIER
+    buckets = (hashes >> _WORD_SHIFT) + np.uint32(FIRST_WORD_BUCKET)
+    return Family(buckets, before_words + 1, 1)

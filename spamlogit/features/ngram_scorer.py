@@ -28,7 +28,7 @@ FOREIGN_UNSEEN_SHARE = 0.25
 TABLE_WORTH_KEYS = 50_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class NgramScorer:
     buckets: Codes  # those that training kept, ascending
     weights: NDArray[np.float32]
@@ -37,6 +37,7 @@ class NgramScorer:
     familiar_scripts: Flags
     bias: float
     foreign_ceiling: float = -FOREIGN_LEEWAY
+    _keys_sought: int = 0
 
     @property
     def feature_count(self) -> int:
@@ -50,8 +51,9 @@ class NgramScorer:
 
     def look_up(self, buckets: Codes) -> NDArray[np.complex64]:
         """weight + i · scale² of each bucket: as one number, the two take one memory access."""
-        if len(buckets) >= TABLE_WORTH_KEYS or "_table" in self.__dict__:
-            return self._table.take(buckets)
+        self._keys_sought += len(buckets)
+        if self._keys_sought >= TABLE_WORTH_KEYS:
+            return self._table.take(buckets, mode="wrap")  # in range anyway, and the quickest mode
         places = self.buckets[:-1].searchsorted(buckets)
         found = np.empty(len(buckets), np.complex64)
         found.real, found.imag = self.weights[places], self.squared_scales[places]

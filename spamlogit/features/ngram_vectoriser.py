@@ -52,7 +52,7 @@ class NgramVectoriser:
             progress("Vectorising", done / len(texts))
         self.fingerprints = np.concatenate(prints)
         self._scripts = np.concatenate(scripts)
-        self._presence, self._buckets = builder.finish(tol, jobs)
+        self._presence, self._buckets = builder.finish(tol)
 
     def fit(self, is_spam: Flags, rows: Flags, jobs: int | None) -> Vectorised:
         presence = self._presence.scaled(jobs=jobs)
@@ -68,17 +68,20 @@ class NgramVectoriser:
         spam_share = in_spam.sum() / frequency.sum()
         ratio = np.log((1 + in_spam / spam_share) / (1 + in_ham / (1 - spam_share)))
         scale = (highest_idf - np.log1p(frequency)) * np.sqrt(NEUTRAL_EVIDENCE + np.abs(ratio))
-        words, lengths = self._buckets.searchsorted([FIRST_WORD_BUCKET, FIRST_LENGTH_BUCKET])
-        scale[words:lengths] *= WORD_EMPHASIS
-        scale[lengths:] *= LENGTH_EMPHASIS
+        scale *= np.select(
+            [self._buckets >= FIRST_LENGTH_BUCKET, self._buckets >= FIRST_WORD_BUCKET],
+            [LENGTH_EMPHASIS, WORD_EMPHASIS],
+            1.0,
+        )
         scale[~kept] = unseen_scale
         matrix = presence.scaled(1 / np.sqrt(presence.times(scale**2)), scale * kept, jobs)
 
         def make_scorer(coefficients: Floats) -> NgramScorer:
+            columns = kept.nonzero()[0][self._buckets[kept].argsort()]
             return NgramScorer(
-                self._buckets[kept],
-                (coefficients[:-1] * scale)[kept].astype(np.float32),
-                (scale[kept] ** 2).astype(np.float32),
+                self._buckets[columns],
+                (coefficients[columns] * scale[columns]).astype(np.float32),
+                (scale[columns] ** 2).astype(np.float32),
                 float(unseen_scale**2),
                 familiar_scripts(self._scripts[rows]),
                 float(coefficients[-1]),

@@ -20,6 +20,9 @@ class Scores(NamedTuple):
 
     @staticmethod
     def joined(parts: "Iterable[Scores]") -> "Scores":
+        parts = list(parts)
+        if len(parts) == 1:
+            return parts[0]
         margins, ceilings = zip(Scores(np.zeros(0), np.zeros(0)), *parts, strict=True)
         return Scores(np.concatenate(margins), np.concatenate(ceilings))
 

@@ -12,7 +12,7 @@ ENOUGH_MESSAGES = 5
 
 
 def _scripts(block: Block) -> Codes:
-    return (block.entries >> np.uint32(SCRIPT_SHIFT)) & np.uint32(SCRIPTS - 1)
+    return (block.entries >> SCRIPT_SHIFT) & np.uint32(SCRIPTS - 1)
 
 
 def main_scripts(block: Block) -> Indices:

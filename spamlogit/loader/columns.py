@@ -30,21 +30,28 @@ class ReadOptions:
 
 
 @lru_cache(maxsize=1024)
-def _words(name: str) -> tuple[str, ...]:
+def _words_of_short(name: str) -> tuple[str, ...]:
+    if not re.fullmatch(r"[\w /.-]*\w[?:]?", name.strip()):
+        return ()
     return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
+def _words(name: str) -> tuple[str, ...]:
+    """Of `isSpam`, `is_spam` or `Is spam?`; none of what cannot be a column's name."""
+    return _words_of_short(name) if len(name) < 40 else ()
+
+
 def is_text_name(name: str) -> bool:
-    words = _words(name) if len(name) < 40 and name.rstrip()[-1:].isalnum() else ()
+    words = _words(name)
     if len(words) == 2 and words[0] in TEXT_PREFIXES:
         words = words[1:]
-    return len(words) == 1 and bool({words[0], words[0].removesuffix("s")} & {*TEXT_NAMES})
+    return len(words) == 1 and (words[0] in TEXT_NAMES or words[0].removesuffix("s") in TEXT_NAMES)
 
 
 def is_label_name(name: str) -> bool:
-    words = _words(name) if len(name) < 40 else ()
+    words = _words(name)
     return "_".join(words) in LABEL_NAMES or (
-        len(words) <= 2 and bool({"label", "labels"} & {*words})
+        len(words) < 3 and bool({"label", "labels"} & {*words})
     )
 
 
@@ -89,6 +96,8 @@ class Columns:
             others = [i for i in self._all if i != text]
         named = [i for i in others if is_label_name(self._names[i])]
         known = [i for i in others if self._holds_labels(i)]
+        if not self._has_header:  # a few labels may have been pushed along by text that spilt
+            known = [i for i in known if 2 * len(self._values[i]) >= self._row_count]
         spelt_out = [i for i in known if self._holds_class_names(i)]
         repetitive = [i for i in others if self._is_repetitive(i)]
         # A column of 0 and 1 may be any flag, so it yields to one whose name or words say more.

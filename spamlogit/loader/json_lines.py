@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from spamlogit.limits import JSON_DEPTH, LINE_CHARS
+from spamlogit.limits import COLUMNS, JSON_DEPTH, LINE_CHARS
 from spamlogit.loader.columns import Columns, ReadOptions, is_named, is_text_name
 from spamlogit.loader.rows import TOO_LONG
 
@@ -66,7 +66,7 @@ def sample_columns(
 ) -> tuple[list[str], Columns]:
     """The keys of the first objects, seen as a table's columns."""
     objects = objects[:SAMPLE_OBJECTS]
-    keys = list({key.casefold(): key for fields in objects for key in fields}.values())[:1000]
+    keys = list({key.casefold(): key for fields in objects for key in fields}.values())[:COLUMNS]
     rows = [[as_cell(value_of(fields, key)) for key in keys] for fields in objects]
     return keys, Columns(source, keys, rows, options)
 

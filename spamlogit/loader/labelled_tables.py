@@ -98,21 +98,18 @@ def _report_doubts(found: LabelledRows, layout: Layout, options: ReadOptions) ->
     if layout.titles:
         found.notes.append(f"{found.name}: passed over the title, {_at(layout.titles)}")
     if layout.header_is_guessed:
+        warn(f"{found.name}:{layout.first_line - 1}: took this line for a header")
+    suspects = [
+        line
+        for line, text in zip(found.lines, found.texts, strict=True)
+        if ("\n" in text or "\r" in text)
+        and holds_a_row(text, layout.dialect.delimiter, options.labels)
+    ]
+    if suspects:
         warn(
-            f"{found.name}:{layout.first_line - 1}: took this line for a header, as it has no label"
+            f"{found.name}: a text holds what looks like more rows, at {_at(suspects)}; "
+            "check for a quote that is not closed"
         )
-    if layout.dialect.quoted:
-        suspects = [
-            line
-            for line, text in zip(found.lines, found.texts, strict=True)
-            if ("\n" in text or "\r" in text)
-            and holds_a_row(text, layout.dialect.delimiter, options.labels)
-        ]
-        if suspects:
-            warn(
-                f"{found.name}: a quoted text holds what looks like more rows, at {_at(suspects)}; "
-                "check for a quote that is not closed"
-            )
 
 
 def _read_objects(table: Table, options: ReadOptions) -> LabelledRows:

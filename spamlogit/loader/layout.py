@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spamlogit.errors import SpamlogitError
+from spamlogit.limits import COLUMNS
 from spamlogit.loader.columns import (
     Columns,
     ReadOptions,
@@ -14,7 +15,7 @@ from spamlogit.loader.columns import (
     is_text_name,
     is_unnamed,
 )
-from spamlogit.loader.labels import CLASS_NAMES, canonical
+from spamlogit.loader.labels import canonical
 from spamlogit.loader.lines import Lines
 from spamlogit.loader.rows import Dialect, split_rows, tsv_is_quoted
 
@@ -55,17 +56,18 @@ class Layout:
 class Shape:
     """How a table's first lines look under one delimiter."""
 
-    def __init__(self, lines: Sequence[str], delimiter: str, options: ReadOptions) -> None:
+    def __init__(self, head: list[str], delimiter: str, options: ReadOptions) -> None:
         self._options = options
-        head = list(lines[:SAMPLE_LINES])
-        marked = [line for line in head if delimiter in line]
-        padded = sum(line.partition(delimiter)[2].startswith(" ") for line in marked)
-        # Unquoted, TSV still shows its shape; a lone quote would hide it.
-        quoted = delimiter != "\t" or tsv_is_quoted(head, options.labels, complete=False)
-        self.dialect = Dialect(delimiter, quoted, delimiter != "\t" and padded > 0.9 * len(marked))
+        if delimiter == "\t":
+            self.dialect = Dialect(delimiter, tsv_is_quoted(head, options.labels))
+        else:
+            # A space after the delimiter matters only where it hides an opening quote.
+            seconds = [line.partition(delimiter)[2] for line in head if delimiter in line]
+            padded = all(second.startswith(" ") for second in seconds)
+            self.dialect = Dialect(delimiter, padded=padded and any(s[1:2] == '"' for s in seconds))
         self.rows: Sample = [
-            (number, cells)
-            for rows in split_rows([Lines(1, head)], self.dialect)
+            (number, cells[:COLUMNS])
+            for rows in split_rows([Lines(1, head)], self.dialect, options.labels)
             for number, cells in rows
             if isinstance(cells, list) and any(map(str.strip, cells))
         ]
@@ -97,35 +99,44 @@ class Shape:
         return best
 
     def _names_in(self, index: int) -> int:
+        """1 for a text's name, and 1 for a label's."""
         options, cells = self._options, self.rows[index][1]
-        below = [row for _, row in self.rows[index + 1 : index + 50]]
-        for column, cell in enumerate(cells):
-            # `spam` is also a column's name, but not where it stands above more such words.
-            if canonical(cell) in CLASS_NAMES and any(
-                canonical(row[column]) in CLASS_NAMES for row in below if column < len(row)
-            ):
-                return 0
+        values = set(map(canonical, cells))
         is_text = any(is_text_name(c) or is_named(c, options.text_column) for c in cells)
+        if "ham" in values or (self._labelled[index] and not (is_text and "spam" in values)):
+            return 0  # of all labels, only `spam` is also a column's name
+        below = [row for _, row in self.rows[index + 1 : index + 50]]
+
+        def heads_labels(column: int) -> bool:
+            return any(options.labels.is_known(row[column]) for row in below if column < len(row))
+
         is_label = any(
-            is_named(c, options.label_column)
-            or (is_label_name(c) and (is_text or canonical(c) != "spam"))
-            for c in cells
+            is_named(cell, options.label_column)
+            or (is_label_name(cell) and (is_text or heads_labels(at) or not any(self._labelled)))
+            for at, cell in enumerate(cells)
         )
-        if not is_label and self._labelled[index]:
-            return 0
         return is_text + is_label
 
     @cached_property
     def _usual_width(self) -> int:
         return max(self._widths, key=lambda width: (self._widths[width], width), default=0)
 
+    @cached_property
+    def _body(self) -> slice:
+        """The rows under the header, or under any title."""
+        if self.header_index is not None:
+            return slice(self.header_index + 1, None)
+        return slice(self._title_count, None)
+
     @property
-    def is_labelled(self) -> bool:
-        return self._usual_width > 1 and 2 * sum(self._labelled) >= len(self.rows)
+    def labelled_share(self) -> float:
+        labelled = self._labelled[self._body]
+        return sum(labelled) / max(len(labelled), 1)
 
     @property
     def is_regular(self) -> bool:
-        return self._usual_width > 1 and self._widths[self._usual_width] >= 0.8 * len(self.rows)
+        widths = [len(cells) for _, cells in self.rows[self._body]] or [self._usual_width]
+        return self._usual_width > 1 and widths.count(self._usual_width) >= 0.8 * len(widths)
 
     @property
     def evidence(self) -> tuple[int, ...]:
@@ -141,6 +152,8 @@ class Shape:
         if index is None:
             index, guessed = self._guess_header(), True
         header = None if index is None else self.rows[index][1]
+        if header and "spam" in header and self.labelled_share:  # a name, or a label?
+            guessed |= any("ham" in cells for _, cells in self.rows)
         titles = self.rows[: self._title_count if index is None else index]
         body = self.rows[len(titles) + (header is not None) :]
         columns = Columns(source, header, [cells for _, cells in body], self._options)
@@ -169,7 +182,7 @@ class Shape:
         """Of the leading rows that fill only their first cell, where the rest fill more."""
         for index, (_, cells) in enumerate(self.rows[:MOST_TITLE_ROWS]):
             if _filled_width(cells) > 1 or self._options.labels.is_known(cells[0]):
-                return index if self.is_labelled or self.is_regular else 0
+                return index if self._usual_width > 1 else 0
         return 0
 
     def _guess_header(self) -> int | None:
@@ -191,5 +204,12 @@ def _filled_width(cells: list[str]) -> int:
 
 
 def find_shape(lines: Sequence[str], suffix: str, options: ReadOptions) -> Shape:
+    head = list(lines[:SAMPLE_LINES])
+    # The sample should not end inside a quoted field.
+    is_open = sum(line.count('"') for line in head) % 2
+    for line in lines[SAMPLE_LINES : 50 * SAMPLE_LINES] if is_open else ():
+        head.append(line)
+        if line.count('"') % 2:
+            break
     delimiters = sorted(DELIMITERS, key=lambda mark: not (mark == "," and suffix == ".csv"))
-    return max((Shape(lines, mark, options) for mark in delimiters), key=lambda s: s.evidence)
+    return max((Shape(head, mark, options) for mark in delimiters), key=lambda s: s.evidence)

@@ -11,9 +11,9 @@ import email.parser
 import email.policy
 import re
 from email.message import Message
-from typing import Any
+from typing import Any, AnyStr
 
-from spamlogit.limits import HEADER_CHARS, HTML_TAGS, MAIL_BYTES, MAIL_PARTS, MIME_DEPTH, READ_CHARS
+from spamlogit import limits
 
 # Only these are read, so no other filter's verdict header can be learnt.
 HEADERS = [
@@ -32,6 +32,11 @@ ROOM = 200
 SUBJECT_VERDICT = re.compile(
     r"(?i)(\*{2,9}|[\[{]) ?(possible |suspected )?(spam|junk)\b[^\]}*]{0,12}(\*{2,9}|[\]}]) ?"
 )
+# A parser reopens each of these that was left open in every later paragraph, which can take
+# gigabytes. As spans they give the same text and links.
+FORMATTING_TAG = re.compile(
+    r"(?i)<(/?)(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)(?=[\s/>])"
+)
 MBOX_ESCAPE = re.compile(r"(?m)^>+(?=From )")
 
 
@@ -40,7 +45,7 @@ class _ShortHeaders(email.policy.Compat32):
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
-        return name, value[:HEADER_CHARS]
+        return name, _before_nth(value[: limits.HEADER_CHARS], ";", limits.HEADER_PARAMETERS)
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         return value.encode("ascii", "surrogateescape").decode("utf-8", "replace")
@@ -56,7 +61,11 @@ class _Part(Message):
         super().attach(payload)
 
     def get_content_type(self) -> str:
-        return "text/plain" if self.depth >= MIME_DEPTH else super().get_content_type()
+        return "text/plain" if self.depth >= limits.MIME_DEPTH else super().get_content_type()
+
+    def get_boundary(self, failobj: Any = None) -> Any:
+        """The inherited one raises on a malformed parameter."""
+        return _parameter(self, "boundary").rstrip() or failobj
 
 
 class _TooManyParts(Exception):
@@ -64,7 +73,10 @@ class _TooManyParts(Exception):
 
 
 def mail_text(raw: bytes) -> str:
-    parts = _parse(raw[:MAIL_BYTES].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+    raw = raw[: limits.MAIL_BYTES].removeprefix(codecs.BOM_UTF8)
+    parts = _parse(
+        _before_nth(raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), b"\n", limits.MAIL_LINES)
+    )
     headers = [_header_text(parts[0].get(name, ""))[:ROOM] for name in HEADERS]
     headers[0] = SUBJECT_VERDICT.sub("", headers[0])
     # The sender's own hop: later ones are the reader's servers, and the date says nothing.
@@ -82,9 +94,16 @@ def mail_text(raw: bytes) -> str:
             bodies.append(_body(part))
     visible, links = _read_html("\n".join(pages)) if pages else ("", [])
     bodies.append(visible)
-    body = " ".join(MBOX_ESCAPE.sub("", "\n".join(bodies)[:READ_CHARS]).split())
+    body = " ".join(MBOX_ESCAPE.sub("", "\n".join(bodies)[: limits.READ_CHARS]).split())
     extras = [" ".join(names)[:ROOM], " ".join(dict.fromkeys(links))[:ROOM]]
     return "\n".join(filter(None, [*headers, *extras, body]))
+
+
+def _before_nth(data: AnyStr, separator: AnyStr, most: int) -> AnyStr:
+    """All that comes before the separator occurs more often than that."""
+    if data.count(separator) <= most:
+        return data
+    return separator.join(data.split(separator, most + 1)[:-1])
 
 
 def _parse(raw: bytes) -> list[_Part]:
@@ -92,15 +111,14 @@ def _parse(raw: bytes) -> list[_Part]:
     parts: list[_Part] = []
 
     def new_part(policy: Any) -> _Part:
-        if len(parts) > MAIL_PARTS:
+        if len(parts) > limits.MAIL_PARTS:
             raise _TooManyParts
         parts.append(_Part(policy))
         return parts[-1]
 
     parser = email.parser.BytesFeedParser(new_part, policy=_ShortHeaders())  # type: ignore[arg-type]
     parts.clear()  # the parser tries its factory once
-    # A boundary in a malformed RFC 2231 form raises; the parts before it still count.
-    with contextlib.suppress(_TooManyParts, TypeError, ValueError):
+    with contextlib.suppress(_TooManyParts):
         parser.feed(raw)
         parser.close()
     return parts
@@ -142,8 +160,8 @@ def _read_html(page: str) -> tuple[str, list[str]]:
     """The text that a reader sees, and the targets of links and pictures."""
     from selectolax.lexbor import LexborHTMLParser
 
-    page = "<".join(page[:READ_CHARS].split("<", HTML_TAGS + 1)[: HTML_TAGS + 1])
-    tree = LexborHTMLParser(page)
+    page = _before_nth(page[: limits.READ_CHARS], "<", limits.HTML_TAGS)
+    tree = LexborHTMLParser(FORMATTING_TAG.sub(r"<\1span", page))
     tree.strip_tags(["script", "style"])
     nodes = tree.css("[href], [src]")
     links = [node.attributes.get("href") or node.attributes.get("src") or "" for node in nodes]

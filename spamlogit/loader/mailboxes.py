@@ -18,7 +18,8 @@ _MAIL_FIELD = re.compile(
     rb"(?im)^(?:from|to|subject|date|received|return-path|delivered-to|message-id|mime-version):"
 )
 _MBOX_START = re.compile(rb"\s*From [^\n]*\n>?[A-Za-z][\w.-]*[: ]")
-_MBOX_SEPARATOR = re.compile(rb"\n\r?\nFrom \S+ +\w{3} \w{3} [ \d]\d [^\n]*\n[\w-]+:")
+_ENVELOPE = rb"From \S+ +\w{3} \w{3} [ \d]\d [^\n]*\n"
+_MBOX_SEPARATOR = re.compile(rb"\n\r?\n%s[\w-]+:" % _ENVELOPE)
 
 
 def looks_like_mail(head: bytes) -> bool:
@@ -28,10 +29,9 @@ def looks_like_mail(head: bytes) -> bool:
         return False
     fields = {name.lower() for name in _MAIL_FIELD.findall(block[1])}
     is_closed = head[block.end() : block.end() + 2].startswith((b"\n", b"\r\n"))
-    is_routed = bool(fields - {b"subject:", b"date:", b"to:", b"from:"}) or head.startswith(
-        b"From "
-    )
-    return len(fields) > 1 or is_routed or (bool(fields) and is_closed)
+    is_routed = bool(fields - {b"subject:", b"date:", b"to:", b"from:"})
+    has_envelope = re.match(_ENVELOPE, head) is not None
+    return len(fields) > 1 or is_routed or has_envelope or (bool(fields) and is_closed)
 
 
 def mail_record(source: str, raw: bytes) -> Record:

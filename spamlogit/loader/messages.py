@@ -58,20 +58,18 @@ def _is_recognised(table: Table, options: ReadOptions) -> bool:
     """Whether a stream has shown enough of itself to be answered without waiting for more."""
     if table.is_empty:
         return False
-    shape = table.shape
-    by_number = (options.text_column or "").isdecimal()
-    return table.is_json or shape.header_index is not None or shape.is_labelled or by_number
+    if table.is_json or (options.text_column or "").isdecimal():
+        return True
+    return table.shape.header_index is not None or table.shape.labelled_share >= 0.9
 
 
 def _is_table(table: Table, path: str, options: ReadOptions) -> bool:
     """Or else a file of one message a line, whose commas are only commas."""
     shape = table.shape
-    has_header = shape.header_index is not None
-    if options.text_column is not None or shape.is_labelled or (has_header and shape.is_regular):
+    if options.text_column is not None or table.suffix == ".csv" or shape.labelled_share >= 0.9:
         return True
-    if table.suffix in TABLE_SUFFIXES or path == STDIN:
-        return has_header or shape.is_regular or table.suffix == ".csv"
-    return False
+    signs = shape.header_index is not None, shape.is_regular
+    return any(signs) if table.suffix in TABLE_SUFFIXES or path == STDIN else all(signs)
 
 
 def _lines(table: Table, path: str) -> Iterator[Batch]:

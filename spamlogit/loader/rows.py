@@ -18,29 +18,33 @@ Row = tuple[int, list[str] | str]
 
 class Dialect(NamedTuple):
     delimiter: str
-    quoted: bool = True
+    quoted: bool | None = True  # None until a field opens with a quote
     padded: bool = False  # a space follows each delimiter
 
 
-def split_rows(batches: Iterable[Lines], dialect: Dialect) -> Iterator[list[Row]]:
+def split_rows(batches: Iterable[Lines], dialect: Dialect, labels: Labels) -> Iterator[list[Row]]:
     """The rows that each batch completes. After a broken row, reading resumes on its next line."""
-    if not dialect.quoted:
-        delimiter = dialect.delimiter
-        for first, lines, _ in batches:
-            yield [
-                (
-                    number,
-                    line.rstrip("\r\n").split(delimiter) if len(line) <= LINE_CHARS else TOO_LONG,
-                )
-                for number, line in enumerate(lines, first)
-            ]
-        return
-    open_row = Lines(0, [])
+    delimiter, quoted, _ = dialect
+    open_row, parsed = Lines(0, []), 0
     for first, lines, _ in batches:
-        waiting = open_row.lines
-        rows, open_row = _split_quoted(Lines(first - len(waiting), waiting + lines), dialect, False)
-        yield rows
-    yield _split_quoted(open_row, dialect, True)[0]
+        if quoted is None:
+            quoted = tsv_is_quoted(lines, labels)
+        if quoted:
+            open_row = Lines(first - len(open_row.lines), open_row.lines)
+            open_row.lines.extend(lines)
+            # Parsing a long open field again for every batch would take quadratic time.
+            may_close = sum(line.count('"') for line in lines) % 2
+            if parsed < 1000 or may_close or len(open_row.lines) > 2 * parsed:
+                rows, open_row = _split_quoted(open_row, dialect, final=False)
+                parsed = len(open_row.lines)
+                yield rows
+        else:
+            cells = [
+                line.rstrip("\r\n").split(delimiter) if len(line) <= LINE_CHARS else TOO_LONG
+                for line in lines
+            ]
+            yield list(enumerate(cells, first))
+    yield _split_quoted(open_row, dialect, final=True)[0]
 
 
 def _split_quoted(batch: Lines, dialect: Dialect, final: bool) -> tuple[list[Row], Lines]:
@@ -89,13 +93,14 @@ def holds_a_row(cell: str, delimiter: str, labels: Labels) -> bool:
     return any(map(labels.is_known, starts)) or any(map(labels.is_known, ends))
 
 
-def tsv_is_quoted(lines: Sequence[str], labels: Labels, complete: bool) -> bool:
+def tsv_is_quoted(lines: Sequence[str], labels: Labels, complete: bool = False) -> bool | None:
     """Most TSV has no quoting, and a text may open with `"`. Spreadsheets and pandas do quote.
 
     Quotes count as quoting only if a CSV writer could have put every one of them there.
+    None means that these lines, which are not the complete file, do not tell.
     """
     if not any(line.startswith('"') or '\t"' in line for line in lines):
-        return not complete and not any('"' in line for line in lines)
+        return False if complete or any('"' in line for line in lines) else None
     reader = csv.reader(lines, delimiter="\t", strict=True)
     needlessly_quoted: dict[int, list[str]] = {}
     bare: dict[int, list[str]] = {}
@@ -118,7 +123,9 @@ def tsv_is_quoted(lines: Sequence[str], labels: Labels, complete: bool) -> bool:
                 place += len(cell) + cell.count('"') + 3
             start = reader.line_num
     except csv.Error:
-        if complete or reader.line_num < len(lines):
+        # A sample may end inside a quoted field, but that field alone proves nothing.
+        was_quoted = any('"' in line for line in lines[:start])
+        if complete or reader.line_num < len(lines) or not was_quoted:
             return False
     # Some writers quote every text, and Excel quotes every text that holds a comma.
     return all(

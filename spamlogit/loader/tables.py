@@ -24,8 +24,8 @@ class Table:
         refuse_other_formats(stream, path)
         self.name, self.suffix, self._options = name_of(path), suffix_of(path), options
         # Where lines end in LF, a lone CR is part of a text.
-        start = stream.peek(READ_BYTES)
-        cr_ends_line = start.count(b"\r") > 2 * start.count(b"\n") and start.count(b"\r") > 1
+        ends = re.findall(rb"\r\n?|\n", stream.peek(READ_BYTES))
+        cr_ends_line = ends[:1] == [b"\r"] and 2 * ends.count(b"\r") > len(ends)
         self._batches = read_lines(stream, options.encoding, cr_ends_line)
         self.head: list[str] = []
         self.is_complete = False
@@ -45,9 +45,17 @@ class Table:
         return True
 
     def read_all(self) -> None:
-        while self.read_more():
-            if self.head and len(self.head[-1]) > LINE_CHARS:
-                raise SpamlogitError(f"{self.name}:{len(self.head)}: {TOO_LONG}")
+        self.read_sample()
+        if len(self.head) >= SAMPLE_LINES:  # no need to read the rest of a binary file
+            self._refuse_damaged()
+        while len(self.head[-1] if self.head else "") <= LINE_CHARS:
+            if not self.read_more():
+                return
+        raise SpamlogitError(f"{self.name}:{len(self.head)}: {TOO_LONG}")
+
+    def _refuse_damaged(self) -> None:
+        if is_mostly_damaged(self.head[:SAMPLE_LINES]):
+            raise wrong_encoding(self.name, self._options.encoding)
 
     def read_sample(self) -> None:
         while len(self.head) < SAMPLE_LINES and sum(map(len, self.head)) < LINE_CHARS:
@@ -62,7 +70,7 @@ class Table:
     def is_json(self) -> bool:
         if self.suffix in json_lines.SUFFIXES or self.suffix == ".json":
             return True
-        return json_lines.looks_like_json_lines(self.head) and not self.shape.is_labelled
+        return json_lines.looks_like_json_lines(self.head) and self.shape.labelled_share < 0.9
 
     def refuse_json_array(self) -> None:
         if re.match(r'\s*\[\s*\{\s*"', "".join(line[:100] for line in self.head[:5])):
@@ -81,9 +89,8 @@ class Table:
             dialect = dialect._replace(quoted=quoted)
         try:
             return self.shape.layout(self.name, dialect, labelled)
-        except SpamlogitError as error:
-            if is_mostly_damaged(self.head[:SAMPLE_LINES]):
-                raise wrong_encoding(self.name, self._options.encoding) from error
+        except SpamlogitError:
+            self._refuse_damaged()  # the likelier cause
             raise
 
     def batches(self) -> Iterator[Lines]:
@@ -93,7 +100,7 @@ class Table:
 
     def rows(self, layout: Layout) -> Iterator[list[Row]]:
         """The rows under the header."""
-        for rows in split_rows(self.batches(), layout.dialect):
+        for rows in split_rows(self.batches(), layout.dialect, self._options.labels):
             if rows and rows[0][0] < layout.first_line:
                 rows = [row for row in rows if row[0] >= layout.first_line]
             yield rows

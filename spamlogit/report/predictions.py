@@ -75,7 +75,11 @@ def _json_object(answer: Answer) -> dict[str, Any]:
         "text": repaired(record.text),
     }
     if record.source:
-        result |= {"source": repaired(record.source), "record": record.fields}
+        fields = record.fields and {
+            repaired(name): repaired(value) if isinstance(value, str) else value
+            for name, value in record.fields.items()
+        }
+        result |= {"source": repaired(record.source), "record": fields}
     if record.problem:
         result["error"] = record.problem
     if explanation:

@@ -38,7 +38,7 @@ class Fit:
     stop: Stop
 
 
-StepRule = Callable[[Point], Floats]
+StepRule = Callable[[Point, float], Floats]  # takes the gradient norm at which the fit may stop
 
 
 def minimise(
@@ -62,7 +62,7 @@ def minimise(
     while not point.gradient_norm <= goal or (start is not None and not history and goal):
         if len(history) == max_iter:
             return Fit(point.beta, point.loss, history, "iteration limit")
-        following = _backtrack(objective, point, step_rule(point))
+        following = _backtrack(objective, point, step_rule(point, goal))
         if following is None:
             stop: Stop = "converged" if point.gradient_norm <= goal else "stalled"
             return Fit(point.beta, point.loss, history, stop)

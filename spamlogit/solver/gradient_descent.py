@@ -14,7 +14,7 @@ def gradient_descent_rule(objective: Objective) -> StepRule:
     previous: Point | None = None
     short_lengths: deque[float] = deque(maxlen=5)
 
-    def gradient_step(point: Point) -> Floats:
+    def gradient_step(point: Point, goal: float) -> Floats:
         nonlocal previous
         length = 1 / point.gradient_norm
         if previous is not None:

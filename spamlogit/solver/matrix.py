@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
 from spamlogit.arrays import Codes, Floats, Indices
 from spamlogit.parallel import ordered_map
 
-BLOCK_ENTRIES = 3_000_000
+BLOCK_ENTRIES = 4_000_000
 # Products in float32 take two thirds of the time, and serve a fit down to this tolerance.
 SINGLE_PRECISION_TOL = 1e-4
 
@@ -70,46 +71,45 @@ class Matrix:
 
 
 class PresenceBuilder:
-    """Collects rows of ones. Only their places are stored, in four bytes each."""
+    """Collects rows of ones. Only their places are stored, in four bytes each.
 
-    def __init__(self, column_count: int) -> None:
-        self._column_count = column_count
-        self._blocks: list[tuple[Codes, Indices]] = []
-        self._columns: list[Codes] = []
-        self._lengths: list[Indices] = []
+    Keys become columns as they first appear, which keeps the common ones together in the cache.
+    """
 
-    def add_rows(self, columns: Codes, starts: Indices) -> None:
-        self._columns.append(columns)
-        self._lengths.append(np.diff(starts))
-        if sum(map(len, self._columns)) >= BLOCK_ENTRIES:
-            self._close_block()
+    def __init__(self, key_count: int) -> None:
+        self._column_of = np.full(key_count, -1, np.int32)
+        self._keys: list[Codes] = []
+        self._width = 0
+        self._blocks: list[tuple[NDArray[np.int32], list[Indices]]] = []
+        self._filled = 0
 
-    def _close_block(self) -> None:
-        starts = np.concatenate([[0], *self._lengths]).cumsum()
-        self._blocks.append((np.concatenate(self._columns), starts))
-        self._columns, self._lengths = [], []
+    def add_rows(self, keys: Codes, starts: Indices) -> None:
+        if not self._blocks or self._filled + len(keys) > len(self._blocks[-1][0]):
+            self._blocks.append((np.empty(max(BLOCK_ENTRIES, len(keys)), np.int32), []))
+            self._filled = 0
+        store, row_ends = self._blocks[-1]
+        columns = store[self._filled : self._filled + len(keys)]
+        self._column_of.take(keys, out=columns, mode="wrap")
+        if len(unknown := (columns < 0).nonzero()[0]):
+            new_keys, order = np.unique(keys[unknown], return_inverse=True)
+            columns[unknown] = self._width + order
+            self._column_of[new_keys] = self._width + np.arange(len(new_keys))
+            self._keys.append(new_keys)
+            self._width += len(new_keys)
+        row_ends.append(self._filled + starts[1:])
+        self._filled += len(keys)
 
-    def finish(self, tol: float, jobs: int | None) -> tuple[Matrix, Codes]:
-        """The matrix without its empty columns, and the former number of each one left."""
-        if self._columns:
-            self._close_block()
-        used = np.zeros(self._column_count, bool)
-        list(ordered_map(lambda block: used.put(block[0], True), self._blocks, jobs))
-        renumbered = (used.cumsum() - 1).astype(np.uint32)
-        width = int(used.sum())
+    def finish(self, tol: float) -> tuple[Matrix, Codes]:
+        """The matrix, precise enough for a fit to that tolerance, and the key of each column."""
         precision = np.float32 if tol >= SINGLE_PRECISION_TOL else np.float64
-        ones = np.ones(max(len(columns) for columns, _ in self._blocks), precision)
-
-        def compact(block: tuple[Codes, Indices]) -> tuple[Any, Any]:
-            columns, starts = block
-            columns[:] = renumbered.take(columns)
-            rows = csr_array((len(starts) - 1, width))
-            transposed = csc_array((width, len(starts) - 1))
+        ones = np.ones(max(row_ends[-1][-1] for _, row_ends in self._blocks), precision)
+        blocks, transposed = [], []
+        for store, row_ends in self._blocks:
+            starts = np.concatenate([[0], *row_ends], dtype=np.int32)
+            blocks.append(csr_array((len(starts) - 1, self._width)))
+            transposed.append(csc_array((self._width, len(starts) - 1)))
             # Set directly: the constructors would copy a short view of `ones`.
-            for matrix in rows, transposed:
-                matrix.data, matrix.indices = ones[: len(columns)], columns.view(np.int32)
-                matrix.indptr = starts.astype(np.int32)
-            return rows, transposed
-
-        rows, transposed = zip(*ordered_map(compact, self._blocks, jobs), strict=True)
-        return Matrix(rows, transposed=transposed), used.nonzero()[0].astype(np.uint32)
+            for matrix in blocks[-1], transposed[-1]:
+                matrix.data, matrix.indices = ones[: starts[-1]], store[: starts[-1]]
+                matrix.indptr = starts
+        return Matrix(blocks, transposed=transposed), np.concatenate(self._keys)

@@ -12,7 +12,7 @@ MOST_PRODUCTS = 250
 
 
 def newton_rule(objective: Objective, forcing: float = FORCING) -> StepRule:
-    def newton_step(point: Point) -> Floats:
+    def newton_step(point: Point, goal: float) -> Floats:
         curvature = objective.curvature(point.margins)
         step = np.zeros(objective.size)
         residual = -point.gradient
@@ -27,7 +27,7 @@ def newton_rule(objective: Objective, forcing: float = FORCING) -> StepRule:
             step += length * direction
             residual -= length * product
             previous, residual_square = residual_square, dot(residual, residual)
-            if residual_square <= (forcing * point.gradient_norm) ** 2:
+            if residual_square <= max(forcing * point.gradient_norm, goal / 2) ** 2:
                 break
             direction *= residual_square / previous
             direction += residual
