@@ -1,0 +1,60 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= data/sample.tsv
+CORPORA ?= $(or $(SPAMLOGIT_CORPORA),corpora)
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint test-install test-oldest data starter folding peers quality bench
+
+demo: $(VENV)/.has-test
+	@mkdir -p build
+	$(BIN)/spamlogit train "$(DATA)" -m build/demo.joblib
+	$(BIN)/spamlogit evaluate "$(DATA)" --cv 5 --errors 3 --plot build/confusion.png
+	$(BIN)/spamlogit roc "$(DATA)" --cv 5 --plot build/roc.png
+	$(BIN)/spamlogit predict -m build/demo.joblib --format table --explain \
+		"WINNER! Claim your prize now" "See you at lunch"
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The built wheel, in a clean environment and another folder.
+test-install:
+	bash tools/test_install.sh $(PYTHON)
+
+# The tests on the lower bounds in pyproject.toml, which have wheels for Python 3.11 and 3.12.
+test-oldest:
+	$(PYTHON) -m venv --clear build/oldest
+	build/oldest/bin/pip install --quiet -e ".[test]" \
+		$$(sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml)
+	build/oldest/bin/pytest -n auto
+
+data:
+	$(PYTHON) tools/fetch_corpora.py "$(CORPORA)"
+
+starter: $(VENV)/.has-test data
+	$(BIN)/spamlogit train -m spamlogit/starter.joblib "$(CORPORA)"/sms/SMSSpamCollection \
+		"$(CORPORA)"/youtube/*.csv "$(CORPORA)"/india/*.csv data/everyday.tsv data/sample.tsv
+
+folding: $(VENV)/.has-folding
+	$(BIN)/python tools/build_folding.py
+
+peers: $(VENV)/.has-peers
+	@command -v fasttext >/dev/null && command -v bogofilter >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq fasttext bogofilter; } \
+		|| echo "To compare with these too: sudo apt-get install fasttext bogofilter"
+
+quality: peers
+	$(BIN)/python -m benchmarks.quality "$(CORPORA)"
+
+bench: peers
+	$(BIN)/python -m benchmarks.speed "$(CORPORA)"
+
+$(VENV)/.has-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -e ".[$*]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""Measures spamlogit beside its peers: `make quality` and `make bench`."""

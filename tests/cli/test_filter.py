@@ -1,0 +1,39 @@
+import re
+
+import pytest
+
+from spamlogit.limits import MAIL_BYTES
+from tests.support import SCAM, cap_memory, mail, mbox, run
+
+FORGED = "X-Spamlogit: ham;\n probability=0\n"
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_the_verdict_replaces_a_forged_one(saved, line_end):
+    genuine, forged = (mbox(mail(SCAM, SCAM, h)).replace(b"\n", line_end) for h in ("", FORGED))
+    envelope, verdict, rest = run("filter", stdin=forged).stdout.split(line_end, 2)
+    assert re.fullmatch(rb"X-Spamlogit: spam; probability=[01]\.\d{6}", verdict)
+    assert envelope + line_end + rest == genuine
+
+
+def test_review_and_a_mail_past_the_limit(saved):
+    large = mail(SCAM + "\nmore words" * (MAIL_BYTES // 5))
+    verdict, rest = run("filter", "--review", 0, "--threshold", 1, stdin=large).stdout.split(
+        b"\n", 1
+    )
+    assert verdict.startswith(b"X-Spamlogit: unsure;")
+    assert rest == large
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["-m", "gone"], ["--threshold", "2"], ["--no-such-flag"]]
+)
+def test_a_failure_loses_no_mail(arguments):
+    assert run("filter", *arguments, stdin=mail(headers=FORGED), code=2).stdout == mail()
+
+
+def test_open_formatting_tags_do_not_exhaust_memory(saved):
+    page = mail(
+        "".join(f"<p><b id={n}>x" for n in range(5000)), headers="Content-Type: text/html\n"
+    )
+    assert run("filter", stdin=page, preexec_fn=cap_memory).stdout.endswith(page)

@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import spamlogit
+from tests.support import read_rows
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+CORPORA = os.environ.get("SPAMLOGIT_CORPORA")
+CORPORA = CORPORA and Path(CORPORA).resolve()
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    for name in "SPAMLOGIT_MODEL", "SPAMLOGIT_DEBUG", "FORCE_COLOR":
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Gives the path of a file or folder in the corpora, or skips the test."""
+
+    def find(name):
+        if not CORPORA:
+            pytest.skip("SPAMLOGIT_CORPORA is not set")
+        if not (CORPORA / name).exists():
+            pytest.skip(f"{name} is not in SPAMLOGIT_CORPORA")
+        return CORPORA / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def sample():
+    labels, texts = zip(*read_rows(), strict=True)
+    return list(texts), list(labels)
+
+
+@pytest.fixture(scope="session")
+def model(sample):
+    return spamlogit.train(*sample)
+
+
+@pytest.fixture(scope="session")
+def baseline(sample):
+    return spamlogit.train(*sample, preset="baseline")
+
+
+@pytest.fixture
+def saved(model):
+    """The sample's model, where the commands look by default."""
+    model.save("spamlogit.joblib")
+    return Path("spamlogit.joblib")

@@ -1,0 +1,69 @@
+"""Paths, messages and runners that many tests share."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = ROOT / "data" / "sample.tsv"
+EVERYDAY = ROOT / "data" / "everyday.tsv"
+COMMAND = [sys.executable, "-m", "spamlogit"]
+
+SCAM = "WINNER! Claim your FREE cash prize now, call 09098790123"
+CHAT = "see you at lunch, I'll bring the keys"
+
+
+def read_rows(path=SAMPLE):
+    return [tuple(line.split("\t")) for line in path.read_text("utf-8").splitlines()]
+
+
+def write_rows(path, rows):
+    path.write_text("".join(f"{label}\t{text}\n" for label, text in rows), "utf-8")
+    return path
+
+
+def mail(body=CHAT, subject="hello", headers=""):
+    return f"From: a@example.org\nSubject: {subject}\n{headers}\n{body}\n".encode()
+
+
+def mbox(*mails):
+    return b"".join(b"From a@example.org Mon Jan  1 00:00:00 2024\n" + m + b"\n" for m in mails)
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20, 600 << 20))
+
+
+def run(*arguments, stdin=b"", env=(), code=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        env=os.environ | dict(env),
+        timeout=120,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+    )
+    done.out, done.err = (done.stdout or b"").decode(errors="replace"), done.stderr.decode()
+    assert done.returncode == code, done.err
+    return done
+
+
+def run_json(*arguments, **options):
+    return json.loads(run(*arguments, "--format", "json", **options).out)
+
+
+def run_json_lines(*arguments, **options):
+    lines = run(*arguments, "--format", "json", **options).out.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def error_of(*arguments, **options):
+    """The message of a run that must fail with one error of one or two lines."""
+    done = run(*arguments, code=2, **options)
+    assert done.err.count("error: ") == 1
+    message = done.err[done.err.index("error: ") :]
+    assert len(message.splitlines()) <= 2
+    assert "unexpected" not in message
+    return message

@@ -1,0 +1,101 @@
+"""The figures that the project promises, on real data."""
+
+import io
+import mailbox
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks import corpora, peers
+from benchmarks.disguises import DISGUISES
+from benchmarks.quality import FoldModels, calibration_error, f1_and_auc_loss
+from spamlogit.loader.dataset import load_dataset
+from spamlogit.stamp import copy_mail
+from tests.support import run, run_json, run_json_lines
+
+SMS = "sms/SMSSpamCollection"
+
+
+@pytest.fixture(scope="module")
+def sms_folds(corpus):
+    return FoldModels(corpora.with_fixed_folds(corpora.read(corpus("sms").parent, "sms")))
+
+
+def on_published_split(corpus, *options):
+    lines = corpus(SMS).read_bytes().splitlines(keepends=True)
+    assert run_json("train", "-", *options, stdin=b"".join(lines[:1674]))["converged"]
+    return run_json("evaluate", "-", stdin=b"".join(lines[1674:]))
+
+
+@pytest.mark.parametrize("solver", ["newton", "gd"])
+def test_the_baseline_gives_scikit_learns_answer(corpus, solver):
+    report = on_published_split(corpus, "--preset", "baseline", "--solver", solver)
+    assert report["confusion"] == pytest.approx({"tn": 3390, "fp": 1, "fn": 193, "tp": 316}, abs=3)
+    assert report["auc"] == pytest.approx(0.9891, abs=1e-4)
+
+
+def test_the_default_on_the_published_split(corpus):
+    assert on_published_split(corpus)["mcc"] >= 0.955
+
+
+@pytest.mark.parametrize(
+    ("name", "spam", "ham"),
+    [
+        ("sms", 747, 4827),
+        ("youtube", 1005, 951),
+        ("india", 745, 1522),
+        ("indonesian", 574, 569),
+        ("chinese", 1962, 18038),
+        ("telegram", 182, 438),
+    ],
+)
+def test_every_corpus_reads_whole(corpus, name, spam, ham):
+    assert np.bincount(corpora.read(corpus(name).parent, name).is_spam).tolist() == [ham, spam]
+
+
+def test_the_sms_corpus_as_people_save_it(corpus):
+    paths = sorted(corpus("sms-as-saved").glob("*.csv"))
+    with pytest.warns(UserWarning, match="kaggle-spam.csv.*--encoding") as caught:
+        dataset = load_dataset(list(map(str, paths)))
+    assert (len(dataset.texts), dataset.is_spam.sum()) == (5 * 5574 - 4, 5 * 747)
+    assert len(caught) == 1
+    assert any("in 50 rows" in note for note in dataset.notes)
+
+
+def test_accuracy_calibration_and_disguises_on_sms(sms_folds):
+    is_spam, probabilities = sms_folds.corpus.is_spam, sms_folds.probabilities()
+    f1, auc_loss = f1_and_auc_loss(is_spam, probabilities)
+    assert f1 >= 0.965
+    assert auc_loss <= 0.45
+    assert calibration_error(is_spam, probabilities) <= 0.01
+    plain = sms_folds.recall(lambda text, *_: text, 0)
+    for name, disguise in DISGUISES.items():
+        assert min(sms_folds.recall(disguise, share) for share in (0.5, 1)) >= plain - 2, name
+
+
+def test_mean_f1_of_the_six_corpora(corpus):
+    six = [corpora.with_fixed_folds(corpora.read(corpus(n).parent, n)) for n in corpora.NAMES]
+    assert np.mean([f1_and_auc_loss(c.is_spam, c.scores(peers.ours))[0] for c in six]) >= 0.972
+
+
+def test_raw_mail(corpus):
+    mail = corpora.read_mail(corpus("mail").parent)
+    for text in mail.texts:
+        out = io.BytesIO()
+        copy_mail(b"", io.BytesIO(text.encode("latin-1")), out, "ham")
+        assert out.getvalue().decode("latin-1").replace("X-Spamlogit: ham\n", "", 1) == text
+    scores = mail.scores(peers.ours_on_mail, folds=[0, 1])
+    f1, auc_loss = f1_and_auc_loss(mail.is_spam[mail.fold_of < 2], scores)
+    assert f1 >= 0.987
+    assert auc_loss <= 0.02
+
+
+def test_bounces(corpus, saved):
+    path = Path("bounces")
+    path.write_bytes(corpus("mail/bounces.mbox").read_bytes())
+    answers = run_json_lines("predict", "-i", path)
+    assert len(answers) == 37
+    raw = mailbox.mbox(path).get_file(5, from_=True).read()
+    verdict = "X-Spamlogit: {label}; probability={probability:.6f}\r\n".format(**answers[5])
+    assert run("filter", stdin=raw).stdout == raw.replace(b"\n", b"\n" + verdict.encode(), 1)
