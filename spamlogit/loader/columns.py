@@ -18,6 +18,7 @@ LABEL_NAMES = (
     *("label", "class", "category", "type", "target", "spam", "is_spam", "spam_ham", "ham_spam"),
     *("spam_label", "verdict", "v1"),
 )
+SURE_LABEL_NAMES = (("label",), ("class",))  # `type` or `category` may describe anything
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+%TZ-]*")
 
 
@@ -101,8 +102,8 @@ class Columns:
         spelt_out = [i for i in known if self._holds_class_names(i)]
         repetitive = [i for i in others if self._is_repetitive(i)]
         # A column of 0 and 1 may be any flag, so it yields to one whose name or words say more.
-        named_spam = [i for i in named if self._is_varied(i) and self._is_surely_label(i)]
-        certain = sorted({*spelt_out, *named_spam, *(i for i in named if i in known)})
+        by_name = [i for i in named if i in known or _words(self._names[i]) in SURE_LABEL_NAMES]
+        certain = sorted({*spelt_out, *by_name})
         found = certain or named or known or repetitive
         return self._only(found, "label", "--label-column")
 
@@ -129,13 +130,6 @@ class Columns:
 
     def _holds_class_names(self, column: int) -> bool:
         return _share([canonical(v) in CLASS_NAMES for v in self._values[column]]) >= 0.5
-
-    def _is_varied(self, column: int) -> bool:
-        return len(set(self._values[column])) > 1
-
-    def _is_surely_label(self, column: int) -> bool:
-        """`type` or `category` may describe anything; `label` and `class` do not."""
-        return _words(self._names[column]) in (("label",), ("class",))
 
     def _is_repetitive(self, column: int) -> bool:
         values = self._values[column]

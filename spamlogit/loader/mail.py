@@ -48,7 +48,7 @@ class _ShortHeaders(email.policy.Compat32):
         return name, _before_nth(value[: limits.HEADER_CHARS], ";", limits.HEADER_PARAMETERS)
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return value.encode("ascii", "surrogateescape").decode("utf-8", "replace")
+        return value.encode("ascii", "surrogateescape").decode("utf-8", "replace").strip()
 
 
 class _Part(Message):

@@ -23,7 +23,7 @@ def put(path, content):
 def test_a_mail_becomes_its_headers_names_links_and_text():
     page = '<style>p{}</style><p>vi<b>ag</b>ra</p><p>two</p><a href="http://shop.example">go</a>'
     body = (
-        "--b\nContent-Type: text/plain; charset=koi8-r\nContent-Transfer-Encoding: base64\n\n"
+        "--b\nContent-Type: text/plain; charset=koi8-r\nContent-Transfer-Encoding: base64 \n\n"
         f"{base64.b64encode('привет'.encode('koi8-r')).decode()}\n"
         f"--b\nContent-Type: text/html\n\n{page}\n"
         "--b\nContent-Type: application/zip\n"

@@ -176,6 +176,7 @@ def zipped(member):
         ("just some\nplain lines\n", "no label column"),
         ("text,label,spam_label\na,ham,spam\n", "column 2 or 3; name it with --label-column"),
         ("text,spam_label,fixed\na,ham,\nb,ham,spam\n", "column 2 or 3"),
+        ("text,spam_label,label\n" + "a,ham,\n" * 3000 + "b,ham,spam\n", "column 2 or 3"),
         ("label,body,message\nham,a,b\n", "column 2 or 3; name it with --text-column"),
         (
             "label,text\nham,a\njunk,b\n",
