@@ -36,7 +36,7 @@ DISGUISES: dict[str, Disguise] = {
     "zero-width characters": _by_letter(lambda char: char + "\u200b"),
     "soft hyphens and tags": _by_letter(lambda char: char + "\u00ad\U000e0061"),
     "combining marks": _by_letter(lambda char: char + "\u0301\u0336"),
-    "Cyrillic look-alikes": _swap("aceopxyijsABCEHKMOPTX", "асеорхуіјѕАВСЕНКМОРТХ"),
+    "Cyrillic look-alikes": _swap("acdehijkmopqstwxyABCEHKMOPTX", "асԁеһіјкморԛѕтԝхуАВСЕНКМОРТХ"),
     "Greek look-alikes": _swap("aikopvuABEHIKMNOPTXYZ", "αικορνυΑΒΕΗΙΚΜΝΟΡΤΧΥΖ"),
     "small capitals": _swap("abcdefghijklmnoprstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ"),
     "mathematical letters": _shifted(0x1D400, 0x1D41A),

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import spamlogit
+from benchmarks.disguises import DISGUISES
 from spamlogit import SpamlogitError, SpamlogitWarning, training
 from spamlogit.calibration import fit_platt, threshold_for
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.splits import Groups
-from tests.support import CHAT, SCAM, read_rows
+from tests.support import CHAT, EVERYDAY, SCAM, read_rows
 
 SPAM, HAM = ([text for label, text in read_rows() if label == kind] for kind in ("spam", "ham"))
 
@@ -85,6 +86,12 @@ def test_an_unseen_script_is_not_spam_even_where_most_messages_are(target_fpr):
         "สวัสดีครับ 2500",
     ]
     assert model.predict(foreign) == ["ham"] * 3
+
+
+def test_look_alike_letters_are_not_an_unseen_script(model):
+    scams = [text for label, text in read_rows(EVERYDAY) if label == "spam"]
+    disguised = [DISGUISES["Cyrillic look-alikes"](text, 1, Random(0)) for text in scams]
+    assert model.predict(disguised).count("spam") >= 0.95 * model.predict(scams).count("spam")
 
 
 def test_noisy_labels_get_a_lower_c_unless_one_is_given(sample):

@@ -17,13 +17,11 @@ from spamlogit.features.cleaning import Block
 from spamlogit.features.folding import SCRIPTS
 from spamlogit.features.hashing import BUCKETS, find_features
 from spamlogit.features.scorer import Scores
-from spamlogit.features.scripts import main_scripts
+from spamlogit.features.scripts import main_scripts, passes_for_latin
 
 # A message in an unfamiliar script stays this far below the threshold, in log-odds. It is ham
 # for want of evidence, so it still ranks above ham that the model is sure of.
 FOREIGN_LEEWAY = 1.0
-# Tells a foreign text from a familiar one in look-alike letters, whose features are known.
-FOREIGN_UNSEEN_SHARE = 0.25
 # Filling the table of all buckets costs about as much as searching for this many.
 TABLE_WORTH_KEYS = 50_000
 
@@ -69,7 +67,7 @@ class NgramScorer:
         foreign = ~self.familiar_scripts[main_scripts(block)]
         if np.count_nonzero(foreign):
             unseen = np.add.reduceat(found.real == 0, starts[:-1], dtype=np.intp)
-            foreign &= unseen > FOREIGN_UNSEEN_SHARE * np.diff(starts)
+            foreign &= ~passes_for_latin(block, unseen / np.diff(starts))
             ceilings[foreign] = self.foreign_ceiling
         return Scores(sums.real / np.sqrt(sums.imag) + self.bias, ceilings)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spamlogit.arrays import Codes, Flags, Indices
+from spamlogit.arrays import Codes, Flags, Floats, Indices
 from spamlogit.features.cleaning import Block
 from spamlogit.features.folding import SCRIPT_SHIFT, SCRIPTS
 
@@ -31,3 +31,14 @@ def familiar_scripts(main: Indices) -> Flags:
     familiar = np.bincount(main, minlength=SCRIPTS) >= min(ENOUGH_MESSAGES, len(main) / 100)
     familiar[0] = True
     return familiar
+
+
+def passes_for_latin(block: Block, unseen_share: Floats) -> Flags:
+    """Marks text in look-alikes: its letters fold to ASCII, and its features are known.
+
+    Disguised SMS spam comes to about 0.15 on this scale, and Russian chat to 1.2.
+    """
+    is_letter, starts = _scripts(block) > 0, block.edges[:-1]
+    letters = np.add.reduceat(is_letter, starts, dtype=np.intp)
+    unfolded = np.add.reduceat(is_letter & (block.codes > 0x7F), starts, dtype=np.intp)
+    return np.asarray(unseen_share + 2 * unfolded / letters.clip(1) <= 0.5)
