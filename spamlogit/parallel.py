@@ -17,7 +17,7 @@ MOST_DEFAULT_JOBS = 8
 
 def job_count(jobs: int | None) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return jobs or min(cores or 1, MOST_DEFAULT_JOBS)
+    return jobs if jobs and jobs > 0 else min(cores or 1, MOST_DEFAULT_JOBS)
 
 
 def ordered_map(

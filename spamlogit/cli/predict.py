@@ -60,7 +60,7 @@ def command(
             source.batches(common, model.info["mail"]),
             lambda batch: model.predict_proba(batch.texts, jobs=1),
             printer.print,
-            is_large=lambda batch: len(batch.texts) > 50,
+            is_large=lambda batch: len(batch.texts) > 20,
             jobs=common.jobs,
         )
     if "error" in printer.labels_given:

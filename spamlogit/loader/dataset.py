@@ -104,7 +104,8 @@ def _meanings(rows: LabelledRows, labels: Labels) -> dict[str, bool | None]:
 
 
 def _add_class(dataset: Dataset, path: str, is_spam: bool, options: ReadOptions) -> None:
-    texts, sources, unreadable = [], [], []
+    name, other_name = ("spam", "ham") if is_spam else ("ham", "spam")
+    texts, sources, unreadable, contradicted = [], [], [], 0
     for batch in read_messages(path, options, include_new=is_spam):
         for record in map(batch.record, range(len(batch.texts))):
             if record.problem:
@@ -113,6 +114,12 @@ def _add_class(dataset: Dataset, path: str, is_spam: bool, options: ReadOptions)
                 texts.append(record.text)
                 sources.append(record.source)
                 dataset.mail_count += record.is_mail
+                contradicted += bool(record.fields and other_name in record.fields.values())
+    if contradicted:
+        warn(
+            f"{name_of(path)}: {counted(contradicted, 'row')} labelled {other_name} will count as "
+            f"{name}; give a labelled table as DATA, without --{name}"
+        )
     if unreadable:
         warn(f"skipped {counted(len(unreadable), 'unreadable message')}: {listed(unreadable, 3)}")
     if not texts:

@@ -59,14 +59,14 @@ def _read_mbox(stream: io.BufferedReader, path: str) -> Iterator[Record]:
     import shutil
     import tempfile
 
-    with contextlib.ExitStack() as stack:
-        name = path
-        if not (isinstance(stream.raw, io.FileIO) and os.path.isfile(path)):
-            # `mailbox` seeks, which a pipe or gzip cannot.
-            name = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "mbox")
-            with open(name, "wb") as copy:
-                shutil.copyfileobj(stream, copy)
-        box = stack.enter_context(contextlib.closing(mailbox.mbox(name, create=False)))
+    if isinstance(stream.raw, io.FileIO) and os.path.isfile(path):
+        box = mailbox.mbox(path, create=False)
+    else:  # `mailbox` seeks, which a pipe or gzip cannot; it keeps the copy open, but unnamed
+        with tempfile.NamedTemporaryFile() as copy:
+            shutil.copyfileobj(stream, copy)
+            copy.flush()
+            box = mailbox.mbox(copy.name, create=False)
+    with contextlib.closing(box):
         for number, key in enumerate(box.iterkeys(), 1):
             yield mail_record(f"{path}:{number}", box.get_file(key).read(MAIL_BYTES))
 

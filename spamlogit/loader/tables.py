@@ -70,7 +70,11 @@ class Table:
     def is_json(self) -> bool:
         if self.suffix in json_lines.SUFFIXES or self.suffix == ".json":
             return True
-        return json_lines.looks_like_json_lines(self.head) and self.shape.labelled_share < 0.9
+        if not json_lines.looks_like_json_lines(self.head):
+            return False
+        # Or it is a table whose texts begin like JSON, with a label after each.
+        parses = any(isinstance(json_lines.parse_object(line), dict) for line in self.head[:100])
+        return parses or self.shape.labelled_share < 0.9
 
     def refuse_json_array(self) -> None:
         if re.match(r'\s*\[\s*\{\s*"', "".join(line[:100] for line in self.head[:5])):

@@ -55,6 +55,8 @@ def unlabelled(content, name="data", **options):
         "7,2024-01-02 10:00,spam,win cash\n8,2024-01-03 11:00,ham,see you\n",
         '"type"\t"text"\n"spam"\t"win cash"\n"ham"\t"see you"\n',
         '{"Text": "win cash", "spam": true}\n\n{"spam": 0, "text": "see you"}\n',
+        '{"n": [1, 0, 1], "text": "win cash", "label": 1}\n'
+        '{"n": [1, 0, 1], "text": "see you", "label": 0}',
         gzip.compress(b"spam,win cash\nham,see you\n", mtime=0),
     ],
 )
@@ -78,6 +80,7 @@ def test_a_table_as_people_save_it(content):
         ("text,label\na, b,ham\nc,spam\n", ["a, b", "c"]),
         ("a b, c d,ham\nc d,spam\ne f,spam\n", ["a b, c d", "c d", "e f"]),
         ("ham,ok then, see you\nspam,win cash\n", ["ok then, see you", "win cash"]),
+        ('{"a": 1} b\tham\n{"c": 2} d\tspam\n', ['{"a": 1} b', '{"c": 2} d']),
         ("ham,a|b;c\tham\nspam,d\n", ["a|b;c\tham", "d"]),
     ],
 )
@@ -158,6 +161,11 @@ def test_no_row_goes_without_a_word(content, warning, skipped):
 def test_quotes_that_pair_up_across_rows_are_reported():
     with pytest.warns(SpamlogitWarning, match="looks like more rows, at line 2"):
         load('spam,a\nham,"b\nspam,c\nham,d"\nham,e\n')
+
+
+def test_a_labelled_table_given_as_one_class_is_reported():
+    with pytest.warns(SpamlogitWarning, match="1 row labelled ham will count as spam"):
+        load_dataset([], [write("spam\twin cash\nham\tsee you\n")])
 
 
 def zipped(member):
