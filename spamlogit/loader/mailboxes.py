@@ -43,6 +43,12 @@ def mail_record(source: str, raw: bytes) -> Record:
 def read_mail_file(stream: io.BufferedReader, path: str) -> Iterator[Record] | None:
     """The mail in an mbox or a single-mail file; None if it is neither."""
     head, suffix = stream.peek(4096), suffix_of(path)
+    if b"\n" not in head:
+        head = head.replace(b"\r", b"\n")
+        if re.match(_ENVELOPE, head):
+            raise SpamlogitError(
+                f"{path}: this mbox's lines end in CR; convert it with `tr '\\r' '\\n'`"
+            )
     if (
         suffix != ".eml"
         and _MBOX_START.match(head)

@@ -121,6 +121,12 @@ def test_text_files_are_not_taken_for_mail():
         assert load_dataset([], ["notes"]).texts == ["Note: one message\non two lines"]
 
 
+def test_an_mbox_with_cr_line_ends_is_refused_not_read_as_lines():
+    put("box", mbox(mail()).replace(b"\n", b"\r"))
+    with pytest.raises(SpamlogitError, match="lines end in CR"):
+        load_dataset([], ["box"])
+
+
 def test_a_mistyped_mailbox_is_not_created():
     with pytest.raises(SpamlogitError, match="no such file"):
         load_dataset([], ["Junk.mbox"])
