@@ -1,0 +1,106 @@
+"""The docs say what the commands do."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spamlogit.cli.app import COMMANDS
+from spamlogit.loader.columns import LABEL_NAMES, TEXT_NAMES
+from tests.support import CHAT, COMMAND, EVERYDAY, ROOT, SAMPLE, SCAM, mail, mbox, read_rows, run
+
+FLAG = r"(?<![\w-])--?[a-zA-Z][a-z0-9-]*"
+NUMBER = r"\d+\.\d+"
+
+
+def page(name):
+    return (ROOT / name).read_text("utf-8")
+
+
+def blocks(name, language):
+    found = re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(name))
+    assert found
+    return found
+
+
+@pytest.fixture
+def shell():
+    """Runs a script in a home folder that has spamlogit installed."""
+    command = Path(".local/bin/spamlogit").resolve()
+    command.parent.mkdir(parents=True)
+    command.write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
+    command.chmod(0o755)
+    env = os.environ | {"PATH": f"{command.parent}:{os.environ['PATH']}"}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    return lambda script: (
+        subprocess.run(["sh", "-ec", script], env=env, check=True, **streams).stdout
+    )
+
+
+def test_the_readmes_transcript_is_real(shell):
+    shutil.copytree(ROOT / "data", "data")
+    for step in re.split(r"(?m)^\$ ", "".join(blocks("README.md", "console")))[1:]:
+        command, _, shown = step.partition("\n")
+        pattern = r"\s+".join(
+            ".*?" if word == "..." else NUMBER.join(map(re.escape, re.split(NUMBER, word)))
+            for word in shown.split()
+        )
+        real = re.fullmatch(f"(?s){pattern.replace(NUMBER, f'({NUMBER})')}", shell(command).strip())
+        assert real, command
+        numbers = list(map(float, re.findall(NUMBER, shown)))
+        assert list(map(float, real.groups())) == pytest.approx(numbers, abs=0.011)
+
+
+def test_the_docs_list_every_option_and_usual_name():
+    helps = "".join(
+        run(*command, "--help").out.partition("Examples:")[0]
+        for command in [[], *([c] for c in COMMANDS)]
+    )
+    assert set(re.findall(FLAG, page("docs/commands.md"))) == set(re.findall(FLAG, helps))
+    assert all(f"`{name}`" in page("docs/data.md") for name in TEXT_NAMES + LABEL_NAMES)
+
+
+def test_the_shell_and_python_recipes_run(shell, saved):
+    shutil.copy(SAMPLE, "archive.tsv")
+    shutil.copy(EVERYDAY, "fresh.tsv")
+    shutil.copy(saved, "live.joblib")
+    Path("inbox.log").write_text(f"{SCAM}\n{CHAT}\n")
+    Path("export.csv").write_text(f'id,text\n1,"{SCAM}"\n2,"{CHAT}"\n')
+    Path("Junk.mbox").write_bytes(mbox(mail(SCAM)))
+    Path("Maildir/cur").mkdir(parents=True)
+    Path("Maildir/cur/1:2,S").write_bytes(mail())
+    assert shell("".join(blocks("docs/recipes.md", "sh"))).startswith(CHAT)
+    script = shlex.join([sys.executable, "-c", *blocks("docs/recipes.md", "python")])
+    assert shell(script).startswith("['spam', 'ham']")
+
+
+def test_the_nightly_job_keeps_a_better_live_model(shell):
+    shutil.copy(EVERYDAY, "fresh.tsv")
+    shutil.copy(SAMPLE, "archive.tsv")
+    known = "".join(f"{label}\t{text}\n" for label, text in read_rows(EVERYDAY)[:150])
+    run("train", "-", "-m", "live.joblib", stdin=known)
+    before = Path("live.joblib").read_bytes()
+    with pytest.raises(subprocess.CalledProcessError, match="status 1"):
+        shell(next(block for block in blocks("docs/recipes.md", "sh") if "--against" in block))
+    assert Path("live.joblib").read_bytes() == before
+
+
+@pytest.mark.skipif(not shutil.which("procmail"), reason="procmail is not installed")
+@pytest.mark.parametrize("has_model", [True, False])
+@pytest.mark.parametrize("forged", ["X-Spamlogit: ham", "x-spamlogit : ham;\n probability=0"])
+def test_no_forged_header_survives_the_procmail_recipe(shell, model, has_model, forged):
+    if has_model:
+        model.save("mail.joblib")
+    Path("Maildir").mkdir()
+    Path("rc").write_text(*blocks("docs/recipes.md", "procmail"))
+    Path("in.eml").write_bytes(mail(SCAM, SCAM, f"{forged}\n"))
+    shell('procmail -m HOME="$PWD" ./rc < in.eml')
+    (delivered,) = Path("Maildir").glob(".Junk/new/*" if has_model else "new/*")
+    verdict, rest = delivered.read_bytes().split(b"From: ")
+    assert verdict.startswith(b"X-Spamlogit: spam;") == has_model
+    assert (b"From: " + rest).rstrip() == mail(SCAM, SCAM).rstrip()
