@@ -33,7 +33,9 @@ def _drawing(curve: Curve) -> str:
     """A good filter's curve hugs the corner of a square plot, so ham blocked is on a log scale."""
     width = min(max(shutil.get_terminal_size().columns, 40), 80) - AXIS_WIDTH - 2
     decades = int(np.clip(np.ceil(np.log10(curve.ham_count)), 1, 4))
-    canvas = plotille.Canvas(width, HEIGHT, xmin=0, xmax=1.0001, ymin=0, ymax=1.0001)
+    # A character is 2 × 4 dots. These limits put 100% on the last dot, not beyond it.
+    xmax, ymax = (dots / (dots - 1) for dots in (2 * width, 4 * HEIGHT))
+    canvas = plotille.Canvas(width, HEIGHT, xmin=0, xmax=xmax, ymin=0, ymax=ymax)
     across = np.linspace(0, 1, 2 * width)
     rates = 10.0 ** (decades * (across - 1))
     caught = np.interp(rates, curve.fpr, curve.tpr)

@@ -82,6 +82,11 @@ def test_a_worse_model_fails_the_paired_test():
     assert run_json("evaluate", SAMPLE, *gate[2:], "better", code=1)["against"]["p_value"] is None
 
 
+def test_a_perfect_curve_runs_along_the_whole_top():
+    top = next(line for line in run("roc", SAMPLE).out.splitlines() if line.startswith("100%"))
+    assert len(top.partition("┤")[2].replace(" ", "")) == 72
+
+
 def test_roc_in_every_format():
     report = run_json("roc", EVERYDAY)
     assert report["auc"] == run_json("evaluate", EVERYDAY)["auc"]
