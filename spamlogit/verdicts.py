@@ -6,7 +6,6 @@ from spamlogit.arrays import Flags, Floats, Indices
 from spamlogit.errors import SpamlogitError
 
 LABELS = ("ham", "unsure", "spam", "error")
-HAM, UNSURE, SPAM, ERROR = range(4)
 
 
 def is_blocked(probabilities: Floats, threshold: float) -> Flags:

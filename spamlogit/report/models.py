@@ -19,7 +19,7 @@ def model_tables(description: Report) -> Iterator[Table]:
         fit.append(counted(description["iterations"], "iteration"))
     fit.append("converged" if description["converged"] else "NOT converged")
     threshold = f"{description['threshold']:.6g}"
-    if options["target_fpr"]:
+    if options["target_fpr"] and description["validation"]:  # or else nothing could set it
         threshold += f", to block at most {100 * options['target_fpr']:g}% of ham"
     rows = {
         "Model": description["model"],
