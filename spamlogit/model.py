@@ -61,11 +61,12 @@ class Model:
         return [LABELS[verdict] for verdict in verdicts.tolist()]
 
     def explain(self, text: str) -> Explanation:
-        log_odds = self._scorer.score(checked_texts([text])).log_odds
+        scores = self._scorer.score(checked_texts([text]))
+        log_odds = scores.log_odds
         if log_odds[0] == -math.inf:
             return Explanation(0.0, None, [])
         weights: dict[str, float] = {}
-        for piece, weight in self._scorer.contributions(text):
+        for piece, weight in self._scorer.contributions(text, scores):
             weights[piece] = weights.get(piece, 0) + weight
         reasons = sorted(map(Reason._make, weights.items()), key=lambda r: -abs(r.weight))
         return Explanation(float(sigmoid(log_odds)[0]), self._scorer.bias, reasons)

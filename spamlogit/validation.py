@@ -1,11 +1,13 @@
 """Judges fresh models by cross-validation or a hold-out, and a saved model on new messages."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.arrays import Flags, Floats, Indices
+from spamlogit.arrays import Fingerprints, Flags, Floats, Indices
 from spamlogit.errors import SpamlogitError, counted, warn
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.metrics import Predictions, Report, pooled_report, report
@@ -51,12 +53,17 @@ class Evaluation(NamedTuple):
         return list(zip(self.rows[worst].tolist(), probabilities[worst].tolist(), strict=True))
 
 
-class Evaluator(NamedTuple):
+@dataclass(frozen=True)
+class Evaluator:
     texts: Sequence[str]
     is_spam: Flags
     threshold: float | None = None  # in place of each model's own
     jobs: int | None = None
     progress: Progress = no_progress
+
+    @cached_property
+    def _fingerprints(self) -> Fingerprints:
+        return fingerprints(self.texts, self.jobs)
 
     def predictions(self, model: Model, rows: Indices) -> Predictions:
         probabilities = model.predict_proba([self.texts[row] for row in rows.tolist()], self.jobs)
@@ -65,7 +72,7 @@ class Evaluator(NamedTuple):
 
     def score_saved(self, model: Model) -> Evaluation:
         self.progress("Scoring", None)
-        if seen := int(trained_on(model, fingerprints(self.texts, self.jobs)).sum()):
+        if seen := int(trained_on(model, self._fingerprints).sum()):
             warn(
                 f"the data overlaps what the model was trained on (at least {seen:,} of "
                 f"{counted(len(self.texts), 'message')}), so these figures flatter it; use --cv 5"
@@ -86,7 +93,7 @@ class Evaluator(NamedTuple):
         from spamlogit.training import check_classes
 
         check_classes(self.is_spam)
-        groups = Groups(fingerprints(self.texts, self.jobs), self.is_spam, options.seed)
+        groups = Groups(self._fingerprints, self.is_spam, options.seed)
         if groups.smaller_class < needed:
             raise SpamlogitError(
                 f"{flag} needs {needed:,} distinct messages of each class, but there are "
@@ -107,15 +114,15 @@ class Evaluator(NamedTuple):
             parts.append(Scored(rows, self.predictions(model, rows), fit.history))
         return Evaluation(parts)
 
-    def compare(self, new: Model, old: Model) -> Report:
+    def compare(self, new: Model, of_new: Evaluation, old: Model) -> Report:
         """The verdicts fixed and broken, and the chance of so many broken if neither is worse."""
         from scipy.special import bdtrc
 
-        prints = fingerprints(self.texts, self.jobs)
+        prints = self._fingerprints
         rows = (~trained_on(new, prints) & ~trained_on(old, prints)).nonzero()[0]
-        new_right, old_right = (
-            self.predictions(model, rows).blocked == self.is_spam[rows] for model in (new, old)
-        )
+        (scored,) = of_new.parts  # from `score_saved`: every message, in order
+        new_right = scored.predictions.blocked[rows] == self.is_spam[rows]
+        old_right = self.predictions(old, rows).blocked == self.is_spam[rows]
         fixed, broken = int((new_right & ~old_right).sum()), int((old_right & ~new_right).sum())
         p_value = float(bdtrc(broken - 1, fixed + broken, 0.5)) if broken else 1.0
         return {

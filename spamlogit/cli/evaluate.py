@@ -70,7 +70,7 @@ def command(
         evaluation = split.evaluate(evaluator, model, training, common)
         report = evaluation.report()
         if model and old:
-            report["against"] = evaluator.compare(model, old)
+            report["against"] = evaluator.compare(model, evaluation, old)
     report["errors"] = [
         {
             "source": dataset.source(row),

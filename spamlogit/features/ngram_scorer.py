@@ -71,13 +71,12 @@ class NgramScorer:
             ceilings[foreign] = self.foreign_ceiling
         return Scores(sums.real / np.sqrt(sums.imag) + self.bias, ceilings)
 
-    def contributions(self, text: str) -> list[tuple[str, float]]:
+    def contributions(self, text: str, scores: Scores) -> list[tuple[str, float]]:
         from spamlogit.features.attribution import share_among_pieces
 
         block = Block([text], track=True)
         buckets = find_features(block).buckets
         found = self.look_up(buckets).astype(np.complex128)
-        scores = self.score([text])
         held_down = float(scores.log_odds[0] - scores.margins[0])
         weights = found.real / np.sqrt(found.imag.sum())
         return share_among_pieces(text, block, buckets, weights, held_down)

@@ -37,7 +37,7 @@ class Scorer(Protocol):
     def score(self, texts: Sequence[str]) -> Scores:
         """Scores one of `split_blocks`' blocks."""
 
-    def contributions(self, text: str) -> list[tuple[str, float]]:
+    def contributions(self, text: str, scores: Scores) -> list[tuple[str, float]]:
         """Pieces of the text as typed, with weights that add up to its log-odds less the bias."""
 
     def calibrated(self, slope: float, intercept: float, threshold: float) -> Self:

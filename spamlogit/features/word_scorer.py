@@ -50,7 +50,7 @@ class WordScorer:
         ceilings = [math.inf if text.strip() else -math.inf for text in texts]
         return Scores(np.array(margins), np.array(ceilings))
 
-    def contributions(self, text: str) -> list[tuple[str, float]]:
+    def contributions(self, text: str, scores: Scores) -> list[tuple[str, float]]:
         as_typed = {word.lower(): word for word in reversed(WORD.findall(text[:READ_CHARS]))}
         return [(as_typed.get(word, word), w) for word, w in self._word_weights(text).items()]
 
