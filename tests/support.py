@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "data" / "sample.tsv"
@@ -23,6 +24,11 @@ def read_rows(path=SAMPLE):
 def write_rows(path, rows):
     path.write_text("".join(f"{label}\t{text}\n" for label, text in rows), "utf-8")
     return path
+
+
+def gibberish(count, seed=0):
+    dice = Random(seed)
+    return ["".join(dice.choices("abcdefghijklm ", k=40)) for _ in range(count)]
 
 
 def mail(body=CHAT, subject="hello", headers=""):

@@ -56,12 +56,38 @@ def test_the_readmes_transcript_is_real(shell):
         assert list(map(float, real.groups())) == pytest.approx(numbers, abs=0.011)
 
 
-def test_the_docs_list_every_option_and_usual_name():
-    helps = "".join(
-        run(*command, "--help").out.partition("Examples:")[0]
-        for command in [[], *([c] for c in COMMANDS)]
+def options_in(text):
+    return set(re.findall(FLAG, text))
+
+
+def documented_options():
+    """By section of the commands' page: those that the first cell of a table's row names."""
+    sections = re.findall(
+        r"(?ms)^## `?([\w ]+?)(?:[ `][^a-z\n]*)?$(.*?)(?=^## |\Z)", page("docs/commands.md")
     )
-    assert set(re.findall(FLAG, page("docs/commands.md"))) == set(re.findall(FLAG, helps))
+    return {
+        name: options_in(" ".join(re.findall(r"(?m)^\| (.*?) \| ", body)))
+        for name, body in sections
+    }
+
+
+# The sections whose options a command takes, besides its own and "Everywhere".
+SHARED_SECTIONS = {
+    "train": ["Labelled data", "Training"],
+    "evaluate": ["Labelled data", "Training", "Fresh models"],
+    "roc": ["Labelled data", "Training", "Fresh models"],
+}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_option_is_documented_under_its_command(command):
+    documented = documented_options()
+    sections = [command, "Everywhere", *SHARED_SECTIONS.get(command, [])]
+    declared = re.findall(r"(?m)^  (-.*?)(?:  |$)", run(command, "--help").out)
+    assert set().union(*map(documented.get, sections)) == options_in(" ".join(declared))
+
+
+def test_the_docs_list_every_usual_column_name():
     assert all(f"`{name}`" in page("docs/data.md") for name in TEXT_NAMES + LABEL_NAMES)
 
 

@@ -75,6 +75,14 @@ def test_a_failed_save_leaves_the_old_model_whole(saved, baseline, monkeypatch, 
     assert os.listdir() == [saved.name]
 
 
+def test_a_model_that_does_not_read_back_never_replaces_the_old_one(saved, baseline, monkeypatch):
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: os.ftruncate(descriptor, 1000))
+    with pytest.raises(SpamlogitError, match="cut short"):
+        baseline.save(saved)
+    assert saved.read_bytes() == before
+
+
 def test_saving_keeps_a_link_and_the_permissions(saved, baseline):
     saved.chmod(0o640)
     Path("live").symlink_to(saved)

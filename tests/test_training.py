@@ -1,3 +1,4 @@
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -7,20 +8,20 @@ import spamlogit
 from benchmarks.disguises import DISGUISES
 from spamlogit import SpamlogitError, SpamlogitWarning, training
 from spamlogit.calibration import fit_platt, threshold_for
+from spamlogit.features import cleaning
 from spamlogit.features.fingerprints import fingerprints
+from spamlogit.features.scorer import Scores
+from spamlogit.options import Options
+from spamlogit.solver import matrix
 from spamlogit.splits import Groups
-from tests.support import CHAT, EVERYDAY, SCAM, read_rows
+from spamlogit.tuning import Tuner
+from tests.support import CHAT, EVERYDAY, SCAM, gibberish, read_rows
 
 SPAM, HAM = ([text for label, text in read_rows() if label == kind] for kind in ("spam", "ham"))
 
 
 def train_on(spam, ham, **options):
     return spamlogit.train(spam + ham, [1] * len(spam) + [0] * len(ham), **options)
-
-
-def gibberish(count, seed=0):
-    dice = Random(seed)
-    return ["".join(dice.choices("abcdefghijklm ", k=40)) for _ in range(count)]
 
 
 def test_the_python_api(model):
@@ -108,6 +109,43 @@ def test_plentiful_data_gets_one_hold_out(monkeypatch):
     assert model.info["validation"]["messages"] == pytest.approx(29.5, abs=1)
     assert model.info["validation"]["folds"] == []
     assert model.predict([SCAM, CHAT]) == ["spam", "ham"]
+
+
+@pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
+def test_the_final_fit_learns_the_hold_out_too(monkeypatch):
+    monkeypatch.setattr(training, "PLENTY_MESSAGES", 200)
+    monkeypatch.setattr(training, "PLENTY_IN_CLASS", 50)
+    spam, ham = gibberish(150, 1), gibberish(150, 2)
+    model = train_on(spam, ham, C=100)
+    assert model.predict_proba(spam).min() > model.predict_proba(ham).max()
+
+
+def test_calibration_reaches_the_model():
+    """At this C every margin is near 0, so only calibration can make the model sure."""
+    model = train_on(SPAM, HAM, C=0.01)
+    assert np.median(model.predict_proba(SPAM)) > 0.9
+    assert np.median(model.predict_proba(HAM)) < 0.1
+
+
+def test_each_fold_is_judged_under_the_tuning_of_the_others():
+    """The first fold's ham outscores all other ham, which its own threshold would hide."""
+    fold_of, is_spam = np.arange(500) % 5, np.arange(500) >= 400
+    margins = np.where(is_spam, 9.0, np.where(fold_of == 0, 3.0, -3.0))
+    scores = Scores(margins, np.full(500, np.inf))
+    settings = Options(C=1, target_fpr=0.01).settled(500)
+    report = Tuner(lambda C: scores, is_spam, fold_of, settings, calibrates=False).validate()
+    assert [fold["fpr"] for fold in report["folds"]] == [1, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("plenty", [200, 50_000], ids=["hold-out", "folds"])
+def test_the_model_file_does_not_depend_on_cores_with_many_blocks(monkeypatch, plenty):
+    monkeypatch.setattr(training, "PLENTY_MESSAGES", plenty)
+    monkeypatch.setattr(training, "PLENTY_IN_CLASS", 50)
+    monkeypatch.setattr(cleaning, "BLOCK_CHARS", 500)
+    monkeypatch.setattr(matrix, "BLOCK_ENTRIES", 2_000)
+    for jobs in 1, 3:
+        train_on(SPAM, HAM, jobs=jobs).save(str(jobs))
+    assert Path("1").read_bytes() == Path("3").read_bytes()
 
 
 def test_target_fpr_sets_the_threshold_and_doubts_scant_ham():

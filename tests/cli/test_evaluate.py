@@ -4,7 +4,16 @@ import pytest
 from scipy.stats import binomtest
 
 import spamlogit
-from tests.support import EVERYDAY, SAMPLE, error_of, read_rows, run, run_json, write_rows
+from tests.support import (
+    EVERYDAY,
+    SAMPLE,
+    error_of,
+    gibberish,
+    read_rows,
+    run,
+    run_json,
+    write_rows,
+)
 
 pytestmark = pytest.mark.usefixtures("saved")
 SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
@@ -123,3 +132,27 @@ def test_pictures_and_tables(command, suffix):
 def test_bad_options(arguments, cause):
     write_rows(Path("one.tsv"), [("ham", "hi there")])
     assert cause in error_of(*arguments)
+
+
+@pytest.mark.parametrize("split", [["--cv", 3], ["--test-size", 0.5]])
+def test_fresh_models_score_random_labels_at_chance(split):
+    rows = zip(["spam", "ham"] * 200, gibberish(400), strict=True)
+    assert 0.35 < run_json("evaluate", write_rows(Path("noise.tsv"), rows), *split)["auc"] < 0.65
+
+
+@pytest.mark.parametrize("split", [[], ["--cv", 2]])
+def test_a_threshold_takes_the_place_of_the_models(split):
+    report = run_json("evaluate", EVERYDAY, "--threshold", 0, *split)
+    assert (report["threshold"], report["recall"], report["fpr"]) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(("broken", "code"), [(4, 0), (5, 1)])
+def test_the_sign_test_is_at_5_percent(model, sample, broken, code):
+    """Four broken verdicts and none fixed have p = 1/16, and five have p = 1/32."""
+    texts, labels = sample
+    opposite = spamlogit.train(texts, [label == "ham" for label in labels])
+    opposite.save("opposite")
+    fresh = [(labels[row], f"{texts[row]} ok") for row in range(broken)]
+    gate = "-m", "opposite", "--against", "spamlogit.joblib", "--fail-if-worse"
+    report = run_json("evaluate", write_rows(Path("fresh.tsv"), fresh), *gate, code=code)
+    assert report["against"]["p_value"] == pytest.approx(0.5**broken)
