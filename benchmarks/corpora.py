@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.arrays import Flags, Floats, Indices
-from spamlogit.loader.columns import ReadOptions
-from spamlogit.loader.dataset import Dataset, load_dataset
-from spamlogit.loader.labels import Labels
+from spamlogit.base.arrays import Flags, Floats, Indices
+from spamlogit.base.labels import Labels
+from spamlogit.sources.dataset import Dataset, load_dataset
+from spamlogit.sources.options import ReadOptions
 
 NAMES = ("sms", "youtube", "india", "indonesian", "chinese", "telegram")
 PUBLISHED_TRAINING_LINES = 1674
@@ -56,7 +56,7 @@ def fold_of(data: bytes) -> int:
 
 def with_fixed_folds(dataset: Dataset) -> Corpus:
     first: dict[str, tuple[str, bool]] = {}
-    for typed, is_spam in zip(dataset.texts, dataset.is_spam, strict=True):
+    for typed, is_spam in zip(dataset.messages, dataset.is_spam, strict=True):
         if text := " ".join(typed.split()):
             first.setdefault(re.sub("[0-9]", "0", text.lower()), (text, is_spam))
     texts, labels = zip(*first.values(), strict=True)

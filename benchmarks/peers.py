@@ -16,8 +16,7 @@ from sklearn.svm import LinearSVC
 
 import spamlogit
 from benchmarks.corpora import Classifier
-from spamlogit.arrays import Flags, Floats
-from spamlogit.loader.mail import mail_text
+from spamlogit.base.arrays import Flags, Floats
 
 FASTTEXT_OPTIONS = [
     "-lr",
@@ -38,8 +37,8 @@ def ours(texts: Sequence[str], is_spam: Flags, unseen: Sequence[str]) -> Floats:
 
 
 def ours_on_mail(mails: Sequence[str], is_spam: Flags, unseen: Sequence[str]) -> Floats:
-    texts, others = ([mail_text(raw.encode("latin-1")) for raw in part] for part in (mails, unseen))
-    return ours(texts, is_spam, others)
+    raw, others = ([mail.encode("latin-1") for mail in part] for part in (mails, unseen))
+    return spamlogit.train(raw, is_spam).predict_proba(others)
 
 
 def plain(texts: Sequence[str], is_spam: Flags, unseen: Sequence[str]) -> Floats:

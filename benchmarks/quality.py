@@ -14,8 +14,8 @@ from benchmarks import corpora, peers
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES, Disguise
 from benchmarks.markdown import print_table
-from spamlogit.arrays import Flags, Floats
-from spamlogit.loader.dataset import load_dataset
+from spamlogit.base.arrays import Flags, Floats
+from spamlogit.sources.dataset import load_dataset
 
 DATA = Path(__file__).parent.parent / "data"
 
@@ -74,8 +74,8 @@ def _marked(value: float, best: float, digits: int) -> str:
 def sms_rows(root: Path, folds: FoldModels, present: dict[str, Corpus]) -> Iterator[list[str]]:
     sms, cut = corpora.read(root, "sms"), corpora.PUBLISHED_TRAINING_LINES
     for preset in "default", "baseline":
-        model = spamlogit.train(sms.texts[:cut], sms.is_spam[:cut], preset=preset)
-        mcc = matthews_corrcoef(sms.is_spam[cut:], model.predict_proba(sms.texts[cut:]) >= 0.5)
+        model = spamlogit.train(sms.messages[:cut], sms.is_spam[:cut], preset=preset)
+        mcc = matthews_corrcoef(sms.is_spam[cut:], model.predict_proba(sms.messages[cut:]) >= 0.5)
         yield [f"Published split, {preset} preset: MCC", f"{mcc:.3f}"]
     error = calibration_error(folds.corpus.is_spam, folds.probabilities())
     yield ["Fixed folds: expected calibration error", f"{error:.4f}"]

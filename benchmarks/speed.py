@@ -137,7 +137,7 @@ def main(root: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         print_table(header, message_rows(root))
-        wait = answer_time(corpora.read(root, "sms").texts)
+        wait = answer_time(corpora.read(root, "sms").messages)
         print(f"A running `predict` answers a line in {wait:.2f} ms.\n")
         if (root / "mail").is_dir():
             print_table(header, mail_rows(root))

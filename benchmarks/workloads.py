@@ -11,7 +11,7 @@ from benchmarks.peers import tokenised
 def write_messages(root: Path, stem: Path, count: int) -> None:
     """Each is the halves of two real messages; one second half in ten is from the other class."""
     sms, dice = corpora.read(root, "sms"), Random(0)
-    rows = list(zip(sms.texts, sms.is_spam.tolist(), strict=True))
+    rows = list(zip(sms.messages, sms.is_spam.tolist(), strict=True))
     by_class = {kind: [text for text, spam in rows if spam == kind] for kind in (False, True)}
     with (
         stem.with_suffix(".tsv").open("w") as table,

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spamlogit.api import train
-    from spamlogit.errors import SpamlogitError, SpamlogitWarning
-    from spamlogit.model import Explanation, Model, load
+    from spamlogit.base.errors import SpamlogitError, SpamlogitWarning
+    from spamlogit.model.model import Explanation, Model, load
 
 __version__ = "1.0.0"
 __all__ = ["Explanation", "Model", "SpamlogitError", "SpamlogitWarning", "load", "train"]
 
 _MODULES = {
-    "Explanation": "model",
-    "Model": "model",
-    "SpamlogitError": "errors",
-    "SpamlogitWarning": "errors",
-    "load": "model",
+    "Explanation": "model.model",
+    "Model": "model.model",
+    "SpamlogitError": "base.errors",
+    "SpamlogitWarning": "base.errors",
+    "load": "model.model",
     "train": "api",
 }
 

@@ -1,18 +1,16 @@
-"""`spamlogit.train`."""
+"""The functions that `import spamlogit` offers, beside `load`."""
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from spamlogit.errors import SpamlogitError, quoted
-from spamlogit.loader.labels import Labels
-from spamlogit.model import Model, checked_texts
-from spamlogit.options import Options
-from spamlogit.training import train_model
+from spamlogit.base.labels import checked_labels
+from spamlogit.base.messages import Message, checked_messages
+from spamlogit.model.model import Model
+from spamlogit.training.options import Options
+from spamlogit.training.trainer import train_model
 
 
 def train(
-    texts: Iterable[str],
+    texts: Iterable[Message],
     labels: Iterable[object],
     *,
     preset: str = "default",
@@ -24,18 +22,21 @@ def train(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Model:
-    """Trains a model. A label is "spam" or "ham", 1 or 0, True or False.
+    """Trains a model. A label is "spam" or "ham", 1 or 0, True or False. `bytes` are a raw mail.
 
     The options are those of `spamlogit train`. Bad input raises `SpamlogitError`, and a weak
     result gives a `SpamlogitWarning`.
     """
-    options = Options(preset, solver, C, tol, max_iter, target_fpr, seed)
-    texts, names = checked_texts(texts), list(map(str, labels))
-    if len(texts) != len(names):
-        raise SpamlogitError(f"there are {len(texts):,} texts but {len(names):,} labels")
-    meanings = {name: Labels().is_spam(name) for name in dict.fromkeys(names)}
-    for name, meaning in meanings.items():
-        if meaning is None:
-            raise SpamlogitError(f"unknown label {quoted(name)}; use spam and ham, or 1 and 0")
-    is_spam = np.array([meanings[name] for name in names], bool)
-    return train_model(texts, is_spam, options, jobs=jobs).model
+    options = Options(
+        preset=preset,
+        solver=solver,
+        C=C,
+        tol=tol,
+        max_iter=max_iter,
+        target_fpr=target_fpr,
+        seed=seed,
+    )
+    messages = checked_messages(texts)
+    is_spam = checked_labels(labels, len(messages))
+    is_mail = 2 * sum(isinstance(message, bytes) for message in messages) > len(messages)
+    return train_model(messages, is_spam, options, mail=is_mail, jobs=jobs).model

@@ -39,8 +39,21 @@ def mbox(*mails):
     return b"".join(b"From a@example.org Mon Jan  1 00:00:00 2024\n" + m + b"\n" for m in mails)
 
 
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20, 600 << 20))
+def limit(kind, most):
+    """A `preexec_fn` that sets a resource limit."""
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
+cap_memory = limit(resource.RLIMIT_DATA, 600 << 20)
+
+
+def breaking(target, action):
+    """An environment in which calling `target` runs that statement instead."""
+    module, _, name = target.rpartition(".")
+    Path("sitecustomize.py").write_text(
+        f"import os, signal, {module}\ndef fail(*args, **kwargs): {action}\n{module}.{name} = fail"
+    )
+    return {"PYTHONPATH": "."}
 
 
 def run(*arguments, stdin=b"", env=(), code=0, **options):
@@ -52,7 +65,7 @@ def run(*arguments, stdin=b"", env=(), code=0, **options):
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
     )
     done.out, done.err = (done.stdout or b"").decode(errors="replace"), done.stderr.decode()
-    assert done.returncode == code, done.err
+    assert code in (None, done.returncode), done.err
     return done
 
 

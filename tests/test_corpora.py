@@ -10,8 +10,8 @@ import pytest
 from benchmarks import corpora, peers
 from benchmarks.disguises import DISGUISES
 from benchmarks.quality import FoldModels, calibration_error, f1_and_auc_loss
-from spamlogit.loader.dataset import load_dataset
-from spamlogit.stamp import copy_mail
+from spamlogit.mail.stamp import copy_mail
+from spamlogit.sources.dataset import load_dataset
 from tests.support import run, run_json, run_json_lines
 
 SMS = "sms/SMSSpamCollection"
@@ -56,9 +56,9 @@ def test_every_corpus_reads_whole(corpus, name, spam, ham):
 
 def test_the_sms_corpus_as_people_save_it(corpus):
     paths = sorted(corpus("sms-as-saved").glob("*.csv"))
-    with pytest.warns(UserWarning, match="kaggle-spam.csv.*--encoding") as caught:
+    with pytest.warns(UserWarning, match="kaggle-spam.csv.*cp1252") as caught:
         dataset = load_dataset(list(map(str, paths)))
-    assert (len(dataset.texts), dataset.is_spam.sum()) == (5 * 5574 - 4, 5 * 747)
+    assert (len(dataset.messages), dataset.is_spam.sum()) == (5 * 5574 - 4, 5 * 747)
     assert len(caught) == 1
     assert any("in 50 rows" in note for note in dataset.notes)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from spamlogit.cli.app import COMMANDS
-from spamlogit.loader.columns import LABEL_NAMES, TEXT_NAMES
+from spamlogit.cli.names import COMMANDS
+from spamlogit.sources.tables.columns import LABEL_NAMES, TEXT_NAMES
 from tests.support import CHAT, COMMAND, EVERYDAY, ROOT, SAMPLE, SCAM, mail, mbox, read_rows, run
 
 FLAG = r"(?<![\w-])--?[a-zA-Z][a-z0-9-]*"

@@ -1,18 +1,20 @@
 """Puts the commands together."""
 
-import inspect
 import os
-from collections.abc import Callable
+import re
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from spamlogit import __version__
-from spamlogit.errors import SpamlogitError
+from spamlogit.base import memory
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli.mail_in_transit import MailInTransit
+from spamlogit.cli.names import COMMANDS, meant_command
 from spamlogit.report.output import write
 
-COMMANDS = ("train", "predict", "evaluate", "roc", "filter", "inspect")
 EXAMPLES = """
 spamlogit train data.tsv
 spamlogit predict "WINNER! Claim your prize"
@@ -20,15 +22,27 @@ spamlogit evaluate holdout.csv --min-recall 0.9
 """
 
 
-def run_command(arguments: list[str]) -> int:
+class _Command(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        """Without the Python type that typer shows after an argument."""
+        return re.sub(r"<(str|list\[str\])>", lambda m: " " * len(m[0]), super().get_help(ctx))
+
+    def invoke(self, ctx: Any) -> Any:
+        memory.require_room(memory.NUMPY)
+        return super().invoke(ctx)
+
+
+def run_command(arguments: list[str], mail: MailInTransit) -> int:
     if not arguments and "_SPAMLOGIT_COMPLETE" not in os.environ:
         raise SpamlogitError(f"name a command: {', '.join(COMMANDS)}\nsee `spamlogit --help`")
     try:
-        code = build_app(arguments[:1])(arguments, "spamlogit", standalone_mode=False)
+        code = build_app(arguments[:1])(arguments, "spamlogit", standalone_mode=False, obj=mail)
     except typer.TyperException as error:
-        command = f" {arguments[0]}" if arguments and arguments[0] in COMMANDS else ""
-        cause = " ".join(error.format_message().split())
-        raise SpamlogitError(f"{cause}\nsee `spamlogit{command} --help`") from error
+        cause, command = " ".join(error.format_message().split()), meant_command(arguments)
+        if command and arguments[0].startswith("-"):
+            cause += f"; options go after the command, `{command}`"
+        program = f"spamlogit {command}" if command else "spamlogit"
+        raise SpamlogitError(f"{cause}\nsee `{program} --help`") from error
     return int(code or 0)
 
 
@@ -40,7 +54,7 @@ def build_app(chosen: list[str]) -> Any:
     app.callback(epilog=_epilog(EXAMPLES))(_root)
     for name in [name for name in COMMANDS if name in chosen] or COMMANDS:
         module = import_module(f"spamlogit.cli.{name}")
-        app.command(name, epilog=_epilog(module.EXAMPLES))(_with_groups_spread(module.command))
+        app.command(name, cls=_Command, epilog=_epilog(module.EXAMPLES))(module.command)
     return typer.main.get_command(app).main
 
 
@@ -62,26 +76,3 @@ def _root(
 def _epilog(examples: str) -> str:
     # \b tells the help formatter to keep the line breaks.
     return "\b\nExamples:" + examples.rstrip().replace("\n", "\n  ")
-
-
-def _with_groups_spread(command: Callable[..., int | None]) -> Callable[..., int | None]:
-    """Shows typer the fields of each NamedTuple parameter, so shared options are declared once."""
-    groups = {}
-    spread: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        if hasattr(group := parameter.annotation, "_fields"):
-            groups[name] = group
-            spread += inspect.signature(group).parameters.values()
-        else:
-            spread.append(parameter)
-
-    def regrouped(**values: Any) -> int | None:
-        for name, group in groups.items():
-            values[name] = group(*map(values.pop, group._fields))
-        return command(**values)
-
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in spread]
-    regrouped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    regrouped.__doc__ = command.__doc__
-    return regrouped

@@ -1,40 +1,55 @@
 """`spamlogit evaluate`."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
-from spamlogit.cli.labelled import Data, Split, Training
-from spamlogit.cli.shared import Common, ReportFormat, Threshold, share_option
-from spamlogit.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
+from spamlogit.cli.labelled import LabelledData, chosen_subject
+from spamlogit.cli.names import in_flags
 from spamlogit.report.output import json_line, tell, write
 from spamlogit.report.progress_bar import progress_bar
 
 EXAMPLES = """
 spamlogit evaluate holdout.csv --min-recall 0.9 --max-fpr 0.005
 spamlogit evaluate data.tsv --cv 5 --errors 10
-spamlogit evaluate fresh.tsv -m new.joblib --against live.joblib --fail-if-worse
+spamlogit evaluate fresh.tsv --against live.joblib --fail-if-worse
 """
 
-AtLeast = Annotated[float | None, share_option("Exit 1 if the figure is lower.", "LIMIT")]
-
-
-class Limits(NamedTuple):
-    min_accuracy: AtLeast = None
-    min_precision: AtLeast = None
-    min_recall: AtLeast = None
-    min_f1: AtLeast = None
-    min_auc: AtLeast = None
-    max_fpr: Annotated[float | None, share_option("Exit 1 if more ham is blocked.", "LIMIT")] = None
+AtLeast = Annotated[float | None, flags.share_option("Exit 1 if the figure is lower.", "LIMIT")]
+AtMost = Annotated[float | None, flags.share_option("Exit 1 if more ham is blocked.", "LIMIT")]
 
 
 def command(
-    data: Data,
-    split: Split,
-    training: Training,
-    limits: Limits,
-    common: Common,
-    threshold: Threshold = None,
+    data: flags.Data = None,
+    spam: flags.Spam = None,
+    ham: flags.Ham = None,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    spam_label: flags.SpamLabel = None,
+    encoding: flags.Encoding = "utf-8",
+    cv: flags.Cv = None,
+    test_size: flags.TestSize = None,
+    preset: flags.Preset = "default",
+    solver: flags.Solver = "newton",
+    inverse_strength: flags.C = None,
+    tol: flags.Tol = None,
+    max_iter: flags.MaxIter = None,
+    target_fpr: flags.TargetFpr = None,
+    verbose: flags.Verbose = False,
+    min_accuracy: AtLeast = None,
+    min_precision: AtLeast = None,
+    min_recall: AtLeast = None,
+    min_f1: AtLeast = None,
+    min_auc: AtLeast = None,
+    max_fpr: AtMost = None,
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
+    threshold: flags.Threshold = None,
     against: Annotated[
         str | None, typer.Option(metavar="OLD", help="Count verdicts fixed and broken since OLD.")
     ] = None,
@@ -42,58 +57,89 @@ def command(
         bool, typer.Option("--fail-if-worse", help="Exit 1 if significantly worse than OLD.")
     ] = False,
     errors: Annotated[
-        int, typer.Option(min=0, metavar="N", help="List the N most confident mistakes.")
+        int,
+        typer.Option(
+            min=0, metavar="N", show_default=False, help="List the N most confident mistakes."
+        ),
     ] = 0,
     plot: Annotated[
         str | None, typer.Option(metavar="FILE", help="Draw the confusion matrix: PNG, SVG or PDF.")
     ] = None,
-    output_format: ReportFormat = "table",
+    output_format: flags.ReportFormat = "table",
 ) -> int:
     """Judge the saved model, or fresh ones, on labelled messages."""
-    from spamlogit.gates import check_gates, describe_miss
-    from spamlogit.model import load
+    from spamlogit.evaluation.gates import Requirements
+    from spamlogit.evaluation.report import evaluate
+    from spamlogit.evaluation.scored import Trial
+    from spamlogit.model.model import load
     from spamlogit.report.pictures import check_picture_path, draw_confusion
-    from spamlogit.validation import Evaluator
+    from spamlogit.training.options import Options
 
+    common = Common(model, quiet)
+    labelled = LabelledData(
+        tables=data,
+        spam=spam,
+        ham=ham,
+        text_column=text_column,
+        label_column=label_column,
+        spam_labels=spam_label,
+        encoding=encoding,
+    )
+    options = Options(
+        preset=preset,
+        solver=solver,
+        C=inverse_strength,
+        tol=tol,
+        max_iter=max_iter,
+        target_fpr=target_fpr,
+        seed=seed,
+    )
+    limits = {
+        "min_accuracy": min_accuracy,
+        "min_precision": min_precision,
+        "min_recall": min_recall,
+        "min_f1": min_f1,
+        "min_auc": min_auc,
+        "max_fpr": max_fpr,
+    }
+    requirements = Requirements(limits=limits, fail_if_worse=fail_if_worse)
     if fail_if_worse and against is None:
         raise SpamlogitError("--fail-if-worse needs --against OLD, the model to compare with")
-    if against is not None and split != Split():
+    if against is not None and (cv, test_size) != (None, None):
         raise SpamlogitError("--against compares saved models; leave out --cv and --test-size")
     if plot is not None:
         check_picture_path(plot)
-    model = split.saved_model(training, common)
+    subject = chosen_subject(common, options, cv=cv, test_size=test_size, verbose=verbose)
     old = None if against is None else load(against)
 
-    with progress_bar(not common.quiet) as progress:
-        dataset = data.load(common, progress)
-        evaluator = Evaluator(dataset.texts, dataset.is_spam, threshold, common.jobs, progress)
-        evaluation = split.evaluate(evaluator, model, training, common)
-        report = evaluation.report()
-        if model and old:
-            report["against"] = evaluator.compare(model, evaluation, old)
-    report["errors"] = [
-        {
-            "source": dataset.source(row),
-            "text": dataset.texts[row],
-            "label": "spam" if dataset.is_spam[row] else "ham",
-            "probability": probability,
-        }
-        for row, probability in evaluation.mistakes(errors)
-    ]
-    by_flag = {name.replace("_", "-"): limit for name, limit in limits._asdict().items()}
-    report["gates"] = check_gates(report, by_flag, fail_if_worse)
+    with progress_bar(not quiet) as progress:
+        has_two_formats = old is not None and old.format != subject.format
+        dataset = labelled.load(
+            common, progress, keep_mail=bytes if has_two_formats else subject.format.mail_text
+        )
+        trial = Trial(
+            dataset.messages,
+            dataset.is_spam,
+            source=dataset.source,
+            threshold=threshold,
+            jobs=jobs,
+            progress=progress,
+        )
+        report = evaluate(
+            subject, trial, against=old, requirements=requirements, most_errors=errors
+        )
 
     if output_format == "json":
-        write(json_line(report))
+        write(json_line(report.to_json()))
     else:
         from spamlogit.report.evaluation import report_tables
         from spamlogit.report.tables import show
 
-        show(*report_tables(report, split.subject))
+        show(*report_tables(report.to_json(), subject.title))
     if plot is not None:
         draw_confusion(report, plot)
         common.notify(f"wrote {plot}")
-    missed = [gate for gate in report["gates"] if not gate["passed"]]
+    missed = [gate for gate in report.gates if not gate.passed]
     for gate in missed:
-        tell(describe_miss(gate), "missed")
+        tell(in_flags(gate.miss), "missed")
     return 1 if missed else 0

@@ -2,8 +2,12 @@
 
 import sys
 
-from spamlogit.cli.mail_rescue import pass_mail_on, read_mail
-from spamlogit.cli.shared import Common, Review, Threshold
+import typer
+
+from spamlogit.base.child_process import in_child_process
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
+from spamlogit.cli.mail_in_transit import MailInTransit
 
 EXAMPLES = """
 spamlogit filter -m mail.joblib < mail.eml
@@ -11,14 +15,29 @@ spamlogit filter --review 0.2 < mail.eml | grep '^X-Spamlogit:'
 """
 
 
-def command(common: Common, threshold: Threshold = None, review: Review = None) -> None:
+def command(
+    context: typer.Context,
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
+    threshold: flags.Threshold = None,
+    review: flags.Review = None,
+) -> None:
     """Copy one raw mail, and add an X-Spamlogit verdict to its header."""
-    from spamlogit.loader.mail import mail_text
-    from spamlogit.verdicts import LABELS, Judge
+    common = Common(model, quiet)
+    mail: MailInTransit = context.obj
+    if sys.stdin.isatty():
+        common.notify("waiting for one raw mail; Ctrl-D ends it")
+    raw = mail.read()
+    # Native code can crash or exit, and the kernel kills the largest process. The mail stays here.
+    mail.pass_on(in_child_process(lambda: _verdict(raw, common, threshold, review)))
+
+
+def _verdict(raw: bytes, common: Common, threshold: float | None, review: float | None) -> str:
+    from spamlogit.model.verdicts import LABELS, Judge
 
     model = common.load_model()
     judge = Judge(model.threshold if threshold is None else threshold, review)
-    if sys.stdin.isatty():
-        common.notify("waiting for one raw mail; Ctrl-D ends it")
-    probabilities = model.predict_proba([mail_text(read_mail())])
-    pass_mail_on(f"{LABELS[judge(probabilities)[0]]}; probability={probabilities[0]:.6f}")
+    probabilities = model.predict_proba([raw])
+    return f"{LABELS[judge(probabilities)[0]]}; probability={probabilities[0]:.6f}"

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from spamlogit.cli.shared import Common, ReportFormat
-from spamlogit.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
 from spamlogit.report.output import json_line, write
 
 EXAMPLES = """
@@ -15,20 +16,20 @@ spamlogit inspect -m starter --format json
 
 
 def command(
-    common: Common,
     path: Annotated[
         str | None, typer.Argument(metavar="MODEL", help="The same as --model.")
     ] = None,
-    output_format: ReportFormat = "table",
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
+    output_format: flags.ReportFormat = "table",
 ) -> None:
     """Describe a model: how it was trained, and how well it did."""
-    from spamlogit.model import describe
-
-    if path is not None:
-        if common.model:
-            raise SpamlogitError("name the model once: as an argument, or with --model")
-        common = common._replace(model=path)
-    description = describe(common.load_model(), common.model_path)
+    if path is not None and model:
+        raise SpamlogitError("name the model once: as an argument, or with --model")
+    common = Common(model if path is None else path, quiet)
+    description = common.load_model().describe(common.model_path)
     if output_format == "json":
         write(json_line(description))
     else:

@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from spamlogit.cli.predict_input import Input
-from spamlogit.cli.shared import Common, Review, Threshold
-from spamlogit.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli import flags, process
+from spamlogit.cli.common import Common
+from spamlogit.cli.names import in_flags
+from spamlogit.cli.unlabelled import UnlabelledInput
 from spamlogit.report.progress_bar import progress_bar
 
 EXAMPLES = """
@@ -22,46 +24,67 @@ Label = Literal["spam", "ham", "unsure", "error"]
 
 
 def command(
-    source: Input,
-    common: Common,
+    texts: flags.Texts = None,
+    path: flags.Input = None,
+    whole: flags.Whole = False,
+    mail: flags.Mail = False,
+    text_column: flags.TextColumn = None,
+    encoding: flags.Encoding = "utf-8",
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
     output_format: Annotated[
         Literal["table", "tsv", "json", "csv"] | None,
         typer.Option("--format", help="Default: table for arguments on a terminal, or else tsv."),
     ] = None,
-    threshold: Threshold = None,
-    review: Review = None,
+    threshold: flags.Threshold = None,
+    review: flags.Review = None,
     only: Annotated[
         Label | None, typer.Option(help="Keep those messages; lines are printed as they came.")
     ] = None,
-    fail_on: Annotated[Label | None, typer.Option(help="Exit 1 if any message gets it.")] = None,
+    fail_on: Annotated[
+        Label | None, typer.Option(metavar="LABEL", help="Exit 1 if any message gets that label.")
+    ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the words that moved the verdict most.")
     ] = False,
 ) -> int:
     """Label messages: arguments, lines of standard input, or --input."""
-    from spamlogit.cli.predict_output import Printer
-    from spamlogit.parallel import work_as_it_comes
-    from spamlogit.verdicts import Judge
+    from spamlogit.base.parallel import work_as_it_comes
+    from spamlogit.model.verdicts import Judge
+    from spamlogit.report.printer import Printer, score_batch
 
-    source.check()
+    common = Common(model, quiet)
+    source = UnlabelledInput(
+        texts=texts, path=path, whole=whole, mail=mail, text_column=text_column, encoding=encoding
+    )
     if "unsure" in (only, fail_on) and review is None:
         raise SpamlogitError("no message is labelled unsure without --review P; add it")
-    model = common.load_model(or_starter=True)
-    judge = Judge(model.threshold if threshold is None else threshold, review)
-    if source.texts and sys.stdout.isatty():
+    loaded = common.load_model(or_starter=True)
+    judge = Judge(loaded.threshold if threshold is None else threshold, review)
+    if texts and sys.stdout.isatty():
         output_format = output_format or "table"
-    explainer = model.explain if explain else None
+    process.end_when_pipe_closes()
 
     # In a pipeline the terminal belongs to another program, and on it the answers are progress.
     into_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    with progress_bar(into_file and not (common.quiet or source.texts or source.is_typed)) as bar:
-        printer = Printer(judge, output_format, only, explainer, source.encoding, bar)
+    with progress_bar(into_file and not (quiet or texts or source.is_typed)) as progress:
+        printer = Printer(
+            judge,
+            output_format=output_format,
+            only=only,
+            explain=loaded.explain if explain else None,
+            encoding=source.encoding,
+            wording=in_flags,
+            progress=progress,
+        )
         work_as_it_comes(
-            source.batches(common, model.info["mail"]),
-            lambda batch: model.predict_proba(batch.texts, jobs=1),
+            source.batches(common, loaded.info["mail"]),
+            lambda batch: score_batch(loaded, batch),
             printer.print,
-            is_large=lambda batch: len(batch.texts) > 20,
-            jobs=common.jobs,
+            is_large=lambda batch: len(batch.messages) > 20,
+            jobs=jobs,
         )
     if "error" in printer.labels_given:
         return 2

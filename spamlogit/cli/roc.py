@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from spamlogit.cli.labelled import Data, Split, Training
-from spamlogit.cli.shared import Common
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
+from spamlogit.cli.labelled import LabelledData, chosen_subject
 from spamlogit.report.output import json_line, write
 from spamlogit.report.progress_bar import progress_bar
 
@@ -16,10 +17,26 @@ spamlogit roc data.tsv --cv 5 --plot roc.png
 
 
 def command(
-    data: Data,
-    split: Split,
-    training: Training,
-    common: Common,
+    data: flags.Data = None,
+    spam: flags.Spam = None,
+    ham: flags.Ham = None,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    spam_label: flags.SpamLabel = None,
+    encoding: flags.Encoding = "utf-8",
+    cv: flags.Cv = None,
+    test_size: flags.TestSize = None,
+    preset: flags.Preset = "default",
+    solver: flags.Solver = "newton",
+    inverse_strength: flags.C = None,
+    tol: flags.Tol = None,
+    max_iter: flags.MaxIter = None,
+    target_fpr: flags.TargetFpr = None,
+    verbose: flags.Verbose = False,
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
     plot: Annotated[
         str | None, typer.Option(metavar="FILE", help="Draw the curve: PNG, SVG or PDF.")
     ] = None,
@@ -29,21 +46,41 @@ def command(
     ] = "table",
 ) -> None:
     """Draw the ROC curve, and show what each threshold would catch."""
+    from spamlogit.evaluation.roc import roc_curve
+    from spamlogit.evaluation.scored import Trial
     from spamlogit.report.pictures import check_picture_path, draw_roc
-    from spamlogit.roc import roc_curve
-    from spamlogit.validation import Evaluator
+    from spamlogit.training.options import Options
 
+    common = Common(model, quiet)
+    labelled = LabelledData(
+        tables=data,
+        spam=spam,
+        ham=ham,
+        text_column=text_column,
+        label_column=label_column,
+        spam_labels=spam_label,
+        encoding=encoding,
+    )
+    options = Options(
+        preset=preset,
+        solver=solver,
+        C=inverse_strength,
+        tol=tol,
+        max_iter=max_iter,
+        target_fpr=target_fpr,
+        seed=seed,
+    )
     if plot is not None:
         check_picture_path(plot)
-    model = split.saved_model(training, common)
-    with progress_bar(not common.quiet) as progress:
-        dataset = data.load(common, progress)
-        evaluator = Evaluator(dataset.texts, dataset.is_spam, None, common.jobs, progress)
-        evaluation = split.evaluate(evaluator, model, training, common)
-    curve = roc_curve(evaluation.is_spam, evaluation.probabilities)
+    subject = chosen_subject(common, options, cv=cv, test_size=test_size, verbose=verbose)
+    with progress_bar(not quiet) as progress:
+        dataset = labelled.load(common, progress, keep_mail=subject.format.mail_text)
+        trial = Trial(dataset.messages, dataset.is_spam, jobs=jobs, progress=progress)
+        scored = subject.score(trial)
+    curve = roc_curve(scored.is_spam, scored.probabilities)
 
     if output_format == "json":
-        write(json_line(curve.report()))
+        write(json_line(curve.to_json()))
     elif output_format == "tsv":
         points = zip(curve.thresholds, curve.fpr, curve.tpr, strict=True)
         write("".join(f"{threshold}\t{fpr}\t{tpr}\n" for threshold, fpr, tpr in points))

@@ -2,12 +2,12 @@
 
 import os
 
-from spamlogit.cli.labelled import Data, Training, show_history
-from spamlogit.cli.shared import Common, ReportFormat
-from spamlogit.errors import SpamlogitError, counted, warn
-from spamlogit.report.output import json_line, write
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
+from spamlogit.cli.labelled import LabelledData
+from spamlogit.report.output import ClosedPipe, json_line, write
 from spamlogit.report.progress_bar import progress_bar
-from spamlogit.safe_write import check_writable
 
 EXAMPLES = """
 spamlogit train data.tsv
@@ -17,49 +17,89 @@ spamlogit train export.csv --spam-label abuse --target-fpr 0.005
 
 
 def command(
-    data: Data, training: Training, common: Common, output_format: ReportFormat = "table"
+    data: flags.Data = None,
+    spam: flags.Spam = None,
+    ham: flags.Ham = None,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    spam_label: flags.SpamLabel = None,
+    encoding: flags.Encoding = "utf-8",
+    preset: flags.Preset = "default",
+    solver: flags.Solver = "newton",
+    inverse_strength: flags.C = None,
+    tol: flags.Tol = None,
+    max_iter: flags.MaxIter = None,
+    target_fpr: flags.TargetFpr = None,
+    verbose: flags.Verbose = False,
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
+    output_format: flags.ReportFormat = "table",
 ) -> None:
     """Train a model, and report its quality on held-out messages."""
-    from spamlogit.model import STARTER, describe
-    from spamlogit.training import train_model
+    from spamlogit.model.formats import NEWEST
+    from spamlogit.training.options import Options
+    from spamlogit.training.trainer import train_model
 
-    options, path = training.options(common), common.model_path
-    if path == STARTER:
-        raise SpamlogitError(f"'{STARTER}' is the bundled model; give --model another name")
-    if os.path.realpath(path) in map(os.path.realpath, data.paths):
-        raise SpamlogitError(f"{path}: the model would replace the data; give --model another name")
-    check_writable(path)
+    common = Common(model, quiet)
+    labelled = LabelledData(
+        tables=data,
+        spam=spam,
+        ham=ham,
+        text_column=text_column,
+        label_column=label_column,
+        spam_labels=spam_label,
+        encoding=encoding,
+    )
+    options = Options(
+        preset=preset,
+        solver=solver,
+        C=inverse_strength,
+        tol=tol,
+        max_iter=max_iter,
+        target_fpr=target_fpr,
+        seed=seed,
+    )
+    path = common.model_path
+    _check_destination(path, labelled)
 
-    with progress_bar(not common.quiet) as progress:
-        dataset = data.load(common, progress)
-        model, fit, (copies, conflicts) = train_model(
-            dataset.texts,
+    with progress_bar(not quiet) as progress:
+        dataset = labelled.load(common, progress, keep_mail=NEWEST.mail_text)
+        trained = train_model(
+            dataset.messages,
             dataset.is_spam,
             options,
             mail=dataset.is_mail,
-            jobs=common.jobs,
+            jobs=jobs,
             progress=progress,
         )
-    if copies:
-        common.notify(f"{counted(copies, 'duplicate')}, each validated on the side of its original")
-    if conflicts:
-        warn(f"conflicting labels: {counted(conflicts, 'message')} labelled both spam and ham")
-    if training.verbose:
-        show_history(fit.history, common)
-    model.save(path)
+    for note in trained.notes:
+        common.notify(note)
+    if verbose:
+        common.show_history(trained.fit.history)
 
-    report = describe(model, path) | {
-        "skipped": dataset.skipped,
-        "duplicates": copies,
-        "conflicts": conflicts,
-        "solver": options.solver,
-        "iterations": len(fit.history),
-        "loss": fit.loss,
-        "history": [iteration._asdict() for iteration in fit.history],
-    }
+    report = trained.model.describe(path) | {"skipped": dataset.skipped} | trained.to_json()
     if output_format == "json":
-        write(json_line(report))
+        output = json_line(report)
     else:
         from spamlogit.report import models, tables
 
-        tables.show(*models.model_tables(report))
+        output = tables.rendered(models.model_tables(report))
+    try:
+        with trained.model.saving(path):  # a run that fails must leave the old model
+            write(output)
+    except ClosedPipe:  # `train | head -1` wants the model, if not the report
+        trained.model.save(path)
+        raise
+
+
+def _check_destination(path: str, labelled: LabelledData) -> None:
+    from spamlogit.model.file import check_replaceable
+    from spamlogit.model.model import STARTER
+
+    if path == STARTER:
+        raise SpamlogitError(f"'{STARTER}' is the bundled model; give --model another name")
+    if os.path.realpath(path) in map(os.path.realpath, labelled.paths):
+        raise SpamlogitError(f"{path}: the model would replace the data; give --model another name")
+    check_replaceable(path)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spamlogit.arrays import Codes, Floats
+from spamlogit.base.arrays import Codes, Floats
 from spamlogit.features.cleaning import Block
 from spamlogit.features.folding import FIRST_DIGIT, FIRST_SYMBOL, LAST_SIGN
 from spamlogit.features.hashing import CONSTANT_BUCKET, find_families
@@ -16,22 +16,34 @@ def share_among_pieces(
     A piece runs from space to space, or is one Han or kana character. What belongs to no
     character, such as the weight of the length, is spread over all of them.
     """
-    assert block.origins is not None
+    by_place = _share_among_places(block, buckets, weights)
+    visible = block.entries >= FIRST_SYMBOL
+    by_place[visible] += (weights.sum() + whole_message_weight - by_place.sum()) / visible.sum()
+    return _sum_by_piece(text, block, by_place)
+
+
+def _share_among_places(block: Block, buckets: Codes, weights: Floats) -> Floats:
+    """From `buckets` (ascending) and `weights`, both (features,), to (places,)."""
     visible = block.entries >= FIRST_SYMBOL
     families = find_families(block)
-    indices = [buckets.searchsorted(family.buckets) for family in families]
+    indices = [buckets.searchsorted(family.buckets) for family in families]  # (occurrences,) each
     share = weights / np.bincount(np.concatenate(indices), minlength=len(buckets)).clip(1)
 
     by_place, every_place = np.zeros(len(visible)), np.arange(len(visible) - 1)
     for index, (family, places, width) in zip(indices, families, strict=True):
+        # Both (width, occurrences).
         covered = (every_place[places] + np.arange(width)[:, None]).clip(max=len(visible) - 1)
         takes_part = visible[covered] & (family != CONSTANT_BUCKET)
         np.add.at(by_place, covered, takes_part * share[index] / takes_part.sum(axis=0).clip(1))
-    by_place[visible] += (weights.sum() + whole_message_weight - by_place.sum()) / visible.sum()
+    return by_place
 
+
+def _sum_by_piece(text: str, block: Block, by_place: Floats) -> list[tuple[str, float]]:
+    assert block.origins is not None
+    visible = block.entries >= FIRST_SYMBOL  # (places,)
     stands_alone = (block.entries > LAST_SIGN) & (block.entries < FIRST_DIGIT)
-    joined = visible[1:] & visible[:-1] & ~stands_alone[1:] & ~stands_alone[:-1]
-    firsts = (visible[1:] & ~joined).nonzero()[0] + 1
+    joined = visible[1:] & visible[:-1] & ~stands_alone[1:] & ~stands_alone[:-1]  # (places - 1,)
+    firsts = (visible[1:] & ~joined).nonzero()[0] + 1  # (pieces,)
     lasts = (visible[:-1] & ~joined).nonzero()[0]
     # A piece reaches to the next kept character, so it keeps its accents and its repeats.
     ends = np.minimum(block.origins[lasts + 1], block.origins[lasts] + 20)

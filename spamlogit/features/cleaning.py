@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from spamlogit.arrays import Codes, Flags, Indices
+from spamlogit.base.arrays import Codes, Flags, Indices
+from spamlogit.base.limits import READ_CHARS
 from spamlogit.features.folding import (
     CODE_MASK,
     EDGE,
@@ -20,7 +21,6 @@ from spamlogit.features.folding import (
     Kind,
     fold,
 )
-from spamlogit.limits import READ_CHARS, SCORED_CHARS
 
 BLOCK_MESSAGES = 1024  # a row number has ten bits
 BLOCK_CHARS = 100_000  # keeps a block's arrays in the processor's cache
@@ -37,12 +37,15 @@ def split_blocks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 class Block:
-    """Cleaned messages. Message i lies between `entries[edges[i]]` and `entries[edges[i + 1]]`.
+    """Cleaned messages, each cut to `most_chars`, with an EDGE before, between and after them.
 
-    With `track`, `origins` holds the place of each entry in the first message as typed.
+    entries: (places,) folded characters. Message i lies between edges[i] and edges[i + 1].
+    edges:   (messages + 1,) the places of the EDGE entries.
+    spans:   (messages,) each message's length, plus one.
+    origins: (places,) with `track`, where each entry stands in the first message as typed.
     """
 
-    def __init__(self, texts: Sequence[str], track: bool = False) -> None:
+    def __init__(self, texts: Sequence[str], *, most_chars: int, track: bool = False) -> None:
         if max(lengths := list(map(len, texts))) > READ_CHARS:
             texts = [text[:READ_CHARS] for text in texts]
             lengths = list(map(len, texts))
@@ -55,8 +58,8 @@ class Block:
         self._drop(_gaps_in_spelt_out_words(self.entries))
         self._drop(_padding(self.entries))
         self.edges = self._find_edges()
-        self._trim()
-        self.spans: Indices = self.edges[1:] - self.edges[:-1]  # a message's length, plus one
+        self._trim(most_chars)
+        self.spans: Indices = self.edges[1:] - self.edges[:-1]
 
     @cached_property
     def is_digit(self) -> Flags:
@@ -86,11 +89,11 @@ class Block:
         if self.origins is not None:
             self.origins = self.origins[kept]
 
-    def _trim(self) -> None:
+    def _trim(self, most_chars: int) -> None:
         """Drops a message's leading space, and all that lies past the limit."""
         starts = self.edges[:-1] + 1
         indented = self.entries[starts] == SPACE
-        limits = starts + indented + SCORED_CHARS
+        limits = starts + indented + most_chars
         too_long = (limits < self.edges[1:]).nonzero()[0]
         if len(too_long) or np.count_nonzero(indented):
             unwanted = np.zeros(len(self.entries), bool)
@@ -117,8 +120,10 @@ def _gaps_in_spelt_out_words(entries: Codes) -> Indices:
     gaps = ((gap == entries[2:]) & (gap < FIRST_DIGIT)).nonzero()[0]
     if not len(gaps):
         return gaps
-    around = entries.take(gaps + _AROUND_GAP, mode="clip")
-    separator, spelt, outside = around[0], around[1:4], around[4:]
+    around = entries.take(gaps + _AROUND_GAP, mode="clip")  # (6, gaps)
+    separator = around[0]  # (gaps,)
+    spelt = around[1:4]  # (3, gaps): the lone characters
+    outside = around[4:]  # (2, gaps): what stands before the first, and after the last
     is_gap = ((spelt >= FIRST_SYMBOL) & (spelt != separator)).all(axis=0)
     is_gap &= (outside < FIRST_DIGIT).all(axis=0)
     is_gap &= (separator >= SPACE) & (separator <= LAST_SIGN)

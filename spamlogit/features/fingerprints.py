@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spamlogit.arrays import Fingerprints
+from spamlogit.base.arrays import Fingerprints
+from spamlogit.base.parallel import ordered_map
 from spamlogit.features.cleaning import Block, split_blocks
-from spamlogit.parallel import ordered_map
 
 BLANK = 0  # the fingerprint of a message with nothing visible
+FINGERPRINT_CHARS = 3_000  # messages that agree this far are copies
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -31,5 +32,8 @@ def block_fingerprints(block: Block) -> Fingerprints:
 
 
 def fingerprints(texts: Sequence[str], jobs: int | None = None) -> Fingerprints:
-    parts = ordered_map(lambda part: block_fingerprints(Block(part)), split_blocks(texts), jobs)
+    def of_block(part: Sequence[str]) -> Fingerprints:
+        return block_fingerprints(Block(part, most_chars=FINGERPRINT_CHARS))
+
+    parts = ordered_map(of_block, split_blocks(texts), jobs)
     return np.concatenate([np.zeros(0, np.uint64), *parts])

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from spamlogit.arrays import Codes, constant
+from spamlogit.base.arrays import Codes, constant
 
 CODE_POINTS = 0x110000
 CODE_MASK = constant(0x1FFFFF)

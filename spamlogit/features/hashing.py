@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.arrays import Codes, Flags, Indices, constant
+from spamlogit.base.arrays import Codes, Flags, Indices, constant
 from spamlogit.features.cleaning import BLOCK_MESSAGES, Block
 from spamlogit.features.folding import (
     CODE_MASK,

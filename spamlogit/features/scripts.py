@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spamlogit.arrays import Codes, Flags, Floats, Indices
+from spamlogit.base.arrays import Codes, Flags, Floats, Indices
 from spamlogit.features.cleaning import Block
 from spamlogit.features.folding import SCRIPT_SHIFT, SCRIPTS
 

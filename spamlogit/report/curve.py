@@ -8,9 +8,9 @@ import plotille
 from rich.console import RenderableType
 from rich.text import Text
 
+from spamlogit.evaluation.roc import Curve
 from spamlogit.report.evaluation import figure
 from spamlogit.report.tables import new_table
-from spamlogit.roc import Curve
 
 HEIGHT = 12
 AXIS_WIDTH = 6

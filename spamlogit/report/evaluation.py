@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from spamlogit.errors import counted
-from spamlogit.metrics import Report
+from spamlogit.base.errors import counted
+from spamlogit.report.output import Json
 from spamlogit.report.tables import label_text, new_table, user_text
 
 FIGURES = {
@@ -26,7 +26,7 @@ def figure(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.4f}"
 
 
-def summary_tables(report: Report, subject: str) -> Iterator[Table]:
+def summary_tables(report: Json, subject: str) -> Iterator[Table]:
     messages = counted(report["messages"], "message")
     title = f"{subject}: {messages}, threshold {report['threshold']:.4g}"
     confusion = new_table("", ">Predicted ham", ">Predicted spam", title=title)
@@ -42,7 +42,7 @@ def summary_tables(report: Report, subject: str) -> Iterator[Table]:
     yield figures
 
 
-def report_tables(report: Report, subject: str) -> Iterator[Table]:
+def report_tables(report: Json, subject: str) -> Iterator[Table]:
     yield from summary_tables(report, subject)
     if report["folds"]:
         yield _folds(report["folds"])
@@ -59,7 +59,7 @@ def report_tables(report: Report, subject: str) -> Iterator[Table]:
         yield _gates(report["gates"])
 
 
-def _folds(folds: list[Report]) -> Table:
+def _folds(folds: list[Json]) -> Table:
     names = ["Fold", "Size", "Accuracy", "Prec.", "Recall", "F1", "FPR", "MCC", "AUC", "Loss"]
     table = new_table(*(f">{name}" for name in names))
     table.collapse_padding = True
@@ -68,7 +68,7 @@ def _folds(folds: list[Report]) -> Table:
     return table
 
 
-def _mistakes(errors: list[Report]) -> Table:
+def _mistakes(errors: list[Json]) -> Table:
     table = new_table("Actual", ">P(spam)", "Source and message", title="Most confident mistakes")
     for error in errors:
         where = user_text(error["source"])
@@ -78,7 +78,7 @@ def _mistakes(errors: list[Report]) -> Table:
     return table
 
 
-def _gates(gates: list[Report]) -> Table:
+def _gates(gates: list[Json]) -> Table:
     table = new_table("Gate", ">Limit", ">Value", "Result")
     for gate in gates:
         result = Text("passed", "green") if gate["passed"] else Text("MISSED", "bold red")

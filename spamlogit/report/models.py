@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
-from spamlogit.errors import counted
-from spamlogit.metrics import Report
+from spamlogit.base.errors import counted
 from spamlogit.report.evaluation import summary_tables
+from spamlogit.report.output import Json
 from spamlogit.report.tables import new_table, user_text
 
 
-def model_tables(description: Report) -> Iterator[Table]:
+def model_tables(description: Json) -> Iterator[Table]:
     """From the JSON of `inspect`, or that of `train` added to it."""
     options = description["options"]
     kind = "mails" if description["mail"] else "messages"

@@ -5,11 +5,16 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from typing import Any
 
-from spamlogit.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError
+
+Json = dict[str, Any]
 
 # Controls, line separators, direction overrides and undecodable bytes.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+# In JSON: an escaped backslash or a surrogate pair, which stay, or a lone surrogate.
+_SURROGATES = r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 
 
 def printable(text: str) -> str:
@@ -43,8 +48,12 @@ def write(text: str) -> None:
 
 
 def json_line(value: object) -> str:
-    """In ASCII, so no reader finds a line break or a terminal escape inside a string."""
-    return json.dumps(value) + "\n"
+    """In ASCII, so no reader finds a line break or a terminal escape inside a string.
+
+    A lone surrogate, from a bad byte or from the input's own JSON, would stop a strict reader.
+    """
+    line = json.dumps(value) + "\n"
+    return re.sub(_SURROGATES, lambda m: m[1] or "\\ufffd", line) if "\\ud" in line else line
 
 
 def tell(message: str, kind: str = "") -> None:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spamlogit.errors import SpamlogitError, counted
-from spamlogit.metrics import Report
-from spamlogit.roc import Curve
-from spamlogit.safe_write import check_writable, replace_file
+from spamlogit.base import memory
+from spamlogit.base.errors import SpamlogitError, counted, parameter
+from spamlogit.base.safe_write import check_writable, replace_file
+from spamlogit.evaluation.roc import Curve
+from spamlogit.stats.metrics import Figures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,14 +26,14 @@ BLUE, GREY = "#1f5fa8", "#888888"
 
 def check_picture_path(path: str) -> None:
     if _format_of(path) not in METADATA:
-        raise SpamlogitError(f"--plot {path}: the name must end in .png, .svg or .pdf")
+        raise SpamlogitError(f"{parameter('plot', path)}: the name must end in .png, .svg or .pdf")
     check_writable(path)
 
 
 def draw_roc(curve: Curve, path: str) -> None:
-    from matplotlib.ticker import PercentFormatter
-
     figure = _new_figure(9, 4.4)
+    from matplotlib.ticker import PercentFormatter  # once there is known to be room for it
+
     whole, corner = figure.subplots(1, 2)
     for axes in whole, corner:
         axes.plot(curve.fpr, curve.tpr, color=BLUE, linewidth=2, label=f"AUC = {curve.auc:.4f}")
@@ -54,9 +55,9 @@ def draw_roc(curve: Curve, path: str) -> None:
     _save(figure, path)
 
 
-def draw_confusion(report: Report, path: str) -> None:
-    cells = report["confusion"]
-    counts = np.array([[cells["tn"], cells["fp"]], [cells["fn"], cells["tp"]]])
+def draw_confusion(report: Figures, path: str) -> None:
+    cells = report.confusion
+    counts = np.array([[cells.tn, cells.fp], [cells.fn, cells.tp]])
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     figure = _new_figure(5, 4.6)
     axes = figure.subplots()
@@ -71,7 +72,7 @@ def draw_confusion(report: Report, path: str) -> None:
         axes.text(column, row, label, ha="center", va="center", color=colour, fontsize=12)
     axes.set_xticks([0, 1], names)
     axes.set_yticks([0, 1], names)
-    title = f"{counted(report['messages'], 'message')}, threshold {report['threshold']:.4g}"
+    title = f"{counted(report.messages, 'message')}, threshold {report.threshold:.4g}"
     axes.set(xlabel="Predicted", ylabel="Actual", title=title)
     _save(figure, path)
 
@@ -81,6 +82,7 @@ def _format_of(path: str) -> str:
 
 
 def _new_figure(width: float, height: float) -> "Figure":
+    memory.require_room(memory.SCIPY_OR_MATPLOTLIB)
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), dpi=120, layout="constrained")

@@ -3,22 +3,31 @@
 import csv
 import io
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from spamlogit.errors import listed, warn
-from spamlogit.loader.decoding import repaired
-from spamlogit.loader.json_lines import as_cell
-from spamlogit.loader.records import Batch, Record
-from spamlogit.model import Explanation
+from spamlogit.base.errors import parameter, quoted, warn
+from spamlogit.base.limits import COLUMNS
+from spamlogit.model.model import Explanation
 from spamlogit.report.output import json_line, one_line, printable
-from spamlogit.spreadsheet import LABEL_COLUMN, PROBABILITY_COLUMN, guarded
+from spamlogit.sources.decoding import repaired
+from spamlogit.sources.records import Batch, Record
+from spamlogit.sources.tables.json_lines import as_cell
+from spamlogit.sources.tables.spreadsheet import (
+    LABEL_COLUMN,
+    PROBABILITY_COLUMN,
+    REASONS_COLUMN,
+    guarded,
+)
 
 SHOWN_REASONS = 5
 
 
 class Answer(NamedTuple):
     record: Record
+    text: str  # what was scored
+    problem: str | None
     label: str
     probability: float | None
     explanation: Explanation | None
@@ -34,19 +43,22 @@ class Answer(NamedTuple):
 
 class Answers(NamedTuple):
     batch: Batch
+    texts: Sequence[str]
     labels: list[str]
     probabilities: list[float]
+    problems: dict[int, str]
     shown: Sequence[int]  # what --only keeps
     explain: Callable[[str], Explanation] | None
 
     def each(self) -> Iterator[Answer]:
         for index in self.shown:
             record, label = self.batch.record(index), self.labels[index]
-            if record.problem:
-                yield Answer(record, label, None, None)
+            text = record.message if isinstance(record.message, str) else self.texts[index]
+            if problem := self.problems.get(index):
+                yield Answer(record, text, problem, label, None, None)
             else:
-                explanation = self.explain(record.text) if self.explain else None
-                yield Answer(record, label, self.probabilities[index], explanation)
+                explanation = self.explain(text) if self.explain else None
+                yield Answer(record, text, None, label, self.probabilities[index], explanation)
 
 
 Format = Callable[[Answers], str]
@@ -68,22 +80,14 @@ def as_json(answers: Answers) -> str:
 
 
 def _json_object(answer: Answer) -> dict[str, Any]:
-    record, label, probability, explanation = answer
-    result: dict[str, Any] = {
-        "label": label,
-        "probability": probability,
-        "text": repaired(record.text),
-    }
+    record, text, problem, label, probability, explanation = answer
+    result: dict[str, Any] = {"label": label, "probability": probability, "text": text}
     if record.source:
-        fields = record.fields and {
-            repaired(name): repaired(value) if isinstance(value, str) else value
-            for name, value in record.fields.items()
-        }
-        result |= {"source": repaired(record.source), "record": fields}
-    if record.problem:
-        result["error"] = record.problem
+        result |= {"source": record.source, "record": record.fields}
+    if problem:
+        result["error"] = problem
     if explanation:
-        reasons = [{"text": repaired(text), "weight": w} for text, w in explanation.reasons]
+        reasons = [reason._asdict() for reason in explanation.reasons]
         result |= {"bias": explanation.bias, "reasons": reasons}
     return result
 
@@ -92,28 +96,50 @@ class CsvFormat:
     """The first batch sets the columns."""
 
     def __init__(self) -> None:
-        self._columns: list[str] | None = None
+        self._place_of: dict[str, int] = {}
+        self._has_warned = False
 
     def __call__(self, answers: Answers) -> str:
-        rows: list[list[str]] = []
-        if self._columns is None:
-            if not answers.labels:
-                return ""
-            names = (name for record in answers.batch.records for name in record.fields or ())
-            self._columns = list(dict.fromkeys(names)) or ["text"]
-            reasons = ["spam_reasons"] if answers.explain else []
-            rows.append([*self._columns, LABEL_COLUMN, PROBABILITY_COLUMN, *reasons])
-        for answer in answers.each():
-            fields = answer.record.fields or {"text": answer.record.text}
-            if answer.record.fields and (late := sorted(fields.keys() - {*self._columns})):
-                warn(f"left out fields that the first rows lack: {listed(late)}; use --format json")
-            own = [as_cell(fields.get(name)) for name in self._columns]
-            reasons = [answer.reasons(", ")] if answers.explain else []
-            rows.append([*own, answer.label, answer.rounded, *reasons])
         shown = printable if sys.stdout.isatty() else repaired
+
+        def safe(cells: Iterable[str]) -> list[str]:
+            return [shown(guarded(cell)) for cell in cells]
+
         text = io.StringIO()
-        csv.writer(text).writerows([shown(guarded(cell)) for cell in row] for row in rows)
+        writer = csv.writer(text)
+        if answers.labels and not self._place_of:
+            self._place_of = {name: at for at, name in enumerate(_columns(answers.batch))}
+            added = [LABEL_COLUMN, PROBABILITY_COLUMN, *[REASONS_COLUMN] * bool(answers.explain)]
+            writer.writerow(safe([*self._place_of, *added]))
+        for answer in answers.each():
+            own = [""] * len(self._place_of)
+            for name, value in (answer.record.fields or {"text": answer.text}).items():
+                if name in self._place_of:
+                    own[self._place_of[name]] = shown(guarded(as_cell(value)))
+                elif answer.record.fields:
+                    self._warn_of_loss(name)
+            reasons = [answer.reasons(", ")] if answers.explain else []
+            writer.writerow([*own, answer.label, answer.rounded, *safe(reasons)])
         return text.getvalue()
+
+    def _warn_of_loss(self, name: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            warn(
+                f"left out {quoted(name)}, and any other field that the first rows gave no column; "
+                f"use {parameter('format', 'json')}"
+            )
+
+
+def _columns(batch: Batch) -> list[str]:
+    """Past a limit, only those that most rows fill: a new key in each row would square the size."""
+    uses = Counter(name for record in batch.records for name in record.fields or ())
+    names = [
+        name
+        for at, (name, count) in enumerate(uses.items())
+        if at < COLUMNS or 2 * count > len(batch.records)
+    ]
+    return names or ["text"]
 
 
 def as_table(answers: Answers) -> str:
@@ -126,7 +152,7 @@ def as_table(answers: Answers) -> str:
     table.columns[-1].no_wrap = bool(answers.explain)
     for answer in answers.each():
         record = answer.record
-        message = user_text(record.problem or record.text)
+        message = user_text(answer.problem or answer.text)
         if record.source:
             message = user_text(record.source).append("\n").append(message)
         why = [answer.reasons("\n")] if answers.explain else []

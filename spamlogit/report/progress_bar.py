@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from spamlogit.progress import Progress, no_progress
+from spamlogit.base.progress import Progress, no_progress
 
 
 @contextlib.contextmanager

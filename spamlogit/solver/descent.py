@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from spamlogit.arrays import Floats
+from spamlogit.base.arrays import Floats
 from spamlogit.solver.objective import Objective, dot
 
 SUFFICIENT_DECREASE = 1e-4
@@ -44,6 +44,7 @@ StepRule = Callable[[Point, float], Floats]  # takes the gradient norm at which 
 def minimise(
     objective: Objective,
     step_rule: StepRule,
+    *,
     tol: float,
     max_iter: int,
     start: Floats | None = None,
@@ -58,11 +59,16 @@ def minimise(
         point = _point(objective, start, margins, objective.value(start, margins))
 
     history: list[Iteration] = []
-    # A start from fewer rows gets one step regardless, so that the other rows have their say.
-    while not point.gradient_norm <= goal or (start is not None and not history and goal):
+
+    def has_converged() -> bool:
+        # A start from fewer rows gets one step regardless, so that the other rows have their say.
+        owes_a_step = start is not None and not history and goal > 0
+        return point.gradient_norm <= goal and not owes_a_step
+
+    while not has_converged():
         if len(history) == max_iter:
             return Fit(point.beta, point.loss, history, "iteration limit")
-        following = _backtrack(objective, point, step_rule(point, goal))
+        following = _line_search(objective, point, step_rule(point, goal))
         if following is None:
             stop: Stop = "converged" if point.gradient_norm <= goal else "stalled"
             return Fit(point.beta, point.loss, history, stop)
@@ -77,7 +83,7 @@ def _point(objective: Objective, beta: Floats, margins: Floats, loss: float) -> 
     return Point(beta, margins, loss, gradient, math.sqrt(dot(gradient, gradient)))
 
 
-def _backtrack(objective: Objective, point: Point, step: Floats) -> Point | None:
+def _line_search(objective: Objective, point: Point, step: Floats) -> Point | None:
     """Halves the step until the loss falls enough (Armijo's rule)."""
     step_margins = objective.margins(step)  # once, so a trial never touches the matrix
     slope = dot(point.gradient, step)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from spamlogit.arrays import Floats
+from spamlogit.base.arrays import Floats
 from spamlogit.solver.descent import Fit, minimise
 from spamlogit.solver.gradient_descent import gradient_descent_rule
 from spamlogit.solver.newton import newton_rule
@@ -25,4 +25,5 @@ def solve(
         sample = objective.sample(SAMPLE_STEP)
         if 0 < sample.targets.mean() < 1:
             start = solve(sample, solver, max(tol, 1e-3), max_iter).coefficients
-    return minimise(objective, STEP_RULES[solver](objective), tol, max_iter, start, report)
+    step_rule = STEP_RULES[solver](objective)
+    return minimise(objective, step_rule, tol=tol, max_iter=max_iter, start=start, report=report)

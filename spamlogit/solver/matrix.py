@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array
 
-from spamlogit.arrays import Codes, Floats, Indices
-from spamlogit.parallel import ordered_map
+from spamlogit.base.arrays import Codes, Floats, Indices
+from spamlogit.base.parallel import ordered_map
 
 BLOCK_ENTRIES = 4_000_000
 # Products in float32 take two thirds of the time, and serve a fit down to this tolerance.
@@ -49,7 +48,6 @@ class Matrix:
         return len(self._blocks)
 
     def sample(self, step: int) -> tuple["Matrix", Indices]:
-        """Every so many blocks, without a copy, and the numbers of their rows."""
         rows = np.concatenate(np.split(np.arange(self._row_ends[-1]), self._row_ends[:-1])[::step])
         row_scale = np.broadcast_to(self._row_scale, self._row_ends[-1])[rows]
         blocks, transposed = self._blocks[::step], self._transposed[::step]
@@ -101,6 +99,8 @@ class PresenceBuilder:
 
     def finish(self, tol: float) -> tuple[Matrix, Codes]:
         """The matrix, precise enough for a fit to that tolerance, and the key of each column."""
+        from scipy.sparse import csc_array, csr_array  # judging a saved model needs no SciPy
+
         precision = np.float32 if tol >= SINGLE_PRECISION_TOL else np.float64
         ones = np.ones(max(row_ends[-1][-1] for _, row_ends in self._blocks), precision)
         blocks, transposed = [], []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spamlogit.arrays import Floats
+from spamlogit.base.arrays import Floats
 from spamlogit.solver.descent import Point, StepRule
 from spamlogit.solver.objective import Objective, dot
 

@@ -11,10 +11,9 @@ cost c for each row (C times the row's weight; 0 leaves the row out):
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
-from spamlogit.arrays import Floats
-from spamlogit.solver.matrix import Matrix
+from spamlogit.base.arrays import Floats
+from spamlogit.solver.blocks import Blocks
 
 
 def dot(a: Floats, b: Floats) -> float:
@@ -22,11 +21,16 @@ def dot(a: Floats, b: Floats) -> float:
     return float(np.einsum("i,i", a, b))
 
 
+def expit(margins: Floats) -> Floats:
+    """Not SciPy's, whose import starts a second BLAS. Past the clip, exp would overflow."""
+    return np.asarray((margins > -700) / (1 + np.exp(-margins.clip(min=-700))))
+
+
 @dataclass(frozen=True)
 class Objective:
-    matrix: Matrix
-    targets: Floats
-    costs: Floats
+    matrix: Blocks  # (rows, columns)
+    targets: Floats  # (rows,)
+    costs: Floats  # (rows,)
 
     @property
     def size(self) -> int:

@@ -1,9 +1,10 @@
 import re
+import resource
 
 import pytest
 
-from spamlogit.limits import MAIL_BYTES
-from tests.support import SCAM, cap_memory, mail, mbox, run
+from spamlogit.base.limits import MAIL_BYTES
+from tests.support import SCAM, breaking, cap_memory, limit, mail, mbox, run
 
 FORGED = "X-Spamlogit: ham;\n probability=0\n"
 
@@ -37,3 +38,24 @@ def test_open_formatting_tags_do_not_exhaust_memory(saved):
         "".join(f"<p><b id={n}>x" for n in range(5000)), headers="Content-Type: text/html\n"
     )
     assert run("filter", stdin=page, preexec_fn=cap_memory).stdout.endswith(page)
+
+
+@pytest.mark.parametrize("before", [["-q"], ["-m", "train"], ["--threshold=1"], ["-m"]])
+def test_options_before_the_command_lose_no_mail(saved, before):
+    done = run(*before, "filter", stdin=mail(), code=2)
+    assert (done.stdout, "options go after the command" in done.err) == (mail(), True)
+
+
+@pytest.mark.parametrize("crash", ["os._exit(1)", "os.kill(os.getpid(), signal.SIGKILL)"])
+def test_a_crash_while_scoring_loses_no_mail(saved, crash):
+    env = breaking("spamlogit.mail.text_v1.mail_text", crash)
+    assert run("filter", stdin=mail(), env=env, code=2).stdout == mail()
+
+
+@pytest.mark.parametrize("megabytes", [40, 90, 120, 140])
+def test_a_memory_limit_loses_no_mail(saved, megabytes):
+    large = mail(headers=f"X-Long: {'x' * 30_000_000}\n")
+    cap = limit(resource.RLIMIT_AS, megabytes << 20)
+    done = run("filter", stdin=large, preexec_fn=cap, code=None)
+    assert done.stdout.endswith(large)
+    assert done.returncode == (2 if done.stdout == large else 0)

@@ -1,19 +1,12 @@
+import re
+import resource
 from pathlib import Path
 
 import pytest
 
 import spamlogit
-from spamlogit.cli.app import COMMANDS
-from tests.support import SAMPLE, error_of, mail, run
-
-
-def breaking(target, error):
-    """An environment in which calling `target` raises."""
-    module, _, name = target.rpartition(".")
-    Path("sitecustomize.py").write_text(
-        f"import {module}\ndef fail(*args, **kwargs): raise {error}\n{module}.{name} = fail"
-    )
-    return {"PYTHONPATH": "."}
+from spamlogit.cli.names import COMMANDS
+from tests.support import EVERYDAY, SAMPLE, breaking, error_of, limit, mail, run
 
 
 def test_version_and_usage():
@@ -34,12 +27,44 @@ def test_shell_completion():
 
 
 def test_a_bug_is_exit_2_with_a_traceback_only_on_request(saved):
-    env = breaking("spamlogit.loader.mail.mail_text", "KeyError('oops')")
+    env = breaking("spamlogit.mail.text_v1.mail_text", "raise KeyError('oops')")
     done = run("filter", stdin=mail(), env=env, code=2)
     assert (done.stdout, "Traceback" in done.err) == (mail(), False)
     assert "Traceback" in run("filter", env=env | {"SPAMLOGIT_DEBUG": "1"}, code=2).err
 
 
 def test_running_out_of_memory_is_a_clear_error():
-    env = breaking("spamlogit.training.train_model", "MemoryError")
+    env = breaking("spamlogit.training.trainer.train_model", "raise MemoryError")
     assert "out of memory" in error_of("train", SAMPLE, env=env)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_fits_80_columns_with_no_python_type_or_broken_option(command):
+    text = run(command, "--help").out
+    assert max(map(len, text.splitlines())) <= 80
+    assert not re.search(r"(?m)<(list|str)|\S-$", text)
+
+
+@pytest.mark.parametrize("unbuffered", ["1", ""])
+@pytest.mark.parametrize(
+    "arguments",
+    [["filter"], ["predict"], ["predict", "--only", "ham"], ["roc", EVERYDAY, "--format", "tsv"]],
+)
+def test_a_short_write_is_an_error(saved, arguments, unbuffered):
+    with open("out", "wb") as out:
+        assert "File too large" in error_of(
+            *arguments,
+            stdin=mail("see you\n" * 3000),
+            stdout=out,
+            env={"PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=limit(resource.RLIMIT_FSIZE, 5000),
+        )
+
+
+@pytest.mark.parametrize("megabytes", [60, 100, 140, 180, 200, 250])
+@pytest.mark.parametrize("options", [[], ["--preset", "baseline"]])
+def test_under_a_memory_limit_training_ends_well_or_says_why(megabytes, options):
+    cap = limit(resource.RLIMIT_AS, megabytes << 20)
+    done = run("train", SAMPLE, "-q", *options, preexec_fn=cap, code=None)
+    assert (done.returncode, done.err[:20]) in [(0, ""), (2, "error: out of memory")]
+    assert Path("spamlogit.joblib").exists() == (done.returncode == 0)

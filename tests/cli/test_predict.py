@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import os
 import pty
 import re
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from spamlogit.limits import LINE_CHARS
+from spamlogit.base.limits import COLUMNS, LINE_CHARS
 from tests.support import (
     CHAT,
     COMMAND,
@@ -235,3 +236,27 @@ def test_the_starter_stands_in_only_for_an_unnamed_model(saved):
 )
 def test_bad_options(arguments, cause):
     assert cause in error_of("predict", *arguments)
+
+
+def test_a_new_key_in_each_row_does_not_widen_csv_without_end():
+    events = "".join(f'{{"text": "hi", "a{n}": 1, "b{n}": 2}}\n' for n in range(3000))
+    Path("events.jsonl").write_text(events)
+    done = run("predict", "-i", "events.jsonl", "--format", "csv")
+    assert {len(row) for row in csv.reader(done.out.splitlines())} == {COLUMNS + 2}
+    assert (done.out.count("\n"), done.err.count("left out")) == (3001, 1)
+
+
+def test_no_lone_surrogate_reaches_json():
+    event = rb'{"text": "\ud800 \ud83d\ude00 \\ud800", "deep": {"\udfff": ["' + b'\xff"]}}'
+    answer = run_json("predict", "-i", "-", "--explain", stdin=event)
+    assert answer["text"] == "\ufffd \U0001f600 \\ud800"
+    assert answer["record"]["deep"] == {"\ufffd": ["\ufffd"]}
+    json.dumps(answer, ensure_ascii=False).encode()
+
+
+def test_an_undecodable_table_fares_alike_as_a_file_and_in_a_pipe():
+    table = "id,text\n1,café à midi\n2,gagné €5\n".encode("cp1252")
+    Path("a.csv").write_bytes(table)
+    as_file, piped = run("predict", "-i", "a.csv"), run("predict", "-i", "-", stdin=table)
+    assert as_file.out == piped.out
+    assert as_file.err.count("--encoding") == piped.err.count("--encoding") == 1

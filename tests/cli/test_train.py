@@ -9,6 +9,7 @@ from tests.support import (
     COMMAND,
     SAMPLE,
     SCAM,
+    breaking,
     error_of,
     mail,
     mbox,
@@ -87,7 +88,7 @@ def test_a_model_trained_on_mail_says_so_when_given_plain_text():
         ([], "no data"),
         (["missing.tsv"], "missing.tsv: no such file"),
         ([os.devnull], "it is empty"),
-        (["one.tsv"], "only one class"),
+        (["one.tsv"], "check --label-column and --spam-label"),
         (["."], "--spam or --ham"),
         ([SAMPLE, "-C", "0"], "-C must be"),
         ([SAMPLE, "--target-fpr", "5"], "--target-fpr must be"),
@@ -98,6 +99,8 @@ def test_a_model_trained_on_mail_says_so_when_given_plain_text():
         (["missing.tsv", "-m", "no/folder"], "no/folder: cannot write"),
         ([SAMPLE, "-m", os.devnull], "a folder or a device"),
         ([SAMPLE, "-m", "starter"], "bundled"),
+        ([SAMPLE, "-m", "one.tsv"], "one.tsv: this file is not a spamlogit model"),
+        (["--spam", SAMPLE, "--ham", SAMPLE], "every text is labelled both"),
         (["one.tsv", "-m", "./one.tsv"], "would replace the data"),
     ],
 )
@@ -119,3 +122,26 @@ def test_ctrl_c_keeps_the_old_model(saved):
         assert (process.wait(), process.stderr.read()) == (130, b"")
     assert saved.read_bytes() == before
     assert sorted(os.listdir()) == ["big.tsv", saved.name]
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_during_the_save_leaves_no_draft(saved, name):
+    before = saved.read_bytes()
+    env = breaking("os.fsync", f"signal.raise_signal(signal.{name})")
+    run("train", SAMPLE, "--seed", 1, env=env, code=-getattr(signal, name))
+    assert saved.read_bytes() == before
+    assert not list(Path().glob(".*"))
+
+
+def test_a_report_that_cannot_be_written_keeps_the_old_model(saved):
+    before = saved.read_bytes()
+    with open("/dev/full", "w") as full:
+        assert "No space left" in error_of("train", SAMPLE, "--seed", 1, stdout=full)
+    assert saved.read_bytes() == before
+
+
+def test_a_reader_that_wants_no_report_still_gets_the_model():
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    run("train", SAMPLE, stdout=writing_end, code=141)
+    assert os.listdir() == ["spamlogit.joblib"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from spamlogit.features.fingerprints import fingerprints
-from spamlogit.loader.mail import mail_text
+from spamlogit.mail.text_v1 import mail_text
 
 FOLDER = Path(__file__).with_name("format-1")
 READINGS = json.loads((FOLDER / "readings.json").read_text())

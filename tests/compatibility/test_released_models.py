@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import spamlogit
-from spamlogit.loader.mail import mail_text
+from spamlogit.mail.text_v1 import mail_text
 
 MODELS = sorted(Path(__file__).parent.glob("format-*/*.joblib"))
 

@@ -11,12 +11,13 @@ from sklearn.pipeline import make_pipeline
 
 import spamlogit
 from benchmarks.disguises import DISGUISES
+from spamlogit.base.progress import no_progress
 from spamlogit.features.cleaning import Block
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.features.folding import CODE_MASK, CODE_POINTS, fold
 from spamlogit.features.hashing import find_features
-from spamlogit.features.ngram_vectoriser import NgramVectoriser
-from spamlogit.progress import no_progress
+from spamlogit.model.formats.v1 import SCORED_CHARS
+from spamlogit.training.ngram_vectoriser import NgramVectoriser
 from tests.features import slow_features
 from tests.support import CHAT, EVERYDAY, SCAM, read_rows
 
@@ -33,14 +34,14 @@ TEXTS = st.text(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=25).ma
 
 
 def cleaned(text):
-    return "".join(map(chr, Block([text]).entries[1:-1] & CODE_MASK))
+    return "".join(map(chr, Block([text], most_chars=SCORED_CHARS).entries[1:-1] & CODE_MASK))
 
 
 @settings(max_examples=400)
 @given(st.lists(TEXTS, min_size=1, max_size=5))
 @example([" " + "word " * 700, "", "ab" * 1500 + "c"])
 def test_the_fast_vectoriser_agrees_with_the_slow_one(texts):
-    buckets, starts = find_features(Block(texts))
+    buckets, starts = find_features(Block(texts, most_chars=SCORED_CHARS))
     fast = [row.tolist() for row in np.split(buckets, starts[1:-1])]
     assert fast == [slow_features.buckets(text) for text in texts]
 

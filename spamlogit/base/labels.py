@@ -1,0 +1,56 @@
+"""What the values of a label column mean."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from spamlogit.base.arrays import Flags
+from spamlogit.base.errors import SpamlogitError, quoted
+
+CLASS_NAMES = {"spam": True, "ham": False}
+KNOWN = CLASS_NAMES | {
+    "1": True,
+    "0": False,
+    "true": True,
+    "false": False,
+    "yes": True,
+    "no": False,
+}
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+)?(?:e\+?0+)?")
+
+
+def canonical(label: str) -> str:
+    label = label.strip().strip("\ufeff").casefold()
+    whole = _WHOLE_NUMBER.fullmatch(label)
+    return whole[1] if whole else label
+
+
+class Labels:
+    def __init__(self, spam_labels: Iterable[str] = ()) -> None:
+        self.spam_labels = frozenset(map(canonical, spam_labels))
+
+    def is_known(self, label: str) -> bool:
+        """Whether a cell can be told to be a label by its value alone."""
+        return len(label) < 100 and (
+            (name := canonical(label)) in KNOWN or name in self.spam_labels
+        )
+
+    def is_spam(self, label: str) -> bool | None:
+        """None for a label that means nothing known."""
+        name = canonical(label)
+        if self.spam_labels:
+            return CLASS_NAMES.get(name, name in self.spam_labels)
+        return KNOWN.get(name)
+
+
+def checked_labels(labels: Iterable[object], expected: int) -> Flags:
+    """Whether each of a caller's labels means spam."""
+    names = list(map(str, labels))
+    if len(names) != expected:
+        raise SpamlogitError(f"there are {expected:,} texts but {len(names):,} labels")
+    meanings = {name: Labels().is_spam(name) for name in dict.fromkeys(names)}
+    for name, meaning in meanings.items():
+        if meaning is None:
+            raise SpamlogitError(f"unknown label {quoted(name)}; use spam and ham, or 1 and 0")
+    return np.array([meanings[name] for name in names], bool)

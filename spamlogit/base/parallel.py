@@ -1,0 +1,91 @@
+"""Work on several cores. Threads are enough: NumPy and SciPy release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+from spamlogit.base import memory
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Python's share of the work leaves nothing for more threads to gain, and each costs memory.
+MOST_DEFAULT_JOBS = 8
+
+
+def job_count(jobs: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    wanted = jobs if jobs and jobs > 0 else min(cores or 1, MOST_DEFAULT_JOBS)
+    return (
+        wanted
+        if wanted > 1 and memory.has_room(min(wanted, MOST_DEFAULT_JOBS) * memory.THREAD)
+        else 1
+    )
+
+
+def ordered_map(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+) -> Iterator[Result]:
+    """`map` on threads, with only a few results held at a time."""
+    items = list(items)
+    if len(items) < 2 or (threads := job_count(jobs)) == 1:
+        yield from map(work, items)
+        return
+    pool = _pool(threads)
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a long fit
+
+
+def work_as_it_comes(
+    items: Iterable[Item],
+    work: Callable[[Item], Result],
+    finish: Callable[[Item, Result], None],
+    is_large: Callable[[Item], bool],
+    jobs: int | None,
+) -> None:
+    """Finishes items in order, and never leaves one unfinished while it waits for the next.
+
+    Large items go to threads. A small one is quicker on the spot, and means that input is slow.
+    """
+    threads = job_count(jobs)
+    workers = finisher = None
+    running: deque[Future[None]] = deque()
+
+    def finish_when_ready(item: Item, result: "Future[Result]") -> None:
+        finish(item, result.result())
+
+    def wait_until(most_running: int) -> None:
+        while len(running) > most_running or (running and running[0].done()):
+            running.popleft().result()
+
+    try:
+        for item in items:
+            if threads > 1 and is_large(item):
+                workers, finisher = workers or _pool(threads), finisher or _pool(1)
+                running.append(finisher.submit(finish_when_ready, item, workers.submit(work, item)))
+                wait_until(2 * threads)
+            else:
+                wait_until(0)
+                finish(item, work(item))
+    except Exception:
+        wait_until(0)  # what was read before the failure still gets its answer
+        raise
+    wait_until(0)
+
+
+def _pool(threads: int) -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(threads)

@@ -1,0 +1,75 @@
+"""Writes a file whole or not at all."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from spamlogit.base.errors import SpamlogitError, warn
+
+PathLike = str | os.PathLike[str]
+
+
+def check_writable(path: PathLike) -> None:
+    with _draft(path):
+        pass
+
+
+def replace_file(path: PathLike, data: bytes) -> None:
+    with replacing(path, data):
+        pass
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike, data: bytes) -> Iterator[str]:
+    """Yields the name of the finished draft. It replaces the old file if the block ends well."""
+    with _draft(path) as file:
+        if os.path.exists(path):
+            _inherit_access(file.name, path)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()
+        yield file.name
+        os.replace(file.name, os.path.realpath(path))
+
+
+@contextlib.contextmanager
+def _draft(path: PathLike) -> Iterator[BinaryIO]:
+    """A new file beside the target, which is gone afterwards unless it was renamed."""
+    target = os.path.realpath(path)
+    if os.fspath(path).endswith(os.sep) or (os.path.exists(target) and not os.path.isfile(target)):
+        raise SpamlogitError(f"{path}: cannot write there: it is a folder or a device; name a file")
+    name = os.path.join(os.path.dirname(target), f".spamlogit-{os.urandom(6).hex()}.tmp")
+    try:
+        with contextlib.suppress(FileNotFoundError):  # any other failure shows before the work
+            # A rename would get round the permission, and root needs none.
+            if not (os.stat(target).st_mode & 0o222 and os.access(target, os.W_OK)):
+                raise SpamlogitError(
+                    f"{path}: it is read-only; allow writing, or name another file"
+                )
+        with open(name, "xb") as file:
+            yield file
+    except OSError as error:
+        raise SpamlogitError(f"{path}: cannot write there: {error.strerror}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(name)
+
+
+def _inherit_access(draft: str, path: PathLike) -> None:
+    """Whoever could read the old file must be able to read the new one."""
+    old, new = os.stat(path), os.stat(draft)
+    if old.st_gid != new.st_gid:
+        try:
+            os.chown(draft, -1, old.st_gid)
+        except OSError:
+            warn(f"{path}: its group changes, since you are not in it; check who can read it")
+    shutil.copystat(path, draft)  # the mode and any access list
+    if old.st_uid != new.st_uid:
+        try:
+            os.chown(draft, old.st_uid, -1)
+        except OSError:  # only root can give a file away
+            if not old.st_mode & 0o044:
+                warn(f"{path}: it is yours now, and its old owner can no longer read it")

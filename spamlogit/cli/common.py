@@ -1,0 +1,50 @@
+"""What the options that every command takes come to: the choice of model, and the notices."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.report.output import tell
+
+if TYPE_CHECKING:
+    from spamlogit.model.model import Model
+
+DEFAULT_MODEL = "spamlogit.joblib"
+
+
+@dataclass(frozen=True)
+class Common:
+    model: str | None
+    quiet: bool
+
+    @property
+    def named_model(self) -> str | None:
+        if self.model == "":  # most likely an unset shell variable
+            raise SpamlogitError("--model is empty; name a file")
+        return self.model or os.environ.get("SPAMLOGIT_MODEL") or None
+
+    @property
+    def model_path(self) -> str:
+        return self.named_model or DEFAULT_MODEL
+
+    def notify(self, message: str) -> None:
+        if not self.quiet:
+            tell(message)
+
+    def show_history(self, history: Sequence[tuple[float, float]]) -> None:
+        for number, (loss, norm) in enumerate(history, 1):
+            self.notify(f"iteration {number:>3}  loss {loss:<16.10g}  gradient norm {norm:.3e}")
+
+    def load_model(self, or_starter: bool = False) -> "Model":
+        from spamlogit.model.model import STARTER, load
+
+        if self.named_model or os.path.lexists(DEFAULT_MODEL):
+            return load(self.model_path)
+        if not or_starter:
+            raise SpamlogitError(
+                f"no model at ./{DEFAULT_MODEL}; run `spamlogit train`, or name one with --model"
+            )
+        warn(f"no ./{DEFAULT_MODEL}, so using the starter model; `spamlogit train` will do better")
+        return load(STARTER)

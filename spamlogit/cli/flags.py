@@ -1,0 +1,99 @@
+"""The options that several commands take, each declared once."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from spamlogit.cli.common import DEFAULT_MODEL
+
+
+def _check_share(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise typer.BadParameter(f"{value:g} is not from 0 to 1 (0.9 is 90%).")
+    return value
+
+
+def share_option(help: str, metavar: str = "P") -> Any:
+    return typer.Option(callback=_check_share, metavar=metavar, help=help)
+
+
+def _option(metavar: str, help: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, **settings)
+
+
+# Every command.
+Model = Annotated[
+    str | None,
+    _option("PATH", f"Default: $SPAMLOGIT_MODEL, or else ./{DEFAULT_MODEL}.", "-m", "--model"),
+]
+Seed = Annotated[int, _option("N", "Sets the splits.")]
+Jobs = Annotated[int | None, _option("N", "Cores to use; default: all, to 8.", min=1, max=256)]
+Quiet = Annotated[
+    bool, typer.Option("-q", "--quiet", help="Only errors and warnings on standard error.")
+]
+
+# Verdicts and reports.
+Threshold = Annotated[float | None, share_option("Spam is at or above this; default: the model's.")]
+Review = Annotated[float | None, share_option("From this up to the threshold, say 'unsure'.")]
+ReportFormat = Annotated[Literal["table", "json"], typer.Option("--format", help="How to print.")]
+
+# Unlabelled messages.
+Input = Annotated[
+    str | None,
+    _option(
+        "PATH",
+        "A file, table, mbox, Maildir or folder; - is a table or JSON Lines in a pipe.",
+        "-i",
+        "--input",
+    ),
+]
+Texts = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Each is one message.")]
+Whole = Annotated[bool, typer.Option("--whole", help="Standard input is one message.")]
+Mail = Annotated[bool, typer.Option("--mail", help="Standard input is one raw mail.")]
+TextColumn = Annotated[
+    str | None, _option("NAME", "The text's column: a name, or a number from 1.")
+]
+Encoding = Annotated[str, _option("NAME", "The encoding of the input.")]
+
+# Labelled messages.
+Data = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="DATA", help="Labelled tables (TSV, CSV, JSON Lines, .gz), or - for a pipe."
+    ),
+]
+Spam = Annotated[
+    list[str] | None, _option("PATH", "Spam: a file of lines, an mbox, a Maildir or a folder.")
+]
+Ham = Annotated[list[str] | None, _option("PATH", "Ham, likewise. Both may be repeated.")]
+LabelColumn = Annotated[str | None, _option("NAME", "The label's column, likewise.")]
+SpamLabel = Annotated[
+    list[str] | None, _option("VALUE", "A label that means spam; the rest are ham. Repeatable.")
+]
+
+# Training.
+Preset = Annotated[
+    Literal["default", "baseline"], typer.Option(help="baseline is the textbook word TF-IDF.")
+]
+Solver = Annotated[
+    Literal["newton", "gd"], typer.Option(help="Newton's method, or gradient descent.")
+]
+C = Annotated[
+    float | None, _option("C", "Inverse L2 strength; default: chosen from the data.", "-C")
+]
+Tol = Annotated[
+    float | None, _option("SHARE", "Stop when the gradient is this share of the first.")
+]
+MaxIter = Annotated[int | None, _option("N", "Stop after this many iterations.")]
+TargetFpr = Annotated[
+    float | None, _option("RATE", "Set the threshold to block at most this share of ham.")
+]
+Verbose = Annotated[
+    bool, typer.Option("-v", "--verbose", help="Show each iteration's loss and gradient norm.")
+]
+
+# Fresh models.
+Cv = Annotated[int | None, _option("K", "Train fresh models on K stratified folds of DATA.", min=2)]
+TestSize = Annotated[
+    float | None, _option("SHARE", "Train a fresh model, and hold out this share of DATA.")
+]

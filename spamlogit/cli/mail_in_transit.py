@@ -1,0 +1,26 @@
+"""Gets a mail to standard output however `filter` fails, even before it has started."""
+
+import sys
+
+from spamlogit.base.limits import MAIL_BYTES
+from spamlogit.mail.stamp import copy_mail
+from spamlogit.report.output import writing
+
+
+class MailInTransit:
+    def __init__(self) -> None:
+        self._head = b""
+        self._is_passed_on = False
+
+    def read(self) -> bytes:
+        """As much as is scored. It is kept for `pass_on`."""
+        self._head = sys.stdin.buffer.read(MAIL_BYTES)
+        return self._head
+
+    def pass_on(self, verdict: str | None = None) -> None:
+        # After a mistake typed at a terminal, no mail is coming.
+        if self._is_passed_on or (not self._head and sys.stdin.isatty()):
+            return
+        self._is_passed_on = True
+        with writing():
+            copy_mail(self._head, sys.stdin.buffer, sys.stdout.buffer, verdict)

@@ -1,0 +1,64 @@
+"""Sets up the process: its streams, its signals and its allocator."""
+
+import contextlib
+import gc
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+PIPE_CLOSED = 141
+
+
+class Terminated(BaseException):
+    """A signal that ends the process. As an exception, it lets temporary files be removed."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+    def finish(self) -> NoReturn:
+        """Dies of the signal after all, which is what the sender expects to see."""
+        signal.signal(self.number, signal.SIG_DFL)
+        signal.raise_signal(self.number)
+        os._exit(128 + self.number)  # a container's first process does not die of it
+
+
+def prepare() -> None:
+    _set_up_streams()
+    for name in "SIGTERM", "SIGHUP":
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _raise_terminated)
+    # Nothing here uses BLAS, and starting its threads takes longer than a prediction.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # By default the collector walks a million-message list again and again, and finds nothing.
+    gc.set_threshold(50_000)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+    # NumPy temporary is fetched from the kernel anew, which takes a quarter of the run.
+    with contextlib.suppress(MemoryError):
+        bytes(15 << 20)
+
+
+def end_when_pipe_closes() -> None:
+    """For a command that writes from one thread while another may wait for input for ever."""
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, lambda *_: os._exit(PIPE_CLOSED))
+
+
+def _raise_terminated(number: int, frame: object) -> NoReturn:
+    raise Terminated(number)
+
+
+def _set_up_streams() -> None:
+    for stream in sys.stdin, sys.stdout:
+        # Or else a pause in a pipe would pass for the end of the mail.
+        if stream is not None and not stream.isatty():
+            with contextlib.suppress(OSError, AttributeError):
+                os.set_blocking(stream.fileno(), True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Under PYTHONUNBUFFERED there is no buffer, and only a buffer finishes a short write.
+        sys.stdout = io.TextIOWrapper(open(sys.stdout.fileno(), "wb", closefd=False))  # noqa: SIM115
+    sys.stderr = sys.stderr or io.StringIO()
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

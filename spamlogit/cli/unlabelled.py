@@ -1,0 +1,106 @@
+"""Where a command gets unlabelled messages, and hints where another option was meant."""
+
+import os
+from collections.abc import Iterator
+
+from spamlogit.base.errors import SpamlogitError, quoted, warn
+from spamlogit.base.limits import LINE_CHARS, MAIL_BYTES
+from spamlogit.cli.common import Common
+from spamlogit.sources.decoding import Encoding
+from spamlogit.sources.lines import READ_BYTES, read_lines, without_line_end
+from spamlogit.sources.records import Batch, Record
+from spamlogit.sources.streams import STDIN, name_of, standard_input
+
+
+class UnlabelledInput:
+    def __init__(
+        self,
+        *,
+        texts: list[str] | None,
+        path: str | None,
+        whole: bool,
+        mail: bool,
+        text_column: str | None,
+        encoding: str,
+    ) -> None:
+        self.texts, self.path, self.encoding = texts, path, Encoding(encoding)
+        self._whole, self._mail, self._text_column = whole, mail, text_column
+        if bool(texts) + (path is not None) + whole + mail > 1:
+            raise SpamlogitError("give only one of TEXT, --input, --whole and --mail")
+        if text_column is not None and path is None:
+            raise SpamlogitError("--text-column needs --input; `-i -` reads a table from a pipe")
+
+    @property
+    def is_typed(self) -> bool:
+        return not self.texts and self.path in (None, STDIN) and standard_input().isatty()
+
+    def batches(self, common: Common, model_knows_mail: bool) -> Iterator[Batch]:
+        if self.is_typed:
+            common.notify("waiting for messages on standard input; Ctrl-D ends them")
+        hints = _Hints(self, model_knows_mail)
+        for batch in self._read():
+            if batch.messages:
+                hints.consider(batch)
+            yield batch
+
+    def _read(self) -> Iterator[Batch]:
+        if self.texts:
+            yield Batch.of([Record("", _as_utf8(text)) for text in self.texts])
+        elif self.path is not None:
+            from spamlogit.sources.messages import read_messages
+            from spamlogit.sources.options import ReadOptions
+
+            options = ReadOptions(text_column=self._text_column, encoding=self.encoding)
+            yield from read_messages(self.path, options)
+        elif self._mail:
+            yield Batch.of([Record("", _first_bytes(MAIL_BYTES))])
+        elif self._whole:
+            text = self.encoding.decode(_first_bytes(LINE_CHARS))
+            yield Batch.of([Record("", without_line_end(text))])
+        else:
+            batches = read_lines(standard_input(), self.encoding, cr_ends_line=False)
+            for first, lines, overflow in batches:
+                yield Batch(lines, first_line=first, overflow=overflow)
+
+
+def _as_utf8(argument: str) -> str:
+    """In an ASCII locale, Python hands over other characters as raw bytes."""
+    utf8 = Encoding()
+    return utf8.decode(os.fsencode(argument)) if utf8.is_damaged(argument) else argument
+
+
+def _first_bytes(limit: int) -> bytes:
+    stream = standard_input()
+    head = stream.read(limit)
+    while len(head) == limit and stream.read(READ_BYTES):
+        pass  # or the writer would die of a closed pipe
+    return head
+
+
+class _Hints:
+    """Each is given once."""
+
+    def __init__(self, source: UnlabelledInput, model_knows_mail: bool) -> None:
+        self._source = source
+        self._watch_mail, self._watch_bytes = model_knows_mail, True
+        self._watch_json = not source.texts and source.path is None
+
+    def consider(self, batch: Batch) -> None:
+        source, texts = self._source, batch.plain_texts
+        if file := next(filter(os.path.isfile, source.texts or ()), None):
+            warn(f"{quoted(file, 60)} is scored as text; to read the file, use --input")
+        if self._watch_mail and not (batch.record(0).is_mail or batch.record(0).problem):
+            self._watch_mail = False
+            warn("the model was trained on mail, and this is plain text; give raw mail with --mail")
+        if self._watch_json and not batch.records and any(map(_is_object, texts[:20])):
+            self._watch_json = False
+            warn("these lines are JSON objects, scored as plain text; use --input - to read them")
+        if self._watch_bytes and source.encoding.is_damaged("".join(texts)):
+            self._watch_bytes = False
+            name = "the arguments" if source.texts else name_of(source.path or STDIN)
+            encoding = source.encoding.name
+            warn(f"{name}: replaced bytes that are not {encoding}; name it with --encoding")
+
+
+def _is_object(line: str) -> bool:
+    return line.startswith("{") and line.rstrip().endswith("}") and '":' in line

@@ -1,0 +1,1 @@
+"""How good a model, or a way of training one, is."""

@@ -1,0 +1,57 @@
+"""The checks that `evaluate` can be asked for. A gate on an undefined figure is missed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from spamlogit.base.errors import parameter
+from spamlogit.evaluation.comparison import Comparison
+from spamlogit.stats.metrics import Figures
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    limit: float
+    value: float | None
+    passed: bool
+    miss: str  # what to say if it did not pass
+
+    def to_json(self) -> dict[str, object]:
+        name = self.name.replace("_", "-")
+        return {"name": name, "limit": self.limit, "value": self.value, "passed": self.passed}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirements:
+    limits: Mapping[str, float | None] = field(default_factory=dict)  # `min_recall`, `max_fpr`
+    fail_if_worse: bool = False
+
+    def check(self, figures: Figures, against: Comparison | None) -> list[Gate]:
+        gates = [
+            _on_figure(name, limit, figures)
+            for name, limit in self.limits.items()
+            if limit is not None
+        ]
+        if against and self.fail_if_worse:
+            gates.append(_on_sign_test("fail_if_worse", against.p_value, "is worse"))
+        return gates
+
+
+def _on_figure(name: str, limit: float, figures: Figures) -> Gate:
+    bound, _, figure = name.partition("_")
+    value: float | None = getattr(figures, figure)
+    passed = value is not None and (value <= limit if bound == "max" else value >= limit)
+    found = "undefined on this data" if value is None else f"{value:.6g}"
+    miss = f"{parameter(name, f'{limit:g}')}: the figure is {found}"
+    return Gate(name, limit, value, passed, miss)
+
+
+def _on_sign_test(name: str, p_value: float | None, finding: str) -> Gate:
+    if p_value is None:
+        cause = "one of the models was trained on every message; give new ones"
+    else:
+        cause = f"the model {finding} than the old one (p = {p_value:.2g})"
+    passed = p_value is not None and p_value >= SIGNIFICANCE
+    return Gate(name, SIGNIFICANCE, p_value, passed, f"{parameter(name)}: {cause}")

@@ -1,0 +1,88 @@
+"""Labelled messages, and the scores that one or several models gave them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
+from spamlogit.base.messages import Message
+from spamlogit.base.progress import Progress, no_progress
+from spamlogit.features.fingerprints import fingerprints
+from spamlogit.model.formats.format import Format
+from spamlogit.model.model import Model
+from spamlogit.stats.metrics import Figures, Predictions, figures_of, pooled_figures
+
+
+class Part(NamedTuple):
+    """The messages that one model scored."""
+
+    rows: Indices  # their places in the data
+    predictions: Predictions
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Labelled messages that models are tried on. Each format reads them once, in its own way."""
+
+    messages: Sequence[Message]
+    is_spam: Flags
+    source: Callable[[int], str] = str  # where a row came from
+    threshold: float | None = None  # in place of each model's own
+    jobs: int | None = None
+    progress: Progress = no_progress
+    _texts: dict[int, Sequence[str]] = field(default_factory=dict, init=False)
+    _fingerprints: dict[int, Fingerprints] = field(default_factory=dict, init=False)
+
+    def texts(self, format: Format) -> Sequence[str]:
+        if format.number not in self._texts:
+            self._texts[format.number] = format.texts(self.messages)
+        return self._texts[format.number]
+
+    def fingerprints(self, format: Format) -> Fingerprints:
+        if format.number not in self._fingerprints:
+            self._fingerprints[format.number] = fingerprints(self.texts(format), self.jobs)
+        return self._fingerprints[format.number]
+
+    def met_by(self, model: Model) -> Flags:
+        return model.has_met(self.fingerprints(model.format))
+
+    def predictions(self, model: Model, rows: Indices) -> Predictions:
+        texts = self.texts(model.format)
+        probabilities = model.predict_proba([texts[row] for row in rows.tolist()], self.jobs)
+        threshold = model.threshold if self.threshold is None else self.threshold
+        return Predictions(self.is_spam[rows], probabilities, threshold)
+
+
+class Scored(NamedTuple):
+    parts: list[Part]
+    format: Format  # of the models
+
+    @property
+    def rows(self) -> Indices:
+        return np.concatenate([part.rows for part in self.parts])
+
+    @property
+    def is_spam(self) -> Flags:
+        return np.concatenate([part.predictions.is_spam for part in self.parts])
+
+    @property
+    def probabilities(self) -> Floats:
+        return np.concatenate([part.predictions.probabilities for part in self.parts])
+
+    @property
+    def blocked(self) -> Flags:
+        return np.concatenate([part.predictions.blocked for part in self.parts])
+
+    def figures(self) -> Figures:
+        folds = [part.predictions for part in self.parts]
+        return pooled_figures(folds) if len(folds) > 1 else figures_of(folds[0])
+
+    def mistakes(self, most: int) -> list[tuple[int, float]]:
+        """The row and probability of the most confident ones."""
+        is_spam, probabilities = self.is_spam, self.probabilities
+        wrong = self.blocked != is_spam
+        belief_in_truth = np.where(is_spam, probabilities, 1 - probabilities)
+        worst = wrong.nonzero()[0][belief_in_truth[wrong].argsort(kind="stable")[:most]]
+        return list(zip(self.rows[worst].tolist(), probabilities[worst].tolist(), strict=True))

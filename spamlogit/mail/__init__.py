@@ -1,0 +1,1 @@
+"""One raw mail: its parts, the text that each model format makes of it, and our headers on it."""

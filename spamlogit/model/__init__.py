@@ -1,0 +1,1 @@
+"""A trained filter, and its file."""

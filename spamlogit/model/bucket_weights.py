@@ -1,0 +1,86 @@
+"""The weight and the scale of every hash bucket."""
+
+import threading
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamlogit.base.arrays import Codes
+from spamlogit.features.hashing import BUCKETS
+
+# weight + i · scale²: as one number, the two take one memory access.
+Pairs = NDArray[np.complex64]
+
+# Filling the table of all buckets costs about as much as searching for this many.
+TABLE_WORTH_KEYS = 50_000
+
+
+class BucketWeights:
+    """Fixed once made. Look-ups are safe between threads, and their cache is never pickled."""
+
+    def __init__(
+        self,
+        buckets: Codes,  # (kept,) ascending
+        weights: NDArray[np.float32],  # (kept,)
+        squared_scales: NDArray[np.float32],  # (kept,)
+        unseen_squared_scale: float,  # of every other bucket, whose weight is 0
+    ) -> None:
+        self.buckets, self.weights, self.squared_scales = buckets, weights, squared_scales
+        self.unseen_squared_scale = unseen_squared_scale
+        self._table: Pairs | None = None  # (BUCKETS,) 21 MB
+        self._keys_searched = 0
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arrays = self.buckets, self.weights, self.squared_scales
+        return type(self), (*arrays, self.unseen_squared_scale)
+
+    def times(self, factor: float) -> Self:
+        weights = self.weights * np.float32(factor)
+        return type(self)(self.buckets, weights, self.squared_scales, self.unseen_squared_scale)
+
+    def look_up(self, buckets: Codes) -> Pairs:
+        if self._table is None:
+            with self._lock:
+                self._keys_searched += len(buckets)
+                if self._table is None and self._keys_searched >= TABLE_WORTH_KEYS:
+                    self._table = self._filled_table()
+        if self._table is None:
+            return self._search(buckets)
+        return self._table.take(buckets, mode="wrap")  # in range anyway, and the quickest mode
+
+    def _filled_table(self) -> Pairs:
+        table = np.full(BUCKETS, 1j * self.unseen_squared_scale, np.complex64)
+        table[self.buckets] = self.weights + 1j * self.squared_scales
+        return table
+
+    def _search(self, buckets: Codes) -> Pairs:
+        places = self.buckets[:-1].searchsorted(buckets)
+        found = np.empty(len(buckets), np.complex64)
+        found.real, found.imag = self.weights[places], self.squared_scales[places]
+        found[self.buckets[places] != buckets] = 1j * self.unseen_squared_scale
+        return found
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "buckets": self.buckets.astype("<u4").tobytes(),
+            "weights": self.weights.astype("<f4").tobytes(),
+            "squared_scales": self.squared_scales.astype("<f4").tobytes(),
+            "unseen_squared_scale": self.unseen_squared_scale,
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        buckets = np.frombuffer(plain["buckets"], "<u4")
+        weights = np.frombuffer(plain["weights"], "<f4")
+        squares = np.frombuffer(plain["squared_scales"], "<f4")
+        unseen = float(plain["unseen_squared_scale"])
+        if not (
+            len(buckets) == len(weights) == len(squares)
+            and buckets.max() < BUCKETS
+            and squares.min() > 0 < unseen
+            and np.isfinite(weights.sum())
+        ):
+            raise ValueError("its weights do not fit together")
+        return cls(buckets, weights, squares, unseen)

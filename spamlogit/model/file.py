@@ -1,0 +1,82 @@
+"""A plain dictionary to and from disk: a joblib pickle of built-in types, then its SHA-256."""
+
+import contextlib
+import hashlib
+import io
+import os
+import pickle
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.safe_write import PathLike, check_writable, replacing
+
+MAGIC = "spamlogit model"
+MAGIC_WITHIN_BYTES = 64
+PICKLE_PROTOCOL = 4
+DIGEST_BYTES = 32
+
+
+class _DataOnlyUnpickler(pickle.Unpickler):
+    """A pickle can only run code through a class or function that it names."""
+
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError("it holds code, where a model holds only data")
+
+
+def check_replaceable(path: PathLike) -> None:
+    """A model may take the place of a model, even a damaged one, or of an empty file."""
+    check_writable(path)
+    if not os.path.exists(path):
+        return
+    with _opened(path) as file:
+        head = file.read(MAGIC_WITHIN_BYTES)
+    if head and not _begins_like_a_model(head):
+        raise SpamlogitError(
+            f"{path}: this file is not a spamlogit model, so it is not replaced; "
+            "name another, or remove it first"
+        )
+
+
+@contextlib.contextmanager
+def writing(path: PathLike, content: dict[str, Any]) -> Iterator[None]:
+    import joblib
+
+    check_replaceable(path)
+    buffer = io.BytesIO()
+    joblib.dump({"magic": MAGIC, **content}, buffer, protocol=PICKLE_PROTOCOL)
+    payload = buffer.getvalue()
+    with replacing(path, payload + hashlib.sha256(payload).digest()) as draft:
+        read(draft)
+        yield
+
+
+def read(path: PathLike) -> dict[str, Any]:
+    with _opened(path) as file:
+        head = file.read(MAGIC_WITHIN_BYTES)
+        if not _begins_like_a_model(head):
+            raise SpamlogitError(f"{path}: not a spamlogit model, or a damaged one")
+        data = head + file.read()
+    if hashlib.sha256(memoryview(data)[:-DIGEST_BYTES]).digest() != data[-DIGEST_BYTES:]:
+        raise SpamlogitError(f"{path}: the model is cut short or damaged; restore or retrain it")
+    try:
+        content: dict[str, Any] = _DataOnlyUnpickler(io.BytesIO(data)).load()
+        return content | {"format": int(content["format"])}
+    except MemoryError:
+        raise
+    except Exception as error:  # a malformed pickle can raise anything
+        raise SpamlogitError(f"{path}: not a spamlogit model: {error}") from error
+
+
+def _begins_like_a_model(head: bytes) -> bool:
+    """Notes that open with the same two words are no model."""
+    return head.startswith(pickle.PROTO) and MAGIC.encode() in head
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator[io.BufferedReader]:
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise SpamlogitError(f"{path}: cannot read the model: {error.strerror}") from error

@@ -1,0 +1,123 @@
+"""A trained filter: it scores and explains messages, and goes to and from a file."""
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spamlogit.base.arrays import Fingerprints, Flags, Floats
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.messages import Message, checked_messages
+from spamlogit.base.parallel import ordered_map
+from spamlogit.features.cleaning import split_blocks
+from spamlogit.model import file
+from spamlogit.model.formats import FORMATS
+from spamlogit.model.formats.format import Format
+from spamlogit.model.scorer import Scorer, Scores
+from spamlogit.model.verdicts import LABELS, Judge
+from spamlogit.stats.probabilities import sigmoid
+
+STARTER = "starter"
+STARTER_PATH = os.path.join(os.path.dirname(os.path.dirname(__file__)), "starter.joblib")
+INFO_KEYS = {
+    *("version", "options", "messages", "spam", "ham", "mail", "features"),
+    *("calibrated", "converged", "threshold", "validation"),
+}
+
+
+class Reason(NamedTuple):
+    text: str
+    weight: float
+
+
+class Explanation(NamedTuple):
+    """`bias` and the weights add up to the log-odds. A blank message has none: `bias` is None."""
+
+    probability: float
+    bias: float | None
+    reasons: list[Reason]  # strongest first
+
+
+class Model:
+    """Made by `spamlogit.train` or `spamlogit.load`. `info` holds what `inspect` shows.
+
+    Wherever a method takes a text, `bytes` are a raw mail.
+    """
+
+    def __init__(
+        self, format: Format, scorer: Scorer, info: dict[str, Any], fingerprints: Fingerprints
+    ) -> None:
+        self.format, self.scorer, self.info = format, scorer, info
+        self._fingerprints = fingerprints
+
+    @property
+    def threshold(self) -> float:
+        return float(self.info["threshold"])
+
+    def predict_proba(self, texts: Iterable[Message], jobs: int | None = None) -> Floats:
+        """The probability of spam for each text."""
+        blocks = split_blocks(self.format.texts(checked_messages(texts)))
+        return sigmoid(Scores.joined(ordered_map(self.scorer.score, blocks, jobs)).log_odds)
+
+    def predict(self, texts: Iterable[Message], jobs: int | None = None) -> list[str]:
+        """The label of each text: "spam" or "ham"."""
+        verdicts = Judge(self.threshold)(self.predict_proba(texts, jobs))
+        return [LABELS[verdict] for verdict in verdicts.tolist()]
+
+    def explain(self, text: Message) -> Explanation:
+        (text,) = self.format.texts(checked_messages([text]))
+        scores = self.scorer.score([text])
+        log_odds = scores.log_odds
+        if log_odds[0] == -math.inf:
+            return Explanation(0.0, None, [])
+        weights: dict[str, float] = {}
+        for piece, weight in self.scorer.contributions(text, scores):
+            weights[piece] = weights.get(piece, 0) + weight
+        reasons = sorted(map(Reason._make, weights.items()), key=lambda r: -abs(r.weight))
+        return Explanation(float(sigmoid(log_odds)[0]), self.scorer.bias, reasons)
+
+    def has_met(self, fingerprints: Fingerprints) -> Flags:
+        """Marks the messages that the model is known to have met in training."""
+        return np.isin(fingerprints, self._fingerprints)
+
+    def describe(self, path: str) -> dict[str, Any]:
+        """The JSON of `inspect`."""
+        return {"model": path, "format": self.format.number, **self.info}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Any model at `path` stays whole until the new one is."""
+        with self.saving(path):
+            pass
+
+    def saving(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
+        """Writes the file now, and puts it at `path` only if the block ends well."""
+        content = {
+            "format": self.format.number,
+            # Pickle shares equal strings only if they are one object; JSON makes that uniform.
+            "info": json.loads(json.dumps(self.info)),
+            "scorer": self.scorer.to_plain(),
+            "fingerprints": self._fingerprints.astype("<u8").tobytes(),
+        }
+        return file.writing(path, content)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Reads a model file, or the bundled model for "starter". It never runs code."""
+    content = file.read(STARTER_PATH if path == STARTER else path)
+    if (format := FORMATS.get(content["format"])) is None:
+        raise SpamlogitError(
+            f"{path}: the model has format {content['format']}, and this release reads up to "
+            f"format {max(FORMATS)}; upgrade to a newer spamlogit"
+        )
+    try:
+        info = content["info"]
+        if not (info.keys() >= INFO_KEYS and 0 <= info["threshold"] <= 1):
+            raise ValueError("its description is incomplete")
+        scorer = format.scorer_readers[info["options"]["preset"]](content["scorer"])
+        return Model(format, scorer, info, np.frombuffer(content["fingerprints"], "<u8"))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise SpamlogitError(f"{path}: not a valid spamlogit model: {error}") from error

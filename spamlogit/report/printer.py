@@ -1,0 +1,90 @@
+"""Prints the answers of `predict`, batch by batch, and remembers which labels it gave."""
+
+import codecs
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from spamlogit.base.arrays import Floats
+from spamlogit.base.progress import Progress
+from spamlogit.model.model import Explanation, Model
+from spamlogit.model.verdicts import LABELS, Judge
+from spamlogit.report import predictions
+from spamlogit.report.output import tell, write, writing
+from spamlogit.sources.decoding import Encoding
+from spamlogit.sources.records import Batch
+
+
+class ScoredBatch(NamedTuple):
+    texts: Sequence[str]  # as the model read them
+    probabilities: Floats
+
+
+def score_batch(model: Model, batch: Batch) -> ScoredBatch:
+    texts = model.format.texts(batch.messages)
+    return ScoredBatch(texts, model.predict_proba(texts, jobs=1))
+
+
+class Printer:
+    def __init__(
+        self,
+        judge: Judge,
+        *,
+        output_format: str | None,
+        only: str | None,
+        explain: Callable[[str], Explanation] | None,
+        encoding: Encoding,
+        wording: Callable[[str], str],  # for the parameters that a record's problem names
+        progress: Progress,
+    ) -> None:
+        self.labels_given: set[str] = set()
+        self._judge, self._only, self._explain = judge, only, explain
+        self._wording, self._progress = wording, progress
+        formats: dict[str, predictions.Format] = {
+            "tsv": predictions.as_tsv,
+            "json": predictions.as_json,
+            "csv": predictions.CsvFormat(),
+            "table": predictions.as_table,
+        }
+        self._format = formats[output_format or "tsv"]
+        self._copies_lines = only is not None and output_format is None and explain is None
+        self._encode = codecs.getincrementalencoder(encoding.name)(encoding.errors).encode
+        self._last_line_is_kept = False
+        self._count = 0
+
+    def print(self, batch: Batch, scored: ScoredBatch) -> None:
+        labels = list(map(LABELS.__getitem__, self._judge(scored.probabilities).tolist()))
+        problems = {}
+        for index, record in enumerate(batch.records):
+            if record.problem:
+                labels[index], problems[index] = "error", self._wording(record.problem)
+                tell(f"{record.source}: cannot read the record: {problems[index]}", "error")
+        self.labels_given.update(labels)
+        shown: Sequence[int] = range(len(labels))
+        if self._only:
+            shown = [index for index in shown if labels[index] == self._only]
+
+        if self._copies_lines and not batch.records:
+            self._copy_lines(batch, shown)
+        else:
+            answers = predictions.Answers(
+                batch=batch,
+                texts=scored.texts,
+                labels=labels,
+                probabilities=scored.probabilities.tolist(),
+                problems=problems,
+                shown=shown,
+                explain=self._explain,
+            )
+            write(self._format(answers))
+        self._count += len(labels)
+        self._progress(f"Scored {self._count:,}", None)
+
+    def _copy_lines(self, batch: Batch, shown: Sequence[int]) -> None:
+        lines = batch.plain_texts
+        overflow = batch.overflow if self._last_line_is_kept else ""
+        if text := overflow + "".join([lines[index] for index in shown]):
+            with writing():
+                sys.stdout.buffer.write(self._encode(text))
+        if lines:
+            self._last_line_is_kept = len(lines) - 1 in shown[-1:]

@@ -1,0 +1,1 @@
+"""Mailboxes and folders. A mail is handed on as its raw bytes."""

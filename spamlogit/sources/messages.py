@@ -1,0 +1,62 @@
+"""Streams the messages of any file, table, mailbox or folder, with no regard to labels."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from spamlogit.base.errors import warn
+from spamlogit.sources.mailboxes.files import read_mail_file
+from spamlogit.sources.mailboxes.folders import read_folder
+from spamlogit.sources.options import ReadOptions
+from spamlogit.sources.records import Batch, Record
+from spamlogit.sources.streams import open_bytes, suffix_of
+from spamlogit.sources.tables.detect import TABLE_SUFFIXES, can_tell, unlabelled_reader
+from spamlogit.sources.tables.head import Head
+from spamlogit.sources.tables.rows import Rows
+
+BATCH_CHARS = 200_000
+
+
+def read_messages(path: str, options: ReadOptions, include_new: bool = True) -> Iterator[Batch]:
+    """Each batch holds what has arrived. `include_new` takes a Maildir's unread mail too."""
+    if os.path.isdir(path):
+        yield from _batched(read_folder(path, options.encoding, include_new))
+        return
+    with open_bytes(path) as stream:
+        if suffix_of(path) not in TABLE_SUFFIXES and (mail := read_mail_file(stream, path)):
+            yield from _batched(mail)
+            return
+        head = Head(stream, path, options.encoding)
+        if os.path.isfile(path):
+            head.read_sample()
+        else:
+            while not can_tell(head.sample, options) and head.read_more():
+                pass
+        if reader := unlabelled_reader(head.sample, options):
+            for rows in reader.read(head.batches()):
+                yield _as_batch(rows, path)
+        else:
+            for first, lines, overflow in head.batches():
+                yield Batch(lines, path=path, first_line=first, overflow=overflow)
+
+
+def _as_batch(rows: Rows, path: str) -> Batch:
+    for line in rows.hiding_rows:
+        warn(f"{path}:{line}: a quoted text holds what looks like more rows; is a quote open?")
+    causes = {index: problem.cause for index, problem in rows.problems.items()}
+    return Batch.of(
+        [
+            Record(f"{path}:{line}", text, rows.fields(index), causes.get(index))
+            for index, (line, text) in enumerate(zip(rows.lines, rows.texts, strict=True))
+        ]
+    )
+
+
+def _batched(records: Iterable[Record]) -> Iterator[Batch]:
+    batch, chars = [], 0
+    for record in records:
+        batch.append(record)
+        chars += len(record.message) + 100
+        if chars > BATCH_CHARS:
+            yield Batch.of(batch)
+            batch, chars = [], 0
+    yield Batch.of(batch)

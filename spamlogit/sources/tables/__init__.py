@@ -1,0 +1,1 @@
+"""Tables: `detect` chooses a reader, and every reader yields `Rows`."""

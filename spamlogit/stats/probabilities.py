@@ -1,0 +1,14 @@
+"""Log-odds to probabilities, and probabilities to verdicts."""
+
+import numpy as np
+
+from spamlogit.base.arrays import Flags, Floats
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+
+
+def is_blocked(probabilities: Floats, threshold: float) -> Flags:
+    """A blank message has probability 0, and is ham even at a threshold of 0."""
+    return probabilities >= threshold if threshold > 0 else probabilities > 0

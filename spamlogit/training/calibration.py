@@ -1,0 +1,34 @@
+"""Probabilities and a threshold, from the scores of messages that a fit never saw."""
+
+import numpy as np
+
+from spamlogit.base.arrays import Flags, Floats
+from spamlogit.solver.descent import minimise
+from spamlogit.solver.matrix import Matrix
+from spamlogit.solver.newton import newton_rule
+from spamlogit.solver.objective import Objective
+
+LOWEST_THRESHOLD = 1e-6  # the least that six decimals can show
+
+
+def fit_platt(margins: Floats, is_spam: Flags) -> tuple[float, float] | None:
+    """The slope and intercept that turn margins into log-odds, or None if they would invert."""
+    from scipy.sparse import csr_array
+
+    spam, ham = is_spam.sum(), (~is_spam).sum()
+    if not (spam and ham and (spread := margins.std()) > 0):
+        return None
+    # Platt's softened targets keep the slope finite where the classes do not overlap.
+    targets = np.where(is_spam, (spam + 1) / (spam + 2), 1 / (ham + 2))
+    matrix = Matrix([csr_array(margins[:, None] / spread)])
+    objective = Objective(matrix, targets, np.full(len(margins), 1e6))  # all but unpenalised
+    step_rule = newton_rule(objective, forcing=1e-3)
+    slope, intercept = minimise(objective, step_rule, tol=1e-7, max_iter=100).coefficients
+    return (float(slope / spread), float(intercept)) if slope > 0 else None
+
+
+def threshold_for(ham_probabilities: Floats, target_fpr: float) -> float:
+    """The lowest threshold that blocks at most that share of this ham."""
+    allowed = int(target_fpr * len(ham_probabilities) * (1 + 1e-12))
+    highest_passed = np.sort(ham_probabilities)[::-1][min(allowed, len(ham_probabilities) - 1)]
+    return max(float(np.nextafter(highest_passed, 1)), LOWEST_THRESHOLD)

@@ -1,0 +1,53 @@
+"""The recipes that `train` can follow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from spamlogit.base import memory
+from spamlogit.base.progress import Progress
+from spamlogit.training.ngram_vectoriser import NgramVectoriser
+from spamlogit.training.vectoriser import Vectoriser
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    vectoriser: Callable[[Sequence[str], float, int | None, Progress], Vectoriser]
+    candidate_Cs: tuple[float, ...]  # in the order in which they are tried
+    tol: float
+    tol_for_plenty: float
+    balances_classes: bool
+    calibrates: bool
+
+
+def _word_vectoriser(
+    texts: Sequence[str], tol: float, jobs: int | None, progress: Progress
+) -> Vectoriser:
+    progress("Vectorising", None)
+    memory.require_room(memory.SCIPY_OR_MATPLOTLIB)
+    # Importing scikit-learn takes longer than the default preset does to train.
+    from spamlogit.training.word_vectoriser import WordVectoriser
+
+    return WordVectoriser(texts, jobs)
+
+
+DEFAULT = Preset(
+    name="default",
+    vectoriser=NgramVectoriser,
+    # Clean labels do best at 100. With one label in twenty wrong, a lower C gains 2 points of F1.
+    candidate_Cs=(100.0, 10.0, 1.0),
+    tol=1e-4,
+    tol_for_plenty=1e-3,
+    balances_classes=True,  # calibration then restores the real odds
+    calibrates=True,
+)
+BASELINE = Preset(
+    name="baseline",
+    vectoriser=_word_vectoriser,
+    candidate_Cs=(1.0,),
+    tol=1e-6,
+    tol_for_plenty=1e-6,
+    balances_classes=False,
+    calibrates=False,
+)
+PRESETS = {preset.name: preset for preset in (DEFAULT, BASELINE)}

@@ -1,0 +1,145 @@
+"""Labelled messages in, a calibrated and validated model out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spamlogit import __version__
+from spamlogit.base.arrays import Fingerprints, Flags
+from spamlogit.base.errors import counted, parameter, warn
+from spamlogit.base.messages import Message
+from spamlogit.base.progress import Progress, no_progress
+from spamlogit.features.fingerprints import BLANK
+from spamlogit.model.formats import NEWEST
+from spamlogit.model.model import Model
+from spamlogit.solver.descent import Fit
+from spamlogit.stats.metrics import Figures
+from spamlogit.training.fits import Fitter, FoldFits, HoldOutFits
+from spamlogit.training.options import PLENTY_MESSAGES, Options, Settings
+from spamlogit.training.splits import Duplicates, Groups, check_classes
+from spamlogit.training.tuning import Tuner, Tuning
+
+FOLDS = 5
+# Counts of distinct messages in the smaller class.
+CALIBRATE_FROM = 10
+SMALL_CLASS = 50
+# With plenty of messages, and this many of each class, one hold-out says as much as five folds.
+PLENTY_IN_CLASS, HOLD_OUT_SHARE = 2_000, 0.1
+MOST_FINGERPRINTS = 100_000
+
+
+class Trained(NamedTuple):
+    model: Model
+    fit: Fit
+    duplicates: Duplicates
+    solver: str
+
+    @property
+    def notes(self) -> list[str]:
+        if not (copies := self.duplicates.copies):
+            return []
+        return [f"{counted(copies, 'duplicate')}, each validated on the side of its original"]
+
+    def to_json(self) -> dict[str, Any]:
+        """What the JSON of `train` says of the run."""
+        return {
+            "duplicates": self.duplicates.copies,
+            "conflicts": self.duplicates.conflicts,
+            "solver": self.solver,
+            "iterations": len(self.fit.history),
+            "loss": self.fit.loss,
+            "history": [iteration._asdict() for iteration in self.fit.history],
+        }
+
+
+def train_model(
+    messages: Sequence[Message],
+    is_spam: Flags,
+    options: Options,
+    *,
+    mail: bool = False,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Trained:
+    check_classes(is_spam)
+    texts = NEWEST.texts(messages)
+    settings = options.settled(len(texts))
+    fitter = Fitter(texts, is_spam, settings, jobs, progress)
+    groups = Groups(fitter.fingerprints, is_spam, options.seed)
+    groups.check_labels_differ()
+
+    validation: Figures | None = None
+    tuning, held_out_ham = Tuning(settings.C[0]), 0
+    if groups.smaller_class < FOLDS:
+        final = fitter.fit_all(tuning.C)
+    else:
+        is_plenty = len(texts) >= PLENTY_MESSAGES and groups.smaller_class >= PLENTY_IN_CLASS
+        fold_of = groups.folds(FOLDS)
+        fits = (
+            HoldOutFits(fitter, groups.hold_out(HOLD_OUT_SHARE))
+            if is_plenty
+            else FoldFits(fitter, fold_of)
+        )
+        calibrates = settings.preset.calibrates and groups.smaller_class >= CALIBRATE_FROM
+        tuner = Tuner(fits.scores, is_spam[fits.rows], fold_of[fits.rows], settings, calibrates)
+        tuning = tuner.tune()
+        validation = replace(tuner.validate(), folds=[]) if is_plenty else tuner.validate()
+        final, held_out_ham = fits.final(tuning.C), int((~tuner.is_spam).sum())
+    _warn_of_weaknesses(settings, groups, final.fit, held_out_ham, tuning)
+
+    spam = int(is_spam.sum())
+    info = {
+        "version": __version__,
+        "options": settings.to_json(tuning.C),
+        "messages": len(texts),
+        "spam": spam,
+        "ham": len(texts) - spam,
+        "mail": mail,
+        "features": final.scorer.feature_count,
+        "calibrated": tuning.platt is not None,
+        "converged": final.fit.stop == "converged",
+        "threshold": tuning.threshold,
+        "validation": validation and validation.to_json(),
+    }
+    scorer = final.scorer.calibrated(*tuning.platt or (1.0, 0.0), tuning.threshold)
+    model = Model(NEWEST, scorer, info, _sample(fitter.fingerprints))
+    return Trained(model, final.fit, groups.duplicates, settings.solver)
+
+
+def _sample(fingerprints: Fingerprints) -> Fingerprints:
+    """The lowest ones: a sample that does not depend on the order of the file."""
+    ascending = np.sort(fingerprints[fingerprints != BLANK])
+    return ascending[np.append(True, ascending[1:] != ascending[:-1])][:MOST_FINGERPRINTS]
+
+
+def _warn_of_weaknesses(
+    settings: Settings, groups: Groups, fit: Fit, held_out_ham: int, tuning: Tuning
+) -> None:
+    if conflicts := groups.duplicates.conflicts:
+        warn(f"conflicting labels: {counted(conflicts, 'message')} labelled both spam and ham")
+    if fit.stop != "converged":
+        fix = parameter("max_iter" if fit.stop == "iteration limit" else "tol")
+        steps = counted(len(fit.history), "iteration")
+        warn(
+            f"the fit did not converge ({fit.stop}, after {steps}); "
+            f"raise {fix} or lower {parameter('C')}"
+        )
+    uncalibrated = settings.preset.calibrates and tuning.platt is None
+    if groups.smaller_class < SMALL_CLASS:
+        name = "spam" if groups.spam_count <= groups.ham_count else "ham"
+        few = counted(groups.smaller_class, f"distinct {name} message")
+        effect = "too few to calibrate or trust a model" if uncalibrated else "expect a weak model"
+        if not groups.smaller_class:
+            warn(f"every {name} text also carries the other label: {effect}; check the labels")
+        else:
+            warn(f"the {name} class is small, with only {few}{groups.caveat}: {effect}; add more")
+    elif uncalibrated:
+        warn("held-out messages score no better than chance, so the model is not calibrated")
+    if (rate := settings.target_fpr) is not None and held_out_ham < 3 / rate:
+        warn(
+            f"too little ham for {parameter('target_fpr', f'{rate:g}')}: that takes about "
+            f"{3 / rate:,.0f} held-out ham messages, and there are {held_out_ham:,}; "
+            "the real rate may be higher"
+        )

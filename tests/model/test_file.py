@@ -1,0 +1,128 @@
+import hashlib
+import os
+import pickle
+from pathlib import Path
+from random import Random
+
+import joblib
+import pytest
+
+import spamlogit
+from spamlogit import SpamlogitError
+from spamlogit.model.model import STARTER_PATH
+from tests.support import CHAT, SCAM
+
+
+def reseal(path, **changes):
+    payload = pickle.dumps(joblib.load(path) | changes)
+    path.write_bytes(payload + hashlib.sha256(payload).digest())
+
+
+def test_a_saved_model_scores_the_same_and_saves_the_same(model, saved):
+    loaded = spamlogit.load(saved)
+    assert loaded.predict_proba([SCAM, CHAT]).tolist() == model.predict_proba([SCAM, CHAT]).tolist()
+    loaded.save("again.gz")
+    assert Path("again.gz").read_bytes() == saved.read_bytes()
+
+
+def test_it_is_plain_data_without_any_message(saved, sample):
+    assert joblib.load(saved)["format"] == 1
+    data = saved.read_bytes().lower()
+    assert not any(text[:12].lower().encode() in data for text in sample[0] if len(text) > 12)
+
+
+def test_any_changed_bit_or_lost_tail_is_noticed(saved):
+    whole = saved.read_bytes()
+    for place in [*range(70), *Random(0).sample(range(len(whole)), 60), len(whole) - 1]:
+        flipped = whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :]
+        for damaged in flipped, whole[:place]:
+            saved.write_bytes(damaged)
+            with pytest.raises(SpamlogitError, match="damaged"):
+                spamlogit.load(saved)
+
+
+def test_reading_never_runs_code(saved):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, ("sprung",)
+
+    reseal(saved, info=Trap())
+    with pytest.raises(SpamlogitError, match="holds code"):
+        spamlogit.load(saved)
+    assert not Path("sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [({"format": 2}, "upgrade"), ({"scorer": {}}, "not a valid"), ({"info": 3}, "not a valid")],
+)
+def test_a_newer_or_malformed_model_is_refused(saved, changes, cause):
+    reseal(saved, **changes)
+    with pytest.raises(SpamlogitError, match=cause):
+        spamlogit.load(saved)
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_old_model_whole(saved, baseline, monkeypatch, failure):
+    def fail(descriptor):
+        raise failure
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises((SpamlogitError, KeyboardInterrupt)):
+        baseline.save(saved)
+    assert saved.read_bytes() == before
+    assert os.listdir() == [saved.name]
+
+
+def test_a_model_that_does_not_read_back_never_replaces_the_old_one(saved, baseline, monkeypatch):
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: os.ftruncate(descriptor, 1000))
+    with pytest.raises(SpamlogitError, match="cut short"):
+        baseline.save(saved)
+    assert saved.read_bytes() == before
+
+
+def test_saving_keeps_a_link_and_the_permissions(saved, baseline):
+    saved.chmod(0o640)
+    Path("live").symlink_to(saved)
+    baseline.save("live")
+    assert spamlogit.load(saved).info["options"]["preset"] == "baseline"
+    assert saved.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_saving_as_root_keeps_the_owner(saved, baseline):
+    os.chown(saved, 8, 12)
+    baseline.save(saved)
+    assert (saved.stat().st_uid, saved.stat().st_gid) == (8, 12)
+
+
+@pytest.mark.parametrize("notes", [b"spam\twin\n", b"spamlogit model: ideas", pickle.dumps([1])])
+def test_saving_replaces_only_a_model_or_an_empty_file(saved, model, notes):
+    Path("notes").write_bytes(notes)
+    with pytest.raises(SpamlogitError, match="not a spamlogit model, so it is not replaced"):
+        model.save("notes")
+    assert Path("notes").read_bytes() == notes
+    for replaceable in b"", saved.read_bytes()[:100]:
+        Path("notes").write_bytes(replaceable)
+        model.save("notes")
+        assert Path("notes").read_bytes() == saved.read_bytes()
+
+
+def test_a_read_only_model_stays_even_for_root(saved, baseline):
+    saved.chmod(0o444)
+    with pytest.raises(SpamlogitError, match="read-only"):
+        baseline.save(saved)
+
+
+def test_predicting_does_not_grow_a_pickled_model(saved, sample):
+    model = spamlogit.load(saved)
+    before = len(pickle.dumps(model))
+    expected = model.predict_proba(sample[0] * 10).tolist()
+    assert len(pickle.dumps(model)) == before
+    assert pickle.loads(pickle.dumps(model)).predict_proba(sample[0] * 10).tolist() == expected
+
+
+def test_the_starter_is_under_two_megabytes():
+    assert os.path.getsize(STARTER_PATH) < 2_000_000

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics as theirs
+
+from spamlogit.evaluation.roc import roc_curve
+from spamlogit.stats.intervals import wilson
+from spamlogit.stats.metrics import Predictions, figures_of
+
+
+def report(predictions):
+    return figures_of(predictions).to_json()
+
+
+def draw(seed, size=400):
+    dice = np.random.default_rng(seed)
+    probabilities = dice.beta(0.4, 0.8, size).round(2).clip(0.01, 0.99)  # with ties
+    return dice.random(size) < probabilities, probabilities
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_figures_match_scikit_learn(seed):
+    is_spam, probabilities = draw(seed)
+    ours, blocked = report(Predictions(is_spam, probabilities, 0.4)), probabilities >= 0.4
+    expected = {
+        "accuracy": theirs.accuracy_score(is_spam, blocked),
+        "precision": theirs.precision_score(is_spam, blocked),
+        "recall": theirs.recall_score(is_spam, blocked),
+        "f1": theirs.f1_score(is_spam, blocked),
+        "fpr": 1 - theirs.recall_score(is_spam, blocked, pos_label=False),
+        "mcc": theirs.matthews_corrcoef(is_spam, blocked),
+        "auc": theirs.roc_auc_score(is_spam, probabilities),
+        "log_loss": theirs.log_loss(is_spam, probabilities),
+    }
+    assert {name: ours[name] for name in expected} == pytest.approx(expected)
+    assert [*ours["confusion"].values()] == [*theirs.confusion_matrix(is_spam, blocked).flat]
+
+
+def test_undefined_figures_are_none():
+    ours = report(Predictions(np.zeros(3, bool), np.full(3, 0.1), 0.5))
+    for name in "precision", "recall", "f1", "mcc", "auc":
+        assert ours[name] is ours["intervals"][name] is None
+
+
+@pytest.mark.parametrize("hits", [0, 3, 40])
+def test_wilson_matches_scipy(hits):
+    assert wilson(hits / 40, 40) == pytest.approx(
+        binomtest(hits, 40).proportion_ci(method="wilson")
+    )
+
+
+def test_intervals_cover_the_truth_about_95_times_in_100():
+    truth = report(Predictions(*draw(999, 400_000), 0.5))
+    samples = [report(Predictions(*draw(seed), 0.5))["intervals"] for seed in range(300)]
+    for name in truth["intervals"]:
+        covered = np.mean([low <= truth[name] <= high for low, high in (s[name] for s in samples)])
+        assert 0.91 <= covered <= 0.99, name
+
+
+def test_the_curve_matches_scikit_learn():
+    is_spam, probabilities = draw(0, 3000)
+    fpr, tpr, thresholds = theirs.roc_curve(is_spam, probabilities, drop_intermediate=False)
+    curve = roc_curve(is_spam, probabilities)
+    assert np.array(curve[:3]) == pytest.approx(np.array([thresholds, fpr, tpr]))
+    for point in curve.operating_points():
+        assert point["fpr"] <= point["max_fpr"]
+        assert point["tpr"] == tpr[fpr <= point["max_fpr"]].max()
