@@ -37,8 +37,7 @@ data:
 	$(PYTHON) tools/fetch_corpora.py "$(CORPORA)"
 
 starter: $(VENV)/.has-test data
-	$(BIN)/spamlogit train -m spamlogit/starter.joblib "$(CORPORA)"/sms/SMSSpamCollection \
-		"$(CORPORA)"/youtube/*.csv "$(CORPORA)"/india/*.csv data/everyday.tsv data/sample.tsv
+	$(BIN)/python -m tools.build_starter "$(CORPORA)"
 
 folding: $(VENV)/.has-folding
 	$(BIN)/python tools/build_folding.py

@@ -16,6 +16,8 @@ from spamlogit.sources.dataset import Dataset, load_dataset
 from spamlogit.sources.options import ReadOptions
 
 NAMES = ("sms", "youtube", "india", "indonesian", "chinese", "telegram")
+FILES = {"sms": "SMSSpamCollection", "thai": "*.txt"}
+SPAM_LABELS = {"indonesian": ["1", "2"], "smishx": ["smishing"], "thai": ["scam"]}
 PUBLISHED_TRAINING_LINES = 1674
 
 # Trains on the first texts and labels, and gives a probability of spam for each of the last.
@@ -45,8 +47,8 @@ def read(root: Path, name: str) -> Dataset:
         if name == "telegram":
             spam, ham = (str(folder / f"{kind}-samples.txt") for kind in ("spam", "ham"))
             return load_dataset([], [spam], [ham])
-        paths = sorted(folder.glob("SMSSpamCollection" if name == "sms" else "*.csv"))
-        labels = Labels(["1", "2"] if name == "indonesian" else [])
+        paths = sorted(folder.glob(FILES.get(name, "*.csv")))
+        labels = Labels(SPAM_LABELS.get(name, []))
         return load_dataset(list(map(str, paths)), options=ReadOptions(labels=labels))
 
 

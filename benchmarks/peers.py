@@ -36,11 +36,6 @@ def ours(texts: Sequence[str], is_spam: Flags, unseen: Sequence[str]) -> Floats:
     return spamlogit.train(texts, is_spam).predict_proba(unseen)
 
 
-def ours_on_mail(mails: Sequence[str], is_spam: Flags, unseen: Sequence[str]) -> Floats:
-    raw, others = ([mail.encode("latin-1") for mail in part] for part in (mails, unseen))
-    return spamlogit.train(raw, is_spam).predict_proba(others)
-
-
 def plain(texts: Sequence[str], is_spam: Flags, unseen: Sequence[str]) -> Floats:
     model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, is_spam)
     return model.predict_proba(unseen)[:, 1]

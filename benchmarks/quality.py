@@ -4,20 +4,18 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from random import Random
 
 import numpy as np
 from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 
 import spamlogit
-from benchmarks import corpora, peers
+from benchmarks import corpora, padded, peers
 from benchmarks.corpora import Corpus
-from benchmarks.disguises import DISGUISES, Disguise
+from benchmarks.disguises import DISGUISES
+from benchmarks.fold_models import FoldModels
 from benchmarks.markdown import print_table
 from spamlogit.base.arrays import Flags, Floats
-from spamlogit.sources.dataset import load_dataset
-
-DATA = Path(__file__).parent.parent / "data"
+from tools import build_starter
 
 
 def f1_and_auc_loss(is_spam: Flags, scores: Floats) -> tuple[float, float]:
@@ -28,26 +26,6 @@ def calibration_error(is_spam: Flags, probabilities: Floats) -> float:
     """Over ten bins of equal width."""
     bins = np.minimum((probabilities * 10).astype(int), 9)
     return float(np.abs(np.bincount(bins, probabilities - is_spam)).sum() / len(bins))
-
-
-class FoldModels:
-    """A model for each fixed fold, trained on the other four."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
-        others = [corpus.fold_of != fold for fold in range(5)]
-        self.models = [spamlogit.train(corpus.pick(rows), corpus.is_spam[rows]) for rows in others]
-
-    def probabilities(self) -> Floats:
-        models = iter(self.models)
-        return self.corpus.scores(lambda *data: next(models).predict_proba(data[-1]))
-
-    def recall(self, disguise: Disguise, share: float) -> float:
-        dice, verdicts = Random(0), []
-        for fold, model in enumerate(self.models):
-            spam = self.corpus.pick(self.corpus.is_spam & (self.corpus.fold_of == fold))
-            verdicts += model.predict([disguise(text, share, dice) for text in spam])
-        return 100 * verdicts.count("spam") / len(verdicts)
 
 
 def comparison_rows(present: dict[str, Corpus]) -> Iterator[list[str]]:
@@ -83,9 +61,6 @@ def sms_rows(root: Path, folds: FoldModels, present: dict[str, Corpus]) -> Itera
         if corpus := present.get(name):
             blocked = folds.models[0].predict_proba(corpus.pick(~corpus.is_spam)) >= 0.5
             yield [f"Ham of `{name}` that an SMS model blocks", f"{blocked.mean():.1%}"]
-    prose = " ".join(folds.corpus.pick(~folds.corpus.is_spam)[:30])[:1000]
-    recall = folds.recall(lambda text, *_: f"{prose} {text}", 1)
-    yield ["Recall behind 1,000 characters of ordinary chat", f"{recall:.1f}%"]
 
 
 def disguise_rows(folds: FoldModels) -> Iterator[list[str]]:
@@ -95,30 +70,20 @@ def disguise_rows(folds: FoldModels) -> Iterator[list[str]]:
         yield [name, *(f"{folds.recall(disguise, share) - plain:+.1f}" for share in (0.5, 1))]
 
 
-def mail_rows(root: Path) -> Iterator[list[str]]:
-    mail = corpora.read_mail(root)
-    filters = {"spamlogit": peers.ours_on_mail}
+def mail_rows(folds: FoldModels) -> Iterator[list[str]]:
+    mail, scores = folds.corpus, {"spamlogit": folds.probabilities()}
     if shutil.which("bogofilter"):
-        filters["bogofilter"] = peers.bogofilter_on_mail
-    for name, classifier in filters.items():
-        scores = mail.scores(classifier)
+        scores["bogofilter"] = mail.scores(peers.bogofilter_on_mail)
+    for name, found in scores.items():
         subsets = mail.fold_of < 2, mail.fold_of < 5
-        results = (f1_and_auc_loss(mail.is_spam[rows], scores[rows]) for rows in subsets)
+        results = (f1_and_auc_loss(mail.is_spam[rows], found[rows]) for rows in subsets)
         yield [name, *(f"{f1:.3f} / {loss:.4f}" for f1, loss in results)]
 
 
 def starter_rows(root: Path) -> Iterator[list[str]]:
-    """The starter's recipe, judged on the folds of each of its sources."""
-    sources = {name: corpora.read(root, name) for name in ("sms", "youtube", "india")}
-    sources |= {path.name: load_dataset([str(path)]) for path in sorted(DATA.glob("*.tsv"))}
-    parts = [corpora.with_fixed_folds(dataset) for dataset in sources.values()]
-    texts, labels, folds = zip(*parts, strict=True)
-    whole = Corpus(
-        [t for part in texts for t in part], np.concatenate(labels), np.concatenate(folds)
-    )
-    blocked = np.split(whole.scores(peers.ours) >= 0.5, np.cumsum(list(map(len, texts)))[:-1])
-    for name, is_spam, verdicts in zip(sources, labels, blocked, strict=True):
-        yield [name, f"{verdicts[is_spam].mean():.1%}", f"{verdicts[~is_spam].mean():.1%}"]
+    for source in build_starter.figures_by_source(build_starter.read_sources(root)):
+        spam, ham = "{recall:.1%} of {spam:,}", "{fpr:.1%} of {ham:,}"
+        yield [str(source["name"]), spam.format(**source), ham.format(**source)]
 
 
 def main(root: Path) -> None:
@@ -131,9 +96,18 @@ def main(root: Path) -> None:
         folds = FoldModels(present["sms"])
         print_table(["SMS corpus", "spamlogit"], sms_rows(root, folds, present))
         print_table(["Disguise", "Half of the text", "All of it"], disguise_rows(folds))
+    header = [
+        "Padded to 1,000 characters",
+        "Spam caught",
+        "Long ham blocked",
+        "Ordinary ham blocked",
+    ]
+    print_table(header, padded.text_rows(present))
     if (root / "mail").is_dir():
-        print_table(["Raw mail", "Folds 0 and 1", "All five folds"], mail_rows(root))
-    if {"sms", "youtube", "india"} <= present.keys():
+        folds = FoldModels(corpora.read_mail(root), is_mail=True)
+        print_table(["Raw mail", "Folds 0 and 1", "All five folds"], mail_rows(folds))
+        print_table(["Spam mail", "Caught"], padded.mail_rows(folds))
+    if all((root / name).is_dir() for name in build_starter.WEIGHTS):
         print_table(["Starter, by source", "Spam caught", "Ham blocked"], starter_rows(root))
 
 

@@ -11,6 +11,7 @@ from random import Random
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "data" / "sample.tsv"
 EVERYDAY = ROOT / "data" / "everyday.tsv"
+CASES = ROOT / "tests" / "cases"
 COMMAND = [sys.executable, "-m", "spamlogit"]
 
 SCAM = "WINNER! Claim your FREE cash prize now, call 09098790123"

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import corpora, peers
+from benchmarks import corpora, padded, peers
 from benchmarks.disguises import DISGUISES
-from benchmarks.quality import FoldModels, calibration_error, f1_and_auc_loss
+from benchmarks.fold_models import FoldModels
+from benchmarks.quality import calibration_error, f1_and_auc_loss
+from benchmarks.tricks import MAIL_TRICKS
 from spamlogit.mail.stamp import copy_mail
 from spamlogit.sources.dataset import load_dataset
 from tests.support import run, run_json, run_json_lines
@@ -20,6 +22,11 @@ SMS = "sms/SMSSpamCollection"
 @pytest.fixture(scope="module")
 def sms_folds(corpus):
     return FoldModels(corpora.with_fixed_folds(corpora.read(corpus("sms").parent, "sms")))
+
+
+@pytest.fixture(scope="module")
+def mail_folds(corpus):
+    return FoldModels(corpora.read_mail(corpus("mail").parent), is_mail=True, folds=[0, 1])
 
 
 def on_published_split(corpus, *options):
@@ -79,13 +86,13 @@ def test_mean_f1_of_the_six_corpora(corpus):
     assert np.mean([f1_and_auc_loss(c.is_spam, c.scores(peers.ours))[0] for c in six]) >= 0.972
 
 
-def test_raw_mail(corpus):
-    mail = corpora.read_mail(corpus("mail").parent)
+def test_raw_mail(mail_folds):
+    mail = mail_folds.corpus
     for text in mail.texts:
         out = io.BytesIO()
         copy_mail(b"", io.BytesIO(text.encode("latin-1")), out, "ham")
         assert out.getvalue().decode("latin-1").replace("X-Spamlogit: ham\n", "", 1) == text
-    scores = mail.scores(peers.ours_on_mail, folds=[0, 1])
+    scores = mail_folds.probabilities()
     f1, auc_loss = f1_and_auc_loss(mail.is_spam[mail.fold_of < 2], scores)
     assert f1 >= 0.987
     assert auc_loss <= 0.02
@@ -99,3 +106,15 @@ def test_bounces(corpus, saved):
     raw = mailbox.mbox(path).get_file(5, from_=True).read()
     verdict = "X-Spamlogit: {label}; probability={probability:.6f}\r\n".format(**answers[5])
     assert run("filter", stdin=raw).stdout == raw.replace(b"\n", b"\n" + verdict.encode(), 1)
+
+
+def test_padded_sms_is_caught_and_long_ham_is_not(sms_folds):
+    figures = padded.padded_figures(sms_folds)
+    assert figures.caught >= 0.85
+    assert figures.long_ham_blocked <= 0.02
+
+
+def test_hidden_and_padded_mail_is_caught(mail_folds):
+    for name, trick in MAIL_TRICKS.items():
+        least = 0.85 if "30,000" in name else 0.9 if "prose" in name else 0.95
+        assert padded.caught_despite(trick, mail_folds) >= least, name

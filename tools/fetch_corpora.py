@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 UCI = "https://archive.ics.uci.edu/static/public"
+GITHUB = "https://raw.githubusercontent.com"
 INDIA = (
-    "https://raw.githubusercontent.com/junioralive/india-spam-sms-classification/"
-    "09137cc677a7d8d24caef0817de41f55a6b3ed44"
+    f"{GITHUB}/junioralive/india-spam-sms-classification/09137cc677a7d8d24caef0817de41f55a6b3ed44"
 )
+SMISHX = f"{GITHUB}/yizhu-joy/SmishX/116a8c827741e0572563f678d25ed04306b1e3ff"
+THAI = f"{GITHUB}/ssivakorn/Thai-SMS-spam-filter/b7ebc2ef0e3cddff3bcfe1cd1373f80594a3e1a0"
 
 
 class Download(NamedTuple):
@@ -47,6 +49,20 @@ DOWNLOADS = [
         f"{INDIA}/dataset/spam_ham_india.csv",
         "india",
         {"spam_ham_india.csv": "e6a28126d1c4ec9d805a10cd89f2de2bb63650532102e9f35ab05c909c3a79f3"},
+    ),
+    Download(
+        f"{SMISHX}/data/dataset.csv",
+        "smishx",
+        {"dataset.csv": "8d65e373b17477c34e8f1c619e6f59d249e8fca21276cabdd03a55d11a469285"},
+    ),
+    *(
+        Download(f"{THAI}/data/raw_data/{name}", "thai", {name: digest})
+        for name, digest in [
+            ("ok.txt", "d25393e4027c9dcc5611021c0443b5c3d3d313d1e369d481d69fe4d3c6c527e2"),
+            ("otp.txt", "5fae8b5cba2e9505bec62122e448ff8b8fd64027451e8df3533c5c59b2b7cfb0"),
+            ("scam.txt", "69cd52a8be2b394ebb71db8879c393c0afaf54ab67e113d54b583502f2dd1bb8"),
+            ("spam.txt", "e9bb583bdc9c40169888644e4353491a92fe77408b5efa861d178cb8aaa9aaab"),
+        ]
     ),
 ]
 

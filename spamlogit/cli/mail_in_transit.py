@@ -1,5 +1,6 @@
 """Gets a mail to standard output however `filter` fails, even before it has started."""
 
+import mmap
 import sys
 
 from spamlogit.base.limits import MAIL_BYTES
@@ -11,6 +12,7 @@ class MailInTransit:
     def __init__(self) -> None:
         self._head = b""
         self._is_passed_on = False
+        self._reserve = mmap.mmap(-1, 2 << 20)  # so that the copy can be made once memory runs out
 
     def read(self) -> bytes:
         """As much as is scored. It is kept for `pass_on`."""
@@ -22,5 +24,6 @@ class MailInTransit:
         if self._is_passed_on or (not self._head and sys.stdin.isatty()):
             return
         self._is_passed_on = True
+        self._reserve.close()
         with writing():
             copy_mail(self._head, sys.stdin.buffer, sys.stdout.buffer, verdict)

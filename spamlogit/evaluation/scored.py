@@ -10,6 +10,7 @@ from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
 from spamlogit.base.messages import Message
 from spamlogit.base.progress import Progress, no_progress
 from spamlogit.features.fingerprints import fingerprints
+from spamlogit.mail.sections import originals
 from spamlogit.model.formats.format import Format
 from spamlogit.model.model import Model
 from spamlogit.stats.metrics import Figures, Predictions, figures_of, pooled_figures
@@ -42,7 +43,9 @@ class Trial:
 
     def fingerprints(self, format: Format) -> Fingerprints:
         if format.number not in self._fingerprints:
-            self._fingerprints[format.number] = fingerprints(self.texts(format), self.jobs)
+            self._fingerprints[format.number] = fingerprints(
+                originals(self.texts(format)), self.jobs
+            )
         return self._fingerprints[format.number]
 
     def met_by(self, model: Model) -> Flags:

@@ -2,30 +2,38 @@
 
 import numpy as np
 
-from spamlogit.base.arrays import Codes, Floats
+from spamlogit.base.arrays import Codes, Flags, Floats
 from spamlogit.features.cleaning import Block
 from spamlogit.features.folding import FIRST_DIGIT, FIRST_SYMBOL, LAST_SIGN
-from spamlogit.features.hashing import CONSTANT_BUCKET, find_families
+from spamlogit.features.hashing import CONSTANT_BUCKET, Family
 
 
 def share_among_pieces(
-    text: str, block: Block, buckets: Codes, weights: Floats, whole_message_weight: float
+    text: str,
+    block: Block,
+    families: list[Family],
+    buckets: Codes,
+    weights: Floats,
+    is_inside: Flags | bool = True,
+    unplaced: float = 0.0,
 ) -> list[tuple[str, float]]:
     """Each weight is split evenly among its occurrences, then among the characters of each.
 
     A piece runs from space to space, or is one Han or kana character. What belongs to no
-    character, such as the weight of the length, is spread over all of them.
+    character, such as the weight of the length, is spread with `unplaced` over all that `is_inside`
+    marks.
     """
-    by_place = _share_among_places(block, buckets, weights)
-    visible = block.entries >= FIRST_SYMBOL
-    by_place[visible] += (weights.sum() + whole_message_weight - by_place.sum()) / visible.sum()
-    return _sum_by_piece(text, block, by_place)
+    by_place = _share_among_places(block, families, buckets, weights)
+    takers = (block.entries >= FIRST_SYMBOL) & is_inside
+    by_place[takers] += (weights.sum() + unplaced - by_place.sum()) / takers.sum()
+    return [(piece, weight) for piece, weight in _sum_by_piece(text, block, by_place) if weight]
 
 
-def _share_among_places(block: Block, buckets: Codes, weights: Floats) -> Floats:
+def _share_among_places(
+    block: Block, families: list[Family], buckets: Codes, weights: Floats
+) -> Floats:
     """From `buckets` (ascending) and `weights`, both (features,), to (places,)."""
     visible = block.entries >= FIRST_SYMBOL
-    families = find_families(block)
     indices = [buckets.searchsorted(family.buckets) for family in families]  # (occurrences,) each
     share = weights / np.bincount(np.concatenate(indices), minlength=len(buckets)).clip(1)
 

@@ -33,6 +33,13 @@ def familiar_scripts(main: Indices) -> Flags:
     return familiar
 
 
+def unfamiliar_letters(block: Block, familiar: Flags) -> Floats:
+    """(places,): 1 for a letter of an unfamiliar script, -1 for any other letter, else 0."""
+    by_script = np.where(familiar, -1.0, 1.0)
+    by_script[0] = 0
+    return np.asarray(by_script[_scripts(block)])
+
+
 def passes_for_latin(block: Block, unseen_share: Floats) -> Flags:
     """Marks text in look-alikes: its letters fold to ASCII, and its features are known.
 

@@ -3,9 +3,8 @@
 import re
 
 from spamlogit.base.limits import READ_CHARS
-from spamlogit.mail.parsing import before_nth
+from spamlogit.mail.limits import HTML_TAGS, before_nth
 
-HTML_TAGS = 10_000  # the parser is quadratic in their nesting
 ATTRIBUTE_NAMES = 500  # distinct ones in a page; HTML itself defines about 150
 SHORT_PAGE = 30_000  # too few characters to be slow, whatever they are
 ALWAYS_KEPT = {"href", "src", "style", "class", "id", "hidden", "color", "bgcolor", "action"}
@@ -17,8 +16,9 @@ _VALUE = rf"""[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+)"""
 _ATTRIBUTE = re.compile(rf"[{_SPACE}/]*+([^>][^{_SPACE}/>=]*+)(?:{_VALUE})?")
 
 
-def within_limits(page: str) -> str:
-    page = before_nth(page[:READ_CHARS], "<", HTML_TAGS)
+def within_limits(page: str, most_tags: int = HTML_TAGS) -> str:
+    """The first part of the page. Each character keeps its place."""
+    page = before_nth(page[:READ_CHARS], "<", most_tags)
     return page if len(page) <= SHORT_PAGE else _with_few_attribute_names(page)
 
 

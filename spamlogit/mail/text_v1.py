@@ -7,7 +7,10 @@ import re
 
 from spamlogit.base.limits import READ_CHARS
 from spamlogit.mail.html_limits import within_limits
-from spamlogit.mail.parsing import Part, decode, parse
+from spamlogit.mail.parsing_v1 import Part, decode, parse
+
+# Each header, the file names and the links get this much, which leaves room for the body.
+ROOM = 200
 
 # Only these are read, so no other filter's verdict header can be learnt.
 HEADERS = [
@@ -20,8 +23,6 @@ HEADERS = [
     "user-agent",
     "message-id",
 ]
-# Each header, the file names and the links get this much, which leaves room for the body.
-ROOM = 200
 # What filters put before the subject: ***SPAM***, [SPAM], {Spam?}, [SPAM 7.2].
 SUBJECT_VERDICT = re.compile(
     r"(?i)(\*{2,9}|[\[{]) ?(possible |suspected )?(spam|junk)\b[^\]}*]{0,12}(\*{2,9}|[\]}]) ?"

@@ -34,12 +34,19 @@ class Reason(NamedTuple):
     weight: float
 
 
-class Explanation(NamedTuple):
-    """`bias` and the weights add up to the log-odds. A blank message has none: `bias` is None."""
-
+class _Explained(NamedTuple):
     probability: float
     bias: float | None
     reasons: list[Reason]  # strongest first
+
+
+class Explanation(_Explained):
+    """`bias` and the weights add up to the log-odds. A blank message has none: `bias` is None.
+
+    Where one passage decided, `passage` holds it. It is no item of the tuple, which stays a triple.
+    """
+
+    passage: str | None = None
 
 
 class Model:
@@ -60,8 +67,11 @@ class Model:
 
     def predict_proba(self, texts: Iterable[Message], jobs: int | None = None) -> Floats:
         """The probability of spam for each text."""
+        return sigmoid(self.scores(texts, jobs).log_odds)
+
+    def scores(self, texts: Iterable[Message], jobs: int | None = None) -> Scores:
         blocks = split_blocks(self.format.texts(checked_messages(texts)))
-        return sigmoid(Scores.joined(ordered_map(self.scorer.score, blocks, jobs)).log_odds)
+        return Scores.joined(ordered_map(self.scorer.score, blocks, jobs))
 
     def predict(self, texts: Iterable[Message], jobs: int | None = None) -> list[str]:
         """The label of each text: "spam" or "ham"."""
@@ -75,10 +85,13 @@ class Model:
         if log_odds[0] == -math.inf:
             return Explanation(0.0, None, [])
         weights: dict[str, float] = {}
-        for piece, weight in self.scorer.contributions(text, scores):
+        pieces, bias, passage = self.scorer.contributions(text, scores)
+        for piece, weight in pieces:
             weights[piece] = weights.get(piece, 0) + weight
         reasons = sorted(map(Reason._make, weights.items()), key=lambda r: -abs(r.weight))
-        return Explanation(float(sigmoid(log_odds)[0]), self.scorer.bias, reasons)
+        explanation = Explanation(float(sigmoid(log_odds)[0]), bias, reasons)
+        explanation.passage = passage
+        return explanation
 
     def has_met(self, fingerprints: Fingerprints) -> Flags:
         """Marks the messages that the model is known to have met in training."""

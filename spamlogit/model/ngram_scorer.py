@@ -10,13 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags
+from spamlogit.base.arrays import Codes, Flags, Floats
 from spamlogit.features.cleaning import Block
 from spamlogit.features.folding import SCRIPTS
-from spamlogit.features.hashing import find_features
+from spamlogit.features.hashing import Family, find_families, find_features
 from spamlogit.features.scripts import main_scripts, passes_for_latin
 from spamlogit.model.bucket_weights import BucketWeights
-from spamlogit.model.scorer import Scores
+from spamlogit.model.scorer import Calibration, Contributions, Scores
 
 # A message in an unfamiliar script stays this far below the threshold, in log-odds. It is ham
 # for want of evidence, so it still ranks above ham that the model is sure of.
@@ -46,24 +46,30 @@ class NgramScorer:
             unseen = np.add.reduceat(found.real == 0, starts[:-1], dtype=np.intp)
             foreign &= ~passes_for_latin(block, unseen / np.diff(starts))
             ceilings[foreign] = self.foreign_ceiling
-        return Scores(sums.real / np.sqrt(sums.imag) + self.bias, ceilings)
+        return Scores.of_whole(sums.real / np.sqrt(sums.imag) + self.bias, ceilings)
 
-    def contributions(self, text: str, scores: Scores) -> list[tuple[str, float]]:
+    def terms(self, families: list[Family]) -> tuple[Codes, Floats]:
+        """The distinct buckets of one message or window, and the term of w·x that each gives."""
+        buckets = np.unique(np.concatenate([family.buckets for family in families]))
+        found = self.weights.look_up(buckets).astype(np.complex128)
+        return buckets, found.real / np.sqrt(found.imag.sum())
+
+    def contributions(self, text: str, scores: Scores) -> Contributions:
         from spamlogit.features.attribution import share_among_pieces
 
         block = Block([text], most_chars=self.scored_chars, track=True)
-        buckets = find_features(block).buckets
-        found = self.weights.look_up(buckets).astype(np.complex128)
-        held_down = float(scores.log_odds[0] - scores.margins[0])
-        weights = found.real / np.sqrt(found.imag.sum())
-        return share_among_pieces(text, block, buckets, weights, held_down)
+        families = find_families(block)
+        buckets, weights = self.terms(families)
+        held_down = float(scores.log_odds[0] - self.bias - weights.sum())
+        pieces = share_among_pieces(text, block, families, buckets, weights, unplaced=held_down)
+        return Contributions(pieces, self.bias)
 
-    def calibrated(self, slope: float, intercept: float, threshold: float) -> Self:
-        cut = min(threshold, 0.5)
+    def calibrated(self, calibration: Calibration) -> Self:
+        cut = min(calibration.threshold, 0.5)
         return replace(
             self,
-            weights=self.weights.times(slope),
-            bias=self.bias * slope + intercept,
+            weights=self.weights.times(calibration.slope),
+            bias=self.bias * calibration.slope + calibration.intercept,
             foreign_ceiling=math.log(cut / (1 - cut)) - FOREIGN_LEEWAY,
         )
 

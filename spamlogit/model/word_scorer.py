@@ -16,7 +16,7 @@ import numpy as np
 
 from spamlogit.base.arrays import Floats
 from spamlogit.base.limits import READ_CHARS
-from spamlogit.model.scorer import Scores
+from spamlogit.model.scorer import Calibration, Contributions, Scores
 
 WORD = re.compile(r"\b\w\w+\b")
 
@@ -48,13 +48,15 @@ class WordScorer:
     def score(self, texts: Sequence[str]) -> Scores:
         margins = [math.fsum(self._word_weights(text).values()) + self.bias for text in texts]
         ceilings = [math.inf if text.strip() else -math.inf for text in texts]
-        return Scores(np.array(margins), np.array(ceilings))
+        return Scores.of_whole(np.array(margins), np.array(ceilings))
 
-    def contributions(self, text: str, scores: Scores) -> list[tuple[str, float]]:
+    def contributions(self, text: str, scores: Scores) -> Contributions:
         as_typed = {word.lower(): word for word in reversed(WORD.findall(text[:READ_CHARS]))}
-        return [(as_typed.get(word, word), w) for word, w in self._word_weights(text).items()]
+        pieces = [(as_typed.get(word, word), w) for word, w in self._word_weights(text).items()]
+        return Contributions(pieces, self.bias)
 
-    def calibrated(self, slope: float, intercept: float, threshold: float) -> Self:
+    def calibrated(self, calibration: Calibration) -> Self:
+        slope, intercept = calibration.slope, calibration.intercept
         return replace(self, weights=self.weights * slope, bias=self.bias * slope + intercept)
 
     def to_plain(self) -> dict[str, Any]:

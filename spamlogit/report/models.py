@@ -32,6 +32,11 @@ def model_tables(description: Json) -> Iterator[Table]:
     }
     if not (validation := description["validation"]):
         rows["Validation"] = "none: too few distinct messages to hold any out"
+    if sources := description.get("sources"):
+        weakest = max(sources, key=lambda source: source["fpr"] + 1 - source["recall"])
+        rows["Weakest source"] = (
+            "{name}: blocks {fpr:.0%} of its ham, and catches {recall:.0%} of its spam"
+        ).format(**weakest)
     table = new_table("", "")
     for name, value in rows.items():
         table.add_row(name, user_text(value))
@@ -39,3 +44,14 @@ def model_tables(description: Json) -> Iterator[Table]:
     if validation:
         folds = len(validation["folds"])
         yield from summary_tables(validation, f"{folds}-fold validation" if folds else "Hold-out")
+    if sources:
+        yield _sources(sources)
+
+
+def _sources(sources: list[Json]) -> Table:
+    columns = "Source", ">Spam", ">Caught", ">Ham", ">Blocked"
+    table = new_table(*columns, title="By source, on messages held out")
+    for source in sources:
+        cells = f"{source['spam']:,}", f"{source['recall']:.1%}", f"{source['ham']:,}"
+        table.add_row(user_text(source["name"]), *cells, f"{source['fpr']:.1%}")
+    return table

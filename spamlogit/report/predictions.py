@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from spamlogit.base.arrays import Flags
 from spamlogit.base.errors import parameter, quoted, warn
 from spamlogit.base.limits import COLUMNS
 from spamlogit.model.model import Explanation
@@ -31,6 +32,7 @@ class Answer(NamedTuple):
     label: str
     probability: float | None
     explanation: Explanation | None
+    is_unfamiliar: bool = False
 
     @property
     def rounded(self) -> str:
@@ -46,6 +48,7 @@ class Answers(NamedTuple):
     texts: Sequence[str]
     labels: list[str]
     probabilities: list[float]
+    is_unfamiliar: Flags
     problems: dict[int, str]
     shown: Sequence[int]  # what --only keeps
     explain: Callable[[str], Explanation] | None
@@ -58,7 +61,8 @@ class Answers(NamedTuple):
                 yield Answer(record, text, problem, label, None, None)
             else:
                 explanation = self.explain(text) if self.explain else None
-                yield Answer(record, text, None, label, self.probabilities[index], explanation)
+                probability, is_unfamiliar = self.probabilities[index], self.is_unfamiliar[index]
+                yield Answer(record, text, None, label, probability, explanation, is_unfamiliar)
 
 
 Format = Callable[[Answers], str]
@@ -80,15 +84,19 @@ def as_json(answers: Answers) -> str:
 
 
 def _json_object(answer: Answer) -> dict[str, Any]:
-    record, text, problem, label, probability, explanation = answer
+    record, text, problem, label, probability, explanation, is_unfamiliar = answer
     result: dict[str, Any] = {"label": label, "probability": probability, "text": text}
     if record.source:
         result |= {"source": record.source, "record": record.fields}
     if problem:
         result["error"] = problem
+    if is_unfamiliar:
+        result["unfamiliar"] = True
     if explanation:
         reasons = [reason._asdict() for reason in explanation.reasons]
         result |= {"bias": explanation.bias, "reasons": reasons}
+        if explanation.passage is not None:
+            result["passage"] = explanation.passage
     return result
 
 
@@ -153,6 +161,9 @@ def as_table(answers: Answers) -> str:
     for answer in answers.each():
         record = answer.record
         message = user_text(answer.problem or answer.text)
+        if answer.explanation and answer.explanation.passage is not None:
+            message = user_text(answer.text, 100).append("\nThe passage that decided: ", "bold")
+            message.append(user_text(answer.explanation.passage, 500))
         if record.source:
             message = user_text(record.source).append("\n").append(message)
         why = [answer.reasons("\n")] if answers.explain else []

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from spamlogit.base.arrays import Floats
+from spamlogit.base.arrays import Flags, Floats
+from spamlogit.base.errors import warn
 from spamlogit.base.progress import Progress
 from spamlogit.model.model import Explanation, Model
 from spamlogit.model.verdicts import LABELS, Judge
@@ -13,16 +14,24 @@ from spamlogit.report import predictions
 from spamlogit.report.output import tell, write, writing
 from spamlogit.sources.decoding import Encoding
 from spamlogit.sources.records import Batch
+from spamlogit.stats.probabilities import sigmoid
+
+UNFAMILIAR = (
+    "a message is in a script that the model does not know, so it passes as ham for want of "
+    "evidence; teach the model some messages in that script"
+)
 
 
 class ScoredBatch(NamedTuple):
     texts: Sequence[str]  # as the model read them
     probabilities: Floats
+    is_unfamiliar: Flags
 
 
 def score_batch(model: Model, batch: Batch) -> ScoredBatch:
     texts = model.format.texts(batch.messages)
-    return ScoredBatch(texts, model.predict_proba(texts, jobs=1))
+    scores = model.scores(texts, jobs=1)
+    return ScoredBatch(texts, sigmoid(scores.log_odds), scores.is_unfamiliar)
 
 
 class Printer:
@@ -49,7 +58,7 @@ class Printer:
         self._format = formats[output_format or "tsv"]
         self._copies_lines = only is not None and output_format is None and explain is None
         self._encode = codecs.getincrementalencoder(encoding.name)(encoding.errors).encode
-        self._last_line_is_kept = False
+        self._last_line_is_kept = self._has_met_unfamiliar = False
         self._count = 0
 
     def print(self, batch: Batch, scored: ScoredBatch) -> None:
@@ -60,6 +69,9 @@ class Printer:
                 labels[index], problems[index] = "error", self._wording(record.problem)
                 tell(f"{record.source}: cannot read the record: {problems[index]}", "error")
         self.labels_given.update(labels)
+        if not self._has_met_unfamiliar and scored.is_unfamiliar.any():
+            self._has_met_unfamiliar = True
+            warn(UNFAMILIAR)
         shown: Sequence[int] = range(len(labels))
         if self._only:
             shown = [index for index in shown if labels[index] == self._only]
@@ -72,6 +84,7 @@ class Printer:
                 texts=scored.texts,
                 labels=labels,
                 probabilities=scored.probabilities.tolist(),
+                is_unfamiliar=scored.is_unfamiliar,
                 problems=problems,
                 shown=shown,
                 explain=self._explain,

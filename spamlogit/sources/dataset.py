@@ -122,7 +122,7 @@ def _add_class(
     texts: list[str] = []  # blank in a mail's place
     mails: dict[int, Message] = {}
     sources, unreadable, contradicted = [], [], 0
-    for batch in read_messages(path, options, include_new=is_spam):
+    for batch in read_messages(path, options, role="spam" if is_spam else "ham"):
         for source, message, fields, problem in map(batch.record, range(len(batch.messages))):
             if problem:
                 unreadable.append(f"{source} ({problem})")

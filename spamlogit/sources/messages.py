@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from spamlogit.base.errors import warn
 from spamlogit.sources.mailboxes.files import read_mail_file
 from spamlogit.sources.mailboxes.folders import read_folder
+from spamlogit.sources.mailboxes.selection import Role, Selection
 from spamlogit.sources.options import ReadOptions
 from spamlogit.sources.records import Batch, Record
-from spamlogit.sources.streams import open_bytes, suffix_of
+from spamlogit.sources.streams import name_of, open_bytes, suffix_of
 from spamlogit.sources.tables.detect import TABLE_SUFFIXES, can_tell, unlabelled_reader
 from spamlogit.sources.tables.head import Head
 from spamlogit.sources.tables.rows import Rows
@@ -16,13 +17,20 @@ from spamlogit.sources.tables.rows import Rows
 BATCH_CHARS = 200_000
 
 
-def read_messages(path: str, options: ReadOptions, include_new: bool = True) -> Iterator[Batch]:
-    """Each batch holds what has arrived. `include_new` takes a Maildir's unread mail too."""
+def read_messages(path: str, options: ReadOptions, role: Role = None) -> Iterator[Batch]:
+    """Each batch holds what has arrived."""
+    selection = Selection(role)
+    yield from _read(path, options, selection)
+    selection.report(name_of(path))
+
+
+def _read(path: str, options: ReadOptions, selection: Selection) -> Iterator[Batch]:
     if os.path.isdir(path):
-        yield from _batched(read_folder(path, options.encoding, include_new))
+        yield from _batched(read_folder(path, options.encoding, selection))
         return
     with open_bytes(path) as stream:
-        if suffix_of(path) not in TABLE_SUFFIXES and (mail := read_mail_file(stream, path)):
+        may_be_mail = suffix_of(path) not in TABLE_SUFFIXES
+        if may_be_mail and (mail := read_mail_file(stream, path, selection)):
             yield from _batched(mail)
             return
         head = Head(stream, path, options.encoding)

@@ -17,12 +17,27 @@ from spamlogit.solver.descent import Fit
 from spamlogit.solver.fitting import solve
 from spamlogit.solver.objective import Objective
 from spamlogit.training.options import Settings
+from spamlogit.training.passages import long_ham
 
 
 class Fitted(NamedTuple):
     scorer: Scorer
     fit: Fit
-    held_out: Scores
+
+
+class HeldOut(NamedTuple):
+    """Scores from fits that never saw the messages."""
+
+    scores: Scores
+    long_ham: Scores  # of their ham, joined into long messages
+    long_ham_parts: Indices  # the part that each of those was made from
+
+    @staticmethod
+    def joined(parts: "Sequence[HeldOut]") -> "HeldOut":
+        scores, long_ham, long_ham_parts = zip(*parts, strict=True)
+        return HeldOut(
+            Scores.joined(scores), Scores.joined(long_ham), np.concatenate(long_ham_parts)
+        )
 
 
 class Fitter:
@@ -33,10 +48,13 @@ class Fitter:
         texts: Sequence[str],
         is_spam: Flags,
         settings: Settings,
+        *,
+        weights: Floats | None,
         jobs: int | None,
         progress: Progress,
     ) -> None:
         self._texts, self._is_spam, self._settings = texts, is_spam, settings
+        self._weights = np.ones(len(texts)) if weights is None else weights
         self.jobs, self.progress = jobs, progress
         self._vectoriser = settings.preset.vectoriser(texts, settings.tol, jobs, progress)
         self.fingerprints = self._vectoriser.fingerprints
@@ -49,20 +67,35 @@ class Fitter:
     def fit(self, C: float, held: Flags, stage: str | None, start: Floats | None = None) -> Fitted:
         """A fit without a stage is one of several at once: it gets one core, and no progress."""
         settings, is_spam, rows = self._settings, self._is_spam, ~held
-        jobs = self.jobs if stage else 1
         report = partial(self.progress if stage else no_progress, stage or "")
         report(0)
-        matrix, make_scorer = self._vectoriser.fit(is_spam, rows, jobs)
-        costs = C * rows.astype(np.float64)
+        matrix, make_scorer = self._vectoriser.fit(is_spam, rows, self.jobs if stage else 1)
+        weights = self._weights * rows
         if settings.preset.balances_classes:
-            spam_share = is_spam[rows].mean()
-            costs /= 2 * np.where(is_spam, spam_share, 1 - spam_share)
-        objective = Objective(matrix, is_spam.astype(float), costs)
+            spam_share = weights[is_spam].sum() / weights.sum()
+            weights /= 2 * np.where(is_spam, spam_share, 1 - spam_share)
+        objective = Objective(matrix, is_spam.astype(float), C * weights)
         fit = solve(objective, settings.solver, settings.tol, settings.max_iter, start, report)
-        scorer = make_scorer(fit.coefficients)
-        # Through the scorer, so that validation meets just what `predict` will.
-        blocks = split_blocks([self._texts[row] for row in held.nonzero()[0].tolist()])
-        return Fitted(scorer, fit, Scores.joined(ordered_map(scorer.score, blocks, jobs)))
+        return Fitted(make_scorer(fit.coefficients), fit)
+
+    def score_held(
+        self, scorer: Scorer, held: Flags, part_of: Indices, jobs: int | None
+    ) -> HeldOut:
+        """Through the scorer, so that validation meets just what `predict` will."""
+
+        def scores_of(texts: Sequence[str]) -> Scores:
+            return Scores.joined(ordered_map(scorer.score, split_blocks(texts), jobs))
+
+        parts = np.unique(part_of[held]) if self._settings.preset.calibrates else np.zeros(0, int)
+        joined = [long_ham(self._pick(held & ~self._is_spam & (part_of == p))) for p in parts]
+        return HeldOut(
+            scores_of(self._pick(held)),
+            scores_of([text for texts in joined for text in texts]),
+            parts.repeat(list(map(len, joined))),
+        )
+
+    def _pick(self, rows: Flags) -> list[str]:
+        return [self._texts[row] for row in rows.nonzero()[0].tolist()]
 
 
 class FoldFits:
@@ -71,36 +104,41 @@ class FoldFits:
     def __init__(self, fitter: Fitter, fold_of: Indices) -> None:
         self._fitter, self._fold_of = fitter, fold_of
         self.rows: Indices = fold_of.argsort(kind="stable")
-        self._done: dict[float, tuple[Scores, Fitted]] = {}
+        self._done: dict[float, tuple[HeldOut, Fitted]] = {}
 
-    def scores(self, C: float) -> Scores:
+    def held_out(self, C: float) -> HeldOut:
         if C not in self._done:
             # No message is in the last fold, so that fit is the final one.
-            held = [self._fold_of == fold for fold in range(self._fold_of.max() + 2)]
-            scores: list[Scores] = []
-            self._fitter.progress(f"Fitting at C = {C:g}", 0)
-            for fitted in ordered_map(
-                lambda h: self._fitter.fit(C, h, None), held, self._fitter.jobs
-            ):
-                scores.append(fitted.held_out)
-                self._fitter.progress(f"Fitting at C = {C:g}", len(scores) / len(held))
-            self._done[C] = Scores.joined(scores), fitted
+            folds, stage = range(self._fold_of.max() + 2), f"Fitting at C = {C:g}"
+            parts: list[HeldOut] = []
+            self._fitter.progress(stage, 0)
+            for result in ordered_map(partial(self._fit_fold, C), folds, self._fitter.jobs):
+                parts.append(result[0])
+                self._fitter.progress(stage, len(parts) / len(folds))
+            self._done[C] = HeldOut.joined(parts), result[1]
         return self._done[C][0]
+
+    def _fit_fold(self, C: float, fold: int) -> tuple[HeldOut, Fitted]:
+        held = self._fold_of == fold
+        fitted = self._fitter.fit(C, held, stage=None)
+        return self._fitter.score_held(fitted.scorer, held, self._fold_of, jobs=1), fitted
 
     def final(self, C: float) -> Fitted:
         return self._done[C][1]
 
 
 class HoldOutFits:
-    def __init__(self, fitter: Fitter, held: Flags) -> None:
-        self._fitter, self._held = fitter, held
+    def __init__(self, fitter: Fitter, held: Flags, part_of: Indices) -> None:
+        self._fitter, self._held, self._part_of = fitter, held, part_of
         self.rows: Indices = held.nonzero()[0]
-        self._done: dict[float, Fitted] = {}
+        self._done: dict[float, tuple[HeldOut, Fit]] = {}
 
-    def scores(self, C: float) -> Scores:
+    def held_out(self, C: float) -> HeldOut:
         if C not in self._done:
-            self._done[C] = self._fitter.fit(C, self._held, f"Validating C = {C:g}")
-        return self._done[C].held_out
+            scorer, fit = self._fitter.fit(C, self._held, f"Validating C = {C:g}")
+            scores = self._fitter.score_held(scorer, self._held, self._part_of, self._fitter.jobs)
+            self._done[C] = scores, fit
+        return self._done[C][0]
 
     def final(self, C: float) -> Fitted:
-        return self._fitter.fit_all(C, self._done[C].fit.coefficients)
+        return self._fitter.fit_all(C, self._done[C][1].coefficients)

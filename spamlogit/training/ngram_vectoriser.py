@@ -24,7 +24,9 @@ from spamlogit.features.scripts import familiar_scripts, main_scripts
 from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.ngram_scorer import NgramScorer
+from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.solver.matrix import PresenceBuilder
+from spamlogit.training.passages import window_width
 from spamlogit.training.vectoriser import Vectorised
 
 WORD_EMPHASIS, LENGTH_EMPHASIS = 1.5, 2.5  # they are few beside the n-grams
@@ -53,6 +55,7 @@ class NgramVectoriser:
             done += len(block_prints)
             progress("Vectorising", done / len(texts))
         self.fingerprints = np.concatenate(prints)
+        self._lengths = np.fromiter(map(len, texts), float, len(texts))
         self._scripts = np.concatenate(scripts)
         self._presence, self._buckets = builder.finish(tol)
 
@@ -78,7 +81,7 @@ class NgramVectoriser:
         scale[~kept] = unseen_scale
         matrix = presence.scaled(1 / np.sqrt(presence.times(scale**2)), scale * kept, jobs)
 
-        def make_scorer(coefficients: Floats) -> NgramScorer:
+        def make_scorer(coefficients: Floats) -> WindowScorer:
             columns = kept.nonzero()[0][self._buckets[kept].argsort()]
             weights = BucketWeights(
                 self._buckets[columns],
@@ -86,11 +89,12 @@ class NgramVectoriser:
                 squared_scales=(scale[columns] ** 2).astype(np.float32),
                 unseen_squared_scale=float(unseen_scale**2),
             )
-            return NgramScorer(
+            ngrams = NgramScorer(
                 weights,
                 bias=float(coefficients[-1]),
                 familiar_scripts=familiar_scripts(self._scripts[rows]),
                 scored_chars=NEWEST.scored_chars,
             )
+            return WindowScorer(ngrams, width=window_width(self._lengths[spam]))
 
         return Vectorised(matrix, make_scorer)

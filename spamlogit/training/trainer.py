@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spamlogit import __version__
-from spamlogit.base.arrays import Fingerprints, Flags
-from spamlogit.base.errors import counted, parameter, warn
+from spamlogit.base.arrays import Fingerprints, Flags, Floats
+from spamlogit.base.errors import counted, parameter, quoted, warn
 from spamlogit.base.messages import Message
 from spamlogit.base.progress import Progress, no_progress
 from spamlogit.features.fingerprints import BLANK
+from spamlogit.mail.sections import originals
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
 from spamlogit.solver.descent import Fit
 from spamlogit.stats.metrics import Figures
+from spamlogit.training.boilerplate import find_boilerplate
 from spamlogit.training.fits import Fitter, FoldFits, HoldOutFits
 from spamlogit.training.options import PLENTY_MESSAGES, Options, Settings
 from spamlogit.training.splits import Duplicates, Groups, check_classes
@@ -60,13 +62,14 @@ def train_model(
     options: Options,
     *,
     mail: bool = False,
+    weights: Floats | None = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Trained:
     check_classes(is_spam)
-    texts = NEWEST.texts(messages)
+    texts = originals(NEWEST.texts(messages))
     settings = options.settled(len(texts))
-    fitter = Fitter(texts, is_spam, settings, jobs, progress)
+    fitter = Fitter(texts, is_spam, settings, weights=weights, jobs=jobs, progress=progress)
     groups = Groups(fitter.fingerprints, is_spam, options.seed)
     groups.check_labels_differ()
 
@@ -78,16 +81,21 @@ def train_model(
         is_plenty = len(texts) >= PLENTY_MESSAGES and groups.smaller_class >= PLENTY_IN_CLASS
         fold_of = groups.folds(FOLDS)
         fits = (
-            HoldOutFits(fitter, groups.hold_out(HOLD_OUT_SHARE))
+            HoldOutFits(fitter, groups.hold_out(HOLD_OUT_SHARE), fold_of)
             if is_plenty
             else FoldFits(fitter, fold_of)
         )
         calibrates = settings.preset.calibrates and groups.smaller_class >= CALIBRATE_FROM
-        tuner = Tuner(fits.scores, is_spam[fits.rows], fold_of[fits.rows], settings, calibrates)
+        tuner = Tuner(fits.held_out, is_spam[fits.rows], fold_of[fits.rows], settings, calibrates)
         tuning = tuner.tune()
         validation = replace(tuner.validate(), folds=[]) if is_plenty else tuner.validate()
         final, held_out_ham = fits.final(tuning.C), int((~tuner.is_spam).sum())
     _warn_of_weaknesses(settings, groups, final.fit, held_out_ham, tuning)
+    if boilerplate := find_boilerplate(texts, is_spam):
+        warn(
+            f"nearly all the spam, and no ham, holds {quoted(boilerplate, 125)}. If another filter "
+            "or an export added it, the model has learnt only that; remove it, and train again"
+        )
 
     spam = int(is_spam.sum())
     info = {
@@ -98,12 +106,12 @@ def train_model(
         "ham": len(texts) - spam,
         "mail": mail,
         "features": final.scorer.feature_count,
-        "calibrated": tuning.platt is not None,
+        "calibrated": tuning.is_calibrated,
         "converged": final.fit.stop == "converged",
-        "threshold": tuning.threshold,
+        "threshold": tuning.calibration.threshold,
         "validation": validation and validation.to_json(),
     }
-    scorer = final.scorer.calibrated(*tuning.platt or (1.0, 0.0), tuning.threshold)
+    scorer = final.scorer.calibrated(tuning.calibration)
     model = Model(NEWEST, scorer, info, _sample(fitter.fingerprints))
     return Trained(model, final.fit, groups.duplicates, settings.solver)
 
@@ -126,7 +134,7 @@ def _warn_of_weaknesses(
             f"the fit did not converge ({fit.stop}, after {steps}); "
             f"raise {fix} or lower {parameter('C')}"
         )
-    uncalibrated = settings.preset.calibrates and tuning.platt is None
+    uncalibrated = settings.preset.calibrates and not tuning.is_calibrated
     if groups.smaller_class < SMALL_CLASS:
         name = "spam" if groups.spam_count <= groups.ham_count else "ham"
         few = counted(groups.smaller_class, f"distinct {name} message")

@@ -1,4 +1,4 @@
-"""Chooses C, the calibration and the threshold from held-out scores, and validates the choice."""
+"""Chooses C, the calibration, the handicap and the threshold from held-out scores."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats, Indices
-from spamlogit.model.scorer import Scores
+from spamlogit.model.scorer import Calibration, Scores
 from spamlogit.stats.metrics import Figures, Predictions, log_losses, pooled_figures
 from spamlogit.stats.probabilities import sigmoid
 from spamlogit.training.calibration import fit_platt, threshold_for
+from spamlogit.training.fits import HeldOut
 from spamlogit.training.options import Settings
+from spamlogit.training.passages import UNTESTED_HANDICAP, choose_handicap
 
 # Mistakes as a share of the smaller class. Fewer mean clean labels, which a lower C cannot help.
 FEW_MISTAKES = 0.05
@@ -19,13 +21,13 @@ FEW_MISTAKES = 0.05
 
 class Tuning(NamedTuple):
     C: float
-    platt: tuple[float, float] | None = None
-    threshold: float = 0.5
+    calibration: Calibration = Calibration(handicap=UNTESTED_HANDICAP)
+    is_calibrated: bool = False
 
 
 @dataclass(frozen=True)
 class Tuner:
-    scores_at: Callable[[float], Scores]  # of the held-out messages, for a C
+    held_out_at: Callable[[float], HeldOut]  # for a C
     is_spam: Flags
     part_of: Indices
     settings: Settings
@@ -34,39 +36,50 @@ class Tuner:
     def tune(self, leave_out: int = -1) -> Tuning:
         rows = self.part_of != leave_out
         first, *lower = self.settings.C
-        best = self._calibrated(first, rows)
+        best = self._calibrated(first, leave_out)
         for C in lower if self.calibrates else ():
             if self._makes_few_mistakes(best, rows):
                 break
-            trial = self._calibrated(C, rows)
+            trial = self._calibrated(C, leave_out)
             if self._loss(trial, rows) >= self._loss(best, rows):
                 break
             best = trial
         if (rate := self.settings.target_fpr) is None:
             return best
-        ham = self._probabilities(best)[rows & ~self.is_spam]
-        return best._replace(threshold=threshold_for(ham, rate))
+        threshold = threshold_for(self._probabilities(best)[rows & ~self.is_spam], rate)
+        return best._replace(calibration=best.calibration._replace(threshold=threshold))
 
-    def validate(self) -> Figures:
-        """Each part is judged under the tuning that the other parts give."""
-        parts = []
+    def predictions(self) -> dict[int, Predictions]:
+        """By part. Each is judged under the tuning that the other parts give."""
+        found = {}
         for part in np.bincount(self.part_of).nonzero()[0].tolist():
             tuning, rows = self.tune(leave_out=part), self.part_of == part
             probabilities = self._probabilities(tuning)[rows]
-            parts.append(Predictions(self.is_spam[rows], probabilities, tuning.threshold))
-        return pooled_figures(parts)
+            found[part] = Predictions(
+                self.is_spam[rows], probabilities, tuning.calibration.threshold
+            )
+        return found
 
-    def _calibrated(self, C: float, rows: Flags) -> Tuning:
+    def validate(self) -> Figures:
+        return pooled_figures(list(self.predictions().values()))
+
+    def _calibrated(self, C: float, leave_out: int) -> Tuning:
         if not self.calibrates:
             return Tuning(C)
-        margins, ceilings = self.scores_at(C)
-        scored = rows & (ceilings > -np.inf)  # a blank message's margin is never used
-        return Tuning(C, fit_platt(margins[scored], self.is_spam[scored]))
+        scores, long_ham, long_ham_parts = self.held_out_at(C)
+        rows = self.part_of != leave_out
+        scored = rows & (scores.ceilings == np.inf)  # the others' margins are never used
+        if (platt := fit_platt(scores.margins[scored], self.is_spam[scored])) is None:
+            return Tuning(C)
+        calibration = Calibration(*platt)
+        handicap = choose_handicap(
+            _pick(scores, rows & ~self.is_spam).calibrated(calibration),
+            _pick(long_ham, long_ham_parts != leave_out).calibrated(calibration),
+        )
+        return Tuning(C, calibration._replace(handicap=handicap), is_calibrated=True)
 
     def _probabilities(self, tuning: Tuning) -> Floats:
-        margins, ceilings = self.scores_at(tuning.C)
-        slope, intercept = tuning.platt or (1, 0)
-        return sigmoid(Scores(slope * margins + intercept, ceilings).log_odds)
+        return sigmoid(self.held_out_at(tuning.C).scores.calibrated(tuning.calibration).log_odds)
 
     def _loss(self, tuning: Tuning, rows: Flags) -> float:
         return float(log_losses(self.is_spam, self._probabilities(tuning))[rows].mean())
@@ -76,3 +89,7 @@ class Tuner:
         return bool(
             (is_spam != blocked).sum() < FEW_MISTAKES * min(is_spam.sum(), (~is_spam).sum())
         )
+
+
+def _pick(scores: Scores, rows: Flags) -> Scores:
+    return Scores(*(values[rows] for values in scores))

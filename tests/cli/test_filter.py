@@ -48,7 +48,7 @@ def test_options_before_the_command_lose_no_mail(saved, before):
 
 @pytest.mark.parametrize("crash", ["os._exit(1)", "os.kill(os.getpid(), signal.SIGKILL)"])
 def test_a_crash_while_scoring_loses_no_mail(saved, crash):
-    env = breaking("spamlogit.mail.text_v1.mail_text", crash)
+    env = breaking("spamlogit.mail.text_v2.mail_text", crash)
     assert run("filter", stdin=mail(), env=env, code=2).stdout == mail()
 
 

@@ -260,3 +260,18 @@ def test_an_undecodable_table_fares_alike_as_a_file_and_in_a_pipe():
     as_file, piped = run("predict", "-i", "a.csv"), run("predict", "-i", "-", stdin=table)
     assert as_file.out == piped.out
     assert as_file.err.count("--encoding") == piped.err.count("--encoding") == 1
+
+
+def test_an_unfamiliar_script_is_flagged_with_one_warning(saved):
+    done = run("predict", "--format", "json", stdin=f"Позвони мне завтра\n{CHAT}\n明天见\n\n")
+    answers = list(map(json.loads, done.out.splitlines()))
+    assert [answer.get("unfamiliar") for answer in answers] == [True, None, True, None]
+    assert answers[0]["probability"] > 0.2
+    assert done.err.count("script that the model does not know") == 1
+
+
+def test_explain_shows_the_passage_that_decided(saved, sample):
+    chat = " ".join(text for text, label in zip(*sample, strict=True) if label == "ham")
+    padded = f"{chat[:700]} {SCAM} {chat[700:1400]}"
+    assert "cash prize" in run_json_lines("predict", "--explain", padded)[0]["passage"]
+    assert "passage that decided" in run("predict", "--explain", "--format", "table", padded).out

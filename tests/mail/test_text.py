@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamlogit.mail.html_limits import ATTRIBUTE_NAMES, within_limits
-from spamlogit.mail.parsing import MAIL_LINES, MAIL_PARTS
+from spamlogit.mail.limits import MAIL_PARTS
+from spamlogit.mail.parsing_v1 import MAIL_LINES
 from spamlogit.mail.text_v1 import mail_text
 from tests.support import mail
 

@@ -26,7 +26,7 @@ def test_a_saved_model_scores_the_same_and_saves_the_same(model, saved):
 
 
 def test_it_is_plain_data_without_any_message(saved, sample):
-    assert joblib.load(saved)["format"] == 1
+    assert joblib.load(saved)["format"] == 2
     data = saved.read_bytes().lower()
     assert not any(text[:12].lower().encode() in data for text in sample[0] if len(text) > 12)
 
@@ -54,7 +54,7 @@ def test_reading_never_runs_code(saved):
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
-    [({"format": 2}, "upgrade"), ({"scorer": {}}, "not a valid"), ({"info": 3}, "not a valid")],
+    [({"format": 3}, "upgrade"), ({"scorer": {}}, "not a valid"), ({"info": 3}, "not a valid")],
 )
 def test_a_newer_or_malformed_model_is_refused(saved, changes, cause):
     reseal(saved, **changes)
@@ -124,5 +124,5 @@ def test_predicting_does_not_grow_a_pickled_model(saved, sample):
     assert pickle.loads(pickle.dumps(model)).predict_proba(sample[0] * 10).tolist() == expected
 
 
-def test_the_starter_is_under_two_megabytes():
-    assert os.path.getsize(STARTER_PATH) < 2_000_000
+def test_the_starter_is_under_three_megabytes():
+    assert os.path.getsize(STARTER_PATH) < 3_000_000

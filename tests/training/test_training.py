@@ -6,6 +6,7 @@ import pytest
 
 import spamlogit
 from benchmarks.disguises import DISGUISES
+from benchmarks.tricks import wrapped
 from spamlogit import SpamlogitError, SpamlogitWarning
 from spamlogit.features import cleaning
 from spamlogit.features.fingerprints import fingerprints
@@ -13,10 +14,11 @@ from spamlogit.model.scorer import Scores
 from spamlogit.solver import matrix
 from spamlogit.training import trainer
 from spamlogit.training.calibration import fit_platt, threshold_for
+from spamlogit.training.fits import HeldOut
 from spamlogit.training.options import Options
 from spamlogit.training.splits import Groups
 from spamlogit.training.tuning import Tuner
-from tests.support import CHAT, EVERYDAY, SCAM, gibberish, read_rows
+from tests.support import CHAT, EVERYDAY, SCAM, gibberish, mail, read_rows, run
 
 SPAM, HAM = ([text for label, text in read_rows() if label == kind] for kind in ("spam", "ham"))
 
@@ -139,7 +141,8 @@ def test_each_fold_is_judged_under_the_tuning_of_the_others():
     """The first fold's ham outscores all other ham, which its own threshold would hide."""
     fold_of, is_spam = np.arange(500) % 5, np.arange(500) >= 400
     margins = np.where(is_spam, 9.0, np.where(fold_of == 0, 3.0, -3.0))
-    scores = Scores(margins, np.full(500, np.inf))
+    whole = Scores.of_whole(margins, np.full(500, np.inf))
+    scores = HeldOut(whole, Scores.joined([]), np.zeros(0, int))
     settings = Options(C=1, target_fpr=0.01).settled(500)
     report = Tuner(lambda C: scores, is_spam, fold_of, settings, calibrates=False).validate()
     assert [fold.fpr for fold in report.folds] == [1, 0, 0, 0, 0]
@@ -203,3 +206,32 @@ def test_the_starter_tells_everyday_notices_from_scams():
     ]
     scams = [SCAM, "Your parcel is held. Pay the 1.99 fee now at http://post-fee.info"]
     assert starter.predict(ordinary + scams) == ["ham"] * 3 + ["spam"] * 2
+
+
+def test_the_starter_meets_its_targets_on_every_source():
+    sources = {source["name"]: source for source in spamlogit.load("starter").info["sources"]}
+    assert sources["smishx"]["fpr"] <= 0.15
+    assert max(source["fpr"] for name, source in sources.items() if name.endswith(".tsv")) <= 0.03
+    assert min(source["recall"] for source in sources.values()) >= 0.85
+    weakest = max(sources.values(), key=lambda source: source["fpr"] - source["recall"])
+    assert f"Weakest source   {weakest['name']}" in run("inspect", "starter").out
+
+
+@pytest.mark.parametrize("mark", ["[zz-filter] {}", "{} -- held back by the gateway for review"])
+def test_boilerplate_on_all_the_spam_is_shown(mark):
+    with pytest.warns(SpamlogitWarning, match="nearly all the spam") as caught:
+        train_on(list(map(mark.format, SPAM)), HAM)
+    assert mark.format("").strip() in str(caught[0].message)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_footer_on_both_classes_draws_no_warning():
+    assert train_on(*([f"{text} [sent by app]" for text in part] for part in (SPAM, HAM))).info
+
+
+def test_wrapped_spam_trains_the_model_that_the_originals_do():
+    spam, ham = ([mail(text, text[:20]) for text in part] for part in (SPAM, HAM))
+    junk = [wrapped(raw.decode("latin-1")).encode("latin-1") for raw in spam]
+    probes = [mail(SCAM), mail(CHAT)]
+    expected = train_on(spam, ham).predict_proba(probes)
+    assert train_on(junk, ham).predict_proba(probes).tolist() == expected.tolist()

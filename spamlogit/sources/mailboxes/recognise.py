@@ -2,19 +2,30 @@
 
 import re
 
+HEADER_BYTES = 65_536  # that are searched for a field
+
 _FIELD = rb"[A-Za-z][\w.-]*:[^\n]*\n(?:[ \t][^\n]*\n)*"
 _HEADER_BLOCK = re.compile(rb"(?:\xef\xbb\xbf)?(?:From [^\n]*\n)?((?:%s)+)" % _FIELD)
 _MAIL_FIELD = re.compile(
     rb"(?im)^(?:from|to|subject|date|received|return-path|delivered-to|message-id|mime-version):"
 )
 MBOX_START = re.compile(rb"\s*From [^\n]*\n>?[A-Za-z][\w.-]*[: ]")
-ENVELOPE = rb"From \S+ +\w{3} \w{3} [ \d]\d [^\n]*\n"
-MBOX_SEPARATOR = re.compile(rb"\n\r?\n%s[\w-]+:" % ENVELOPE)
+ENVELOPE = rb"From \S{1,500} +\w{3} \w{3} [ \d]\d [^\n]{0,500}\n"
+# Thunderbird may write a bare `From `.
+MBOX_SEPARATOR = re.compile(rb"\n\r?\n(?:%s|From (?:- )?\r?\n)[\w-]+:" % ENVELOPE)
+
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+
+
+def header_of(mail: bytes | bytearray, end: int = HEADER_BYTES) -> bytes:
+    """With the blank line that closes it."""
+    blank = _BLANK_LINE.search(mail, 0, end)
+    return bytes(mail[: blank.end() if blank else end])
 
 
 def looks_like_mail(head: bytes) -> bool:
     """A line of text may begin `Subject:`, so it takes two fields, or one and a blank line."""
-    block = _HEADER_BLOCK.match(head[:65536])
+    block = _HEADER_BLOCK.match(head[:HEADER_BYTES])
     if not block:
         return False
     fields = {name.lower() for name in _MAIL_FIELD.findall(block[1])}

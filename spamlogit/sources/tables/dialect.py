@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -35,10 +36,25 @@ def find_dialect(
 ) -> Dialect:
     if delimiter == "\t":
         return Dialect(delimiter, quoted=tsv_is_quoted(lines, labels, complete))
+    if delimiter == "|" and _has_stray_quotes_only(lines):
+        return Dialect(delimiter, quoted=False)
     # A space after the delimiter matters only where it hides an opening quote.
     seconds = [line.partition(delimiter)[2] for line in lines if delimiter in line]
     is_spaced = all(second.startswith(" ") for second in seconds)
     return Dialect(delimiter, padded=is_spaced and any(s[1:2] == '"' for s in seconds))
+
+
+def _has_stray_quotes_only(lines: Sequence[str]) -> bool:
+    """`label|text` is often written with no quoting, and then a text may open with `"`."""
+    if sum(line.startswith('"') or '|"' in line for line in lines) > len(lines) / 20:
+        return False
+    reader = Dialect("|").reader(lines)
+    try:
+        with long_fields():
+            deque(reader, maxlen=0)
+    except csv.Error:
+        return True
+    return False
 
 
 def holds_a_row(cell: str, delimiter: str, labels: Labels) -> bool:

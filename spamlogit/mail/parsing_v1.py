@@ -1,19 +1,16 @@
-"""A raw mail's MIME parts, in time linear in its size. Every format's text rests on this."""
+"""A raw mail's MIME parts, as format 1 finds them, in time linear in its size."""
 
 import codecs
 import contextlib
 import email.parser
 import email.policy
 from email.message import Message
-from typing import Any, AnyStr
+from typing import Any
 
 from spamlogit.base.limits import MAIL_BYTES
+from spamlogit.mail.limits import HEADER_CHARS, MAIL_PARTS, MIME_DEPTH, before_nth
 
-# These decide scores, so they are part of every model format.
 MAIL_LINES = 100_000
-MAIL_PARTS = 500
-MIME_DEPTH = 30
-HEADER_CHARS = 4_000
 HEADER_PARAMETERS = 30
 
 
@@ -84,10 +81,3 @@ def decode(data: bytes, charset: str | None) -> str:
         if codecs.lookup(charset or "utf-8").name not in ("ascii", "punycode", "unicode-escape"):
             return data.decode(charset or "utf-8", "replace")
     return data.decode("utf-8", "replace")
-
-
-def before_nth(data: AnyStr, separator: AnyStr, most: int) -> AnyStr:
-    """All that comes before the separator occurs more often than that."""
-    if data.count(separator) <= most:
-        return data
-    return separator.join(data.split(separator, most + 1)[:-1])

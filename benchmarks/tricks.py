@@ -1,0 +1,111 @@
+"""The ways in which spammers dilute or wrap a message."""
+
+import email
+import email.policy
+import html
+from collections.abc import Callable, Sequence
+from email.message import Message
+from random import Random
+
+from spamlogit.mail.text_v2 import mail_text
+
+TEXT_PADDING, MAIL_PADDING = 1_000, 3_000
+WRAPPER = """\
+Received: from localhost by mx.example with SpamAssassin (version 4.0.1); Mon, 1 Jan 2024
+From: {sender}
+Subject: *****SPAM***** {subject}
+X-Spam-Flag: YES
+Content-Type: multipart/mixed; boundary="----------=_wrapper"
+
+------------=_wrapper
+Content-Type: text/plain
+
+{note}
+------------=_wrapper
+Content-Type: message/rfc822; x-spam-type=original
+
+{original}
+------------=_wrapper--
+"""
+REPORT = (
+    "The filter on mx.example takes this mail for spam, and has attached the original. "
+    "Ask the administrator if you have questions. Analysis: 9.1 points, 5.0 required."
+)
+
+# Takes a raw mail, and prose from ham. In both, a character stands for a byte.
+MailTrick = Callable[[str, str], str]
+
+
+def prose(ham: Sequence[str], length: int, dice: Random) -> str:
+    pieces: list[str] = []
+    while sum(map(len, pieces)) < length:
+        pieces.append(dice.choice(ham) + " ")
+    return "".join(pieces)[:length]
+
+
+def inside_prose(text: str, ham: Sequence[str], dice: Random) -> str:
+    words = prose(ham, TEXT_PADDING, dice).split(" ")
+    words.insert(dice.randrange(len(words) + 1), text)
+    return " ".join(words)
+
+
+def body_of(raw: str) -> str:
+    return mail_text(raw.encode("latin-1")).sections[0].body
+
+
+def wrapped(raw: str, note: str = REPORT) -> str:
+    mail = _parsed(raw)
+    sender, subject = (" ".join(str(mail.get(name, "")).split()) for name in ("from", "subject"))
+    return WRAPPER.format(sender=sender, subject=subject, note=note, original=raw)
+
+
+def _parsed(raw: str) -> Message:
+    return email.message_from_string(raw, policy=email.policy.compat32)
+
+
+def _with_body(raw: str, content_type: str, body: str) -> str:
+    """The mail's own headers, on another body."""
+    headers = [f"{k}: {v}\n" for k, v in _parsed(raw).raw_items() if "content-" not in k.lower()]
+    content = f"Content-Type: {content_type}; charset=utf-8\n\n{body}\n"
+    return "".join(headers) + content.encode(errors="replace").decode("latin-1")
+
+
+def _page(raw: str) -> str:
+    return f"<p>{html.escape(body_of(raw))}</p>"
+
+
+def _hidden_by(opening: str) -> MailTrick:
+    return lambda raw, padding: _with_body(
+        raw, "text/html", f"{opening}{html.escape(padding)}</div>{_page(raw)}"
+    )
+
+
+def _multipart(raw: str, kind: str, *parts: tuple[str, str]) -> str:
+    body = "".join(f"--part\nContent-Type: {header}\n\n{text}\n" for header, text in parts)
+    return _with_body(raw, f"multipart/{kind}; boundary=part", f"{body}--part--")
+
+
+MAIL_TRICKS: dict[str, MailTrick] = {
+    "Behind text hidden by an inline style": _hidden_by('<div style="display:none">'),
+    "Behind text hidden by a class": _hidden_by('<style>.a{display:none}</style><div class="a">'),
+    "Behind white text on white": _hidden_by('<div style="color:#fff">'),
+    "Behind text of zero size": _hidden_by('<div style="font-size:0">'),
+    "A harmless text part, and spam in the HTML part": lambda raw, padding: _multipart(
+        raw, "alternative", ("text/plain", padding), ("text/html", _page(raw))
+    ),
+    "Before 3,000 characters of prose": lambda raw, padding: _with_body(
+        raw, "text/plain", f"{body_of(raw)} {padding}"
+    ),
+    "Behind 3,000 characters of prose": lambda raw, padding: _with_body(
+        raw, "text/plain", f"{padding} {body_of(raw)}"
+    ),
+    "Behind 30,000 characters of prose": lambda raw, padding: _with_body(
+        raw, "text/plain", f"{padding * 10} {body_of(raw)}"
+    ),
+    'With a harmless "original" attached': lambda raw, padding: _multipart(
+        raw,
+        "mixed",
+        ("text/plain", body_of(raw)),
+        ("message/rfc822; x-spam-type=original", f"Subject: notes\n\n{padding}"),
+    ),
+}

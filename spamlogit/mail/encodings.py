@@ -1,0 +1,102 @@
+"""Transfer encodings, charsets and encoded words, undone as mail clients undo them."""
+
+import binascii
+import codecs
+import contextlib
+import re
+
+import webencodings
+
+# Mail labelled with the first is often written in the second, which contains it.
+_SUPERSETS = {
+    "gbk": "gb18030",
+    "big5": "big5hkscs",
+    "euc-kr": "cp949",
+    "shift_jis": "cp932",
+    "iso-2022-jp": "iso2022_jp_ext",
+}
+# Mail clients take these labels, though browsers do not.
+_MAIL_ONLY = {
+    "utf-7": "utf-7",
+    "iso-2022-kr": "iso2022_kr",
+    "hz-gb-2312": "hz",
+    "cp850": "cp850",
+    "ibm850": "cp850",
+    "cp874": "cp874",
+    "cp932": "cp932",
+    "cp936": "gb18030",
+    "cp949": "cp949",
+    "cp950": "big5hkscs",
+}
+_SAY_NOTHING = ("us-ascii", "ascii", "ansi_x3.4-1968")  # senders' default, whatever they send
+_BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+
+_LABEL = re.compile(rb"[\w.:-]+")
+_NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
+# What a mailing list appends: a rule, or a paragraph that is not base64.
+_FOOTER = re.compile(rb"\n(?=--|__)|\n\n(?![A-Za-z0-9+/=]*+[ \t]*+(?:\n|\Z))")
+_ENCODED_WORD = rb"=\?([^?\s]*+)\?([bBqQ])\?([^?]*+)\?="
+_ENCODED_WORDS = re.compile(rb"(%s(?:\s*+%s)*+)" % ((re.sub(rb"[()]", b"", _ENCODED_WORD),) * 2))
+
+
+def codec_for(charset: bytes) -> str | None:
+    """By the WHATWG Encoding Standard's labels. Python's own differ between its versions."""
+    found = _LABEL.search(charset)
+    label = found[0].decode().lower() if found else ""
+    if label in _MAIL_ONLY:
+        return _MAIL_ONLY[label]
+    encoding = None if label in _SAY_NOTHING else webencodings.lookup(label)
+    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
+        return None
+    return _SUPERSETS.get(encoding.name, encoding.codec_info.name)
+
+
+def decode_text(data: bytes, charset: bytes = b"", *, utf_8_first: bool = False) -> str:
+    """With no usable charset it is UTF-8 if it can be, and otherwise Windows-1252."""
+    codec = next((c for bom, c in _BOMS.items() if data.startswith(bom)), codec_for(charset))
+    if codec is None or utf_8_first:
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode()
+    return data.decode(codec or "cp1252", "replace")
+
+
+def header_text(value: bytes, charset: bytes = b"") -> str:
+    """`charset`, the body's, is for raw 8-bit text."""
+    pieces = _ENCODED_WORDS.split(value) if b"=?" in value else [value]
+    text = "".join(
+        _decode_words(piece) if at % 2 else decode_text(piece, charset, utf_8_first=True)
+        for at, piece in enumerate(pieces)
+    )
+    return " ".join(text.split())
+
+
+def _decode_words(words: bytes) -> str:
+    """Neighbours are decoded together, since senders cut words in the middle of a character."""
+    runs: list[tuple[bytes, bytearray]] = []
+    for charset, kind, data in re.findall(_ENCODED_WORD, words):
+        if not runs or runs[-1][0] != charset.lower():
+            runs.append((charset.lower(), bytearray()))
+        runs[-1][1].extend(_base64(data) if kind in b"bB" else binascii.a2b_qp(data, header=True))
+    return "".join(decode_text(bytes(data), charset) for charset, data in runs)
+
+
+def undo_transfer_encoding(body: bytes, encoding: bytes) -> bytes:
+    encoding = encoding.lower()
+    if b"base64" in encoding:
+        body = body.strip()
+        end = footer.start() if (footer := _FOOTER.search(body)) else len(body)
+        return _base64(body[:end]) + body[end:]
+    if b"quoted-printable" in encoding:
+        return binascii.a2b_qp(body)
+    if b"uue" in encoding:
+        with contextlib.suppress(binascii.Error):
+            lines = body.partition(b"begin ")[2].partition(b"\nend")[0].splitlines()[1:]
+            return b"".join(map(binascii.a2b_uu, filter(None, lines))) or body
+    return body
+
+
+def _base64(data: bytes) -> bytes:
+    """`binascii` gets only whole, clean groups: its versions disagree about anything else."""
+    runs = filter(None, data.translate(None, _NOT_BASE64).split(b"="))
+    whole = (run[:-1] if len(run) % 4 == 1 else run + b"=" * (-len(run) % 4) for run in runs)
+    return b"".join(map(binascii.a2b_base64, whole))

@@ -1,0 +1,47 @@
+"""Where a link really leads."""
+
+import binascii
+import contextlib
+import re
+from urllib.parse import unquote
+
+ADDRESS_CHARS = 4_000
+# As browsers read it: any slashes will do, and what stands before an @ is no part of the host.
+_AUTHORITY = re.compile(r"(?i)(?:(?:https?|ftp):[/\\]*+|^[/\\]{2,}+)([^/\\?#&\s]++)")
+_PROOFPOINT = re.compile(r"[?&]u=(https?-3A__[^&]*)")
+_BASE64_ADDRESS = re.compile(r"aHR0c[\w+-]{7,}", re.ASCII)  # "http"
+
+
+def hosts_of(address: str) -> list[str]:
+    """The host of any address that this one carries, as a redirector does, and then its own.
+
+    Its own stays, or a spammer could hide it by appending a harmless one.
+    """
+    address = re.sub(r"[\t\n\r]", "", address[:ADDRESS_CHARS]).strip()
+    if address[:7].lower() == "mailto:":
+        return [unquote(address[7:]).partition("?")[0].rpartition("@")[2].lower()]
+    if not (own := _AUTHORITY.match(address)):
+        return [address.partition("/")[0].lower()] if address[:4].lower() == "www." else []
+    carried = _AUTHORITY.findall(f" {_unpacked(address[own.end() :])}")
+    return [_host(authority) for authority in (*reversed(carried), own[1])]
+
+
+def _unpacked(rest: str) -> str:
+    """The path and query, with the ways in which redirectors write an address undone."""
+    for _ in range(3):  # each redirector in a chain escapes it again
+        rest = _PROOFPOINT.sub(lambda m: " " + m[1].replace("-", "%").replace("_", "/"), rest)
+        rest = unquote(rest)
+    return _BASE64_ADDRESS.sub(lambda m: f" {_from_base64(m[0])} ", rest)
+
+
+def _from_base64(text: str) -> str:
+    text = (text[:-1] if len(text) % 4 == 1 else text).replace("-", "+").replace("_", "/")
+    return binascii.a2b_base64(text + "=" * (-len(text) % 4)).decode(errors="replace")
+
+
+def _host(authority: str) -> str:
+    host = re.sub(r":\d*$", "", unquote(authority.rpartition("@")[2])).lower().rstrip("._;")
+    if re.fullmatch(r"[1-9][0-9]{7,9}|0x[0-9a-f]{7,8}", host):  # an IP address as one number
+        with contextlib.suppress(OverflowError):
+            return ".".join(map(str, int(host, 0).to_bytes(4)))
+    return host

@@ -1,0 +1,129 @@
+"""A raw mail's parts, found as forgivingly as a mail client finds them.
+
+Not the standard library's parser: it ends the header at the first odd line, and what it makes of
+broken mail changes between Python versions, which would change a saved model's scores.
+"""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from urllib.parse import unquote_to_bytes
+
+from spamlogit.base.limits import MAIL_BYTES
+from spamlogit.mail.encodings import decode_text, undo_transfer_encoding
+from spamlogit.mail.limits import HEADER_CHARS, MAIL_PARTS, MIME_DEPTH
+
+_FIELD = re.compile(rb"(?m)^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
+_USUAL_FIELDS = {b"from", b"to", b"subject", b"received", b"content-type"}
+_MEDIA_TYPE = re.compile(rb"(?:\s|\([^()]*\))*([\w.+-]+)\s*/\s*([\w.+-]+)")
+_PARAMETER = re.compile(rb'[;\s]([\w-]++)(\*\d*+\*?)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)|([^;\n]*+))')
+_MAIL_TYPES = ("message/rfc822", "message/global")
+
+
+@dataclass(eq=False)
+class Part:
+    headers: dict[bytes, list[bytes]]  # by lower-case name
+    stray: bytes  # lines after the last field: a body that lacks its blank line
+    body: bytes
+    default_type: str = "text/plain"
+    children: "list[Part]" = field(default_factory=list)  # of a multipart
+    attached: "Part | None" = None  # the mail that this part is
+
+    def header(self, name: bytes, index: int = 0) -> bytes:
+        return self.headers[name][index][:HEADER_CHARS].strip() if name in self.headers else b""
+
+    @cached_property
+    def media_type(self) -> str:
+        found = _MEDIA_TYPE.match(self.header(b"content-type"))
+        return b"/".join(found.groups()).decode().lower() if found else self.default_type
+
+    def parameter(self, name: bytes, header: bytes = b"content-type") -> bytes:
+        """With RFC 2231's pieces joined, and as UTF-8 where they name a charset."""
+        pieces = [
+            (suffix, re.sub(rb"\\(.)", rb"\1", quoted) or bare.partition(b" (")[0].strip())
+            for key, suffix, quoted, bare in _PARAMETER.findall(self.header(header))
+            if key.lower() == name
+        ]
+        numbered = sorted((p for p in pieces if p[0]), key=lambda p: (len(p[0].strip(b"*")), p[0]))
+        if not numbered:
+            return pieces[0][1] if pieces else b""
+        value = b"".join(unquote_to_bytes(v) if s.endswith(b"*") else v for s, v in numbered)
+        if numbered[0][0].endswith(b"*") and value.count(b"'") >= 2:
+            charset, _, value = value.split(b"'", 2)
+            return decode_text(value, charset).encode(errors="replace")
+        return value
+
+    @cached_property
+    def file_name(self) -> bytes:
+        return self.parameter(b"filename", b"content-disposition") or self.parameter(b"name")
+
+    def content(self) -> bytes:
+        return undo_transfer_encoding(self.body, self.header(b"content-transfer-encoding"))
+
+    @property
+    def holds_a_mail(self) -> bool:
+        return (
+            self.media_type in _MAIL_TYPES
+            or self.file_name.lower().endswith(b".eml")
+            or self.parameter(b"x-spam-type") == b"original"  # SpamAssassin, as plain text too
+        )
+
+
+def parse(raw: bytes) -> Part:
+    mail = split_header(_with_lf(raw[:MAIL_BYTES]))
+    waiting, room = [(mail, 0)], MAIL_PARTS
+    for part, depth in waiting:  # outermost first, so that the limit costs the deepest
+        if depth < MIME_DEPTH and room:
+            inner = _open(part, room)
+            room -= len(inner)
+            waiting += ((child, depth + 1) for child in inner)
+    return mail
+
+
+def split_header(raw: bytes, default_type: str = "text/plain") -> Part:
+    """The header reaches to the blank line, whatever odd lines stand in it. Lines end in LF."""
+    header, _, body = (b"", b"", raw[1:]) if raw.startswith(b"\n") else raw.partition(b"\n\n")
+    headers: dict[bytes, list[bytes]] = {}
+    end = 0
+    for found in _FIELD.finditer(header):
+        headers.setdefault(found[1].lower(), []).append(found[2])
+        end = found.end()
+    if header and not (_FIELD.match(header) or _USUAL_FIELDS & headers.keys()):
+        return Part({}, b"", raw, default_type)
+    return Part(headers, header[end:], body, default_type)
+
+
+def _with_lf(raw: bytes) -> bytes:
+    return raw.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _open(part: Part, most: int) -> list[Part]:
+    """Finds the parts directly inside this one."""
+    if part.media_type.startswith("multipart/"):
+        default = "message/rfc822" if part.media_type == "multipart/digest" else "text/plain"
+        pieces = _between_boundaries(
+            b"%s\n%s" % (part.stray, part.body), part.parameter(b"boundary")
+        )
+        part.children = [split_header(piece, default) for piece in pieces[:most]]
+        return part.children
+    if part.holds_a_mail:
+        part.attached = split_header(_with_lf(part.content()).lstrip(b"\n"))
+        return [part.attached]
+    return []
+
+
+def _between_boundaries(body: bytes, boundary: bytes) -> list[bytes]:
+    if not boundary:
+        return []
+    delimiter = b"\n--" + boundary.rstrip()
+    pieces: list[list[bytes]] = []
+    for piece in body.split(delimiter)[1:]:
+        rest_of_line, _, content = piece.partition(b"\n")
+        if not rest_of_line.strip():
+            pieces.append([content])
+        elif rest_of_line.strip() == b"--":
+            break
+        elif pieces:  # a longer boundary, of a part further in
+            pieces[-1].append(piece)
+    return list(map(delimiter.join, pieces))

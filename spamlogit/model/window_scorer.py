@@ -1,0 +1,147 @@
+"""Format 2's default scorer: the n-gram score of a whole message, or of its worst passage."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from spamlogit.base.arrays import Flags, Floats, Indices
+from spamlogit.features.cleaning import split_blocks
+from spamlogit.features.scripts import unfamiliar_letters
+from spamlogit.features.windows import CHUNKS_IN_WINDOW, Windows
+from spamlogit.mail.sections import MailText, Section, sections_of
+from spamlogit.model.ngram_scorer import NgramScorer
+from spamlogit.model.scorer import Calibration, Contributions, Scores
+
+SEARCHED_CHARS = 100_000  # of a message, after cleaning
+LONG_IN_WIDTHS = 1.5  # a shorter message is its own window
+# The more windows, the likelier that one of a ham's looks like spam. Past this many, the handicap
+# grows by this much for each factor of e.
+USUAL_WINDOWS, HANDICAP_GROWTH = 20, 0.5
+
+
+@dataclass(frozen=True)
+class WindowScorer:
+    ngrams: NgramScorer
+    width: int
+    handicap: float = 0.0
+
+    @property
+    def feature_count(self) -> int:
+        return self.ngrams.feature_count
+
+    def score(self, texts: Sequence[str]) -> Scores:
+        """A mail scores as the worst of itself and the mails attached to it."""
+        kinds = set(map(type, texts))
+        if MailText not in kinds:
+            long = [at for at, text in enumerate(texts) if len(text) > self._long_from]
+            return self._score(texts, {at: Section("", texts[at]) for at in long})
+        by_text = list(map(sections_of, texts))
+        scores = self.score_sections([section for found in by_text for section in found])
+        chosen = _best_in_each(scores.log_odds, np.array(list(map(len, by_text))))
+        return Scores(*(values[chosen] for values in scores))
+
+    def score_sections(self, sections: Sequence[Section]) -> Scores:
+        parts, done = [], 0
+        for texts in split_blocks([section.text for section in sections]):
+            numbered = enumerate(sections[done : done + len(texts)])
+            parts.append(self._score(texts, {at: s for at, s in numbered if self.is_long(s)}))
+            done += len(texts)
+        return Scores.joined(parts)
+
+    @property
+    def _long_from(self) -> float:
+        return LONG_IN_WIDTHS * self.width
+
+    def is_long(self, section: Section) -> bool:
+        return len(section.body) > self._long_from
+
+    def _score(self, texts: Sequence[str], long: dict[int, Section]) -> Scores:
+        scores = self.ngrams.score(texts)
+        is_foreign = np.isfinite(scores.ceilings)
+        # The model has no more evidence for ham than for spam, so such a message gets the ceiling.
+        scores.margins[is_foreign] = np.inf
+        if long:
+            rows, windows = list(long), self.windows(list(long.values()))
+            margins = self.window_margins(windows, is_foreign[rows])
+            scores.passages[rows] = np.maximum.reduceat(margins, _starts(windows.counts))
+            scores.handicaps[rows] = self.handicaps(windows)
+        return scores
+
+    def windows(self, sections: Sequence[Section], track: bool = False) -> Windows:
+        texts = [text for section in sections for text in section]
+        return Windows(texts, width=self.width, most_chars=SEARCHED_CHARS, track=track)
+
+    def handicaps(self, windows: Windows) -> Floats:
+        crowding = np.log(np.maximum(windows.counts / USUAL_WINDOWS, 1))
+        return np.asarray(self.handicap + HANDICAP_GROWTH * crowding)
+
+    def window_margins(self, windows: Windows, is_foreign: Flags) -> Floats:
+        """(windows,). In a foreign message, only the windows in a familiar script count."""
+        occurrences = windows.occurrences()
+        found = self.ngrams.weights.look_up(occurrences.buckets)
+        squared_norms = windows.sums(occurrences, found.imag)
+        margins = windows.sums(occurrences, found.real) / np.sqrt(squared_norms) + self.ngrams.bias
+        # What cleaning has left of a long text may be short, or blank.
+        is_void = (windows.block.spans[1::2] <= self._long_from).repeat(windows.counts)
+        if np.any(is_foreign):
+            balance = unfamiliar_letters(windows.block, self.ngrams.familiar_scripts)[:-1]
+            is_void |= np.repeat(is_foreign, windows.counts) & (windows.totals(balance) >= 0)
+        return np.asarray(np.where(is_void, -np.inf, margins))
+
+    def contributions(self, text: str, scores: Scores) -> Contributions:
+        sections = sections_of(text)
+        section = sections[0]
+        if len(sections) > 1:
+            section = sections[int(self.score_sections(sections).log_odds.argmax())]
+        if scores.log_odds[0] > scores.whole_log_odds[0]:
+            return self._of_best_window(section, scores)
+        whole = self.ngrams.contributions(section.text, scores)
+        return whole._replace(passage=section.text) if len(sections) > 1 else whole
+
+    def _of_best_window(self, section: Section, scores: Scores) -> Contributions:
+        from spamlogit.features.attribution import share_among_pieces
+
+        windows = self.windows([section], track=True)
+        best = int(self.window_margins(windows, np.isfinite(scores.ceilings)).argmax())
+        families, is_inside = windows.families_in(best), windows.places_in(best)
+        buckets, weights = self.ngrams.terms(families)
+        typed = " ".join(section)
+        pieces = share_among_pieces(typed, windows.block, families, buckets, weights, is_inside)
+        first = windows.firsts[best]
+        start, end = windows.chunk_at.searchsorted([first, first + CHUNKS_IN_WINDOW])
+        assert windows.block.origins is not None
+        passage = _whole_words(typed, *windows.block.origins[[start, end]].tolist())
+        return Contributions(pieces, self.ngrams.bias - float(scores.handicaps[0]), passage)
+
+    def calibrated(self, calibration: Calibration) -> Self:
+        ngrams = self.ngrams.calibrated(calibration)
+        return replace(self, ngrams=ngrams, handicap=calibration.handicap)
+
+    def to_plain(self) -> dict[str, Any]:
+        return self.ngrams.to_plain() | {"width": self.width, "handicap": self.handicap}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any], scored_chars: int) -> Self:
+        width, handicap = int(plain["width"]), float(plain["handicap"])
+        if width < 10 * CHUNKS_IN_WINDOW or not math.isfinite(handicap):
+            raise ValueError("its windows are not valid")
+        return cls(NgramScorer.from_plain(plain, scored_chars), width, handicap)
+
+
+def _starts(lengths: Indices) -> Indices:
+    return np.asarray(lengths.cumsum() - lengths)
+
+
+def _best_in_each(values: Floats, lengths: Indices) -> Indices:
+    """The index of the highest value in each run of those lengths."""
+    runs = np.arange(len(lengths)).repeat(lengths)
+    return np.asarray(np.lexsort((-values, runs))[_starts(lengths)])
+
+
+def _whole_words(text: str, start: int, end: int) -> str:
+    """That stretch, widened by a little to the spaces around it."""
+    before, after = text.rfind(" ", max(start - 20, 0), start + 1), text.find(" ", end, end + 20)
+    return text[start if before < 0 else before : end if after < 0 else after].strip()
