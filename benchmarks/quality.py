@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 
 import spamlogit
-from benchmarks import corpora, padded, peers
+from benchmarks import corpora, learning, padded, peers
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
@@ -103,10 +103,15 @@ def main(root: Path) -> None:
         "Ordinary ham blocked",
     ]
     print_table(header, padded.text_rows(present))
+    if {"sms", "youtube"} <= present.keys():
+        header = ["F1, and ham blocked", "Before", "After the lessons", "Trained again"]
+        print_table(header, learning.text_rows(present))
     if (root / "mail").is_dir():
         folds = FoldModels(corpora.read_mail(root), is_mail=True)
         print_table(["Raw mail", "Folds 0 and 1", "All five folds"], mail_rows(folds))
         print_table(["Spam mail", "Caught"], padded.mail_rows(folds))
+        header = ["Mail in order of date", "(1 − AUC)%", "Spam caught", "Ham blocked"]
+        print_table(header, learning.mail_rows(folds.corpus))
     if all((root / name).is_dir() for name in build_starter.WEIGHTS):
         print_table(["Starter, by source", "Spam caught", "Ham blocked"], starter_rows(root))
 

@@ -77,6 +77,20 @@ def message_rows(root: Path) -> Iterator[list[str]]:
         script=f"{SCRIPT} predict sms.pickle 'Claim your prize'",
         floor=FLOOR,
     )
+    shutil.copy("sms.joblib", "taught.joblib")
+    yield from race(
+        "`learn`, one message",
+        15,
+        spamlogit=f'{OURS} learn -m taught.joblib --as spam "See you at six, order $$"',
+        predict=f"{OURS} predict -m taught.joblib 'See you at six'",
+    )
+    workloads.write_messages(root, Path("some"), 10_000)
+    yield from race(
+        "`learn`, 10,000 messages",
+        5,
+        spamlogit=f"{OURS} learn some.tsv --from starter -m some.joblib",
+        train=f"{OURS} train some.tsv -m some.joblib",
+    )
     for count in 100_000, 1_000_000:
         workloads.write_messages(root, Path("many"), count)
         yield from race(

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import corpora, padded, peers
+from benchmarks import corpora, learning, padded, peers
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
 from benchmarks.quality import calibration_error, f1_and_auc_loss
@@ -118,3 +118,14 @@ def test_hidden_and_padded_mail_is_caught(mail_folds):
     for name, trick in MAIL_TRICKS.items():
         least = 0.85 if "30,000" in name else 0.9 if "prose" in name else 0.95
         assert padded.caught_despite(trick, mail_folds) >= least, name
+
+
+def test_lessons_are_nearly_as_good_as_training_again(corpus):
+    names = "sms", "youtube", "telegram"
+    present = {n: corpora.with_fixed_folds(corpora.read(corpus(n).parent, n)) for n in names}
+    rest, one_sided, youtube, back, russian = learning.text_figures(present).values()
+    assert rest[1][0] >= rest[2][0] - 0.01
+    assert one_sided[1][1] <= 0.02
+    assert youtube[1][0] >= 0.92
+    assert back[1][0] >= back[0][0] - 0.005
+    assert russian[1][0] >= 0.85

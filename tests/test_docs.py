@@ -75,6 +75,9 @@ def documented_options():
 SHARED_SECTIONS = {
     "train": ["Labelled data", "Training"],
     "evaluate": ["Labelled data", "Training", "Fresh models"],
+    "learn": ["Labelled data", "Unlabelled messages"],
+    "forget": ["Unlabelled messages"],
+    "predict": ["Unlabelled messages"],
     "roc": ["Labelled data", "Training", "Fresh models"],
 }
 

@@ -92,6 +92,11 @@ Verbose = Annotated[
     bool, typer.Option("-v", "--verbose", help="Show each iteration's loss and gradient norm.")
 ]
 
+# Lessons.
+Origin = Annotated[
+    str | None, _option("MODEL", "Start from this model, or starter; write to --model.", "--from")
+]
+
 # Fresh models.
 Cv = Annotated[int | None, _option("K", "Train fresh models on K stratified folds of DATA.", min=2)]
 TestSize = Annotated[

@@ -4,7 +4,7 @@ import itertools
 
 from spamlogit.base.errors import worded
 
-COMMANDS = ("train", "predict", "evaluate", "roc", "filter", "inspect")
+COMMANDS = ("train", "predict", "evaluate", "roc", "filter", "inspect", "learn", "forget")
 IRREGULAR_FLAGS = {
     "C": "-C",
     "texts": "--text-column",

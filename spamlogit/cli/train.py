@@ -6,7 +6,8 @@ from spamlogit.base.errors import SpamlogitError
 from spamlogit.cli import flags
 from spamlogit.cli.common import Common
 from spamlogit.cli.labelled import LabelledData
-from spamlogit.report.output import ClosedPipe, json_line, write
+from spamlogit.cli.teaching import lessons_at, warn_of_lost_lessons
+from spamlogit.report.output import ClosedPipe, Json, json_line, write
 from spamlogit.report.progress_bar import progress_bar
 
 EXAMPLES = """
@@ -79,19 +80,24 @@ def command(
     if verbose:
         common.show_history(trained.fit.history)
 
-    report = trained.model.describe(path) | {"skipped": dataset.skipped} | trained.to_json()
-    if output_format == "json":
-        output = json_line(report)
-    else:
-        from spamlogit.report import models, tables
-
-        output = tables.rendered(models.model_tables(report))
+    lost = lessons_at(path)
     try:
         with trained.model.saving(path):  # a run that fails must leave the old model
-            write(output)
+            report = trained.model.describe(path) | {"skipped": dataset.skipped}
+            write(_shown(report | trained.to_json(), output_format))
     except ClosedPipe:  # `train | head -1` wants the model, if not the report
         trained.model.save(path)
+        warn_of_lost_lessons(path, lost)
         raise
+    warn_of_lost_lessons(path, lost)
+
+
+def _shown(report: Json, output_format: str) -> str:
+    if output_format == "json":
+        return json_line(report)
+    from spamlogit.report import models, tables
+
+    return tables.rendered(models.model_tables(report))
 
 
 def _check_destination(path: str, labelled: LabelledData) -> None:

@@ -1,15 +1,19 @@
 """Where a command gets unlabelled messages, and hints where another option was meant."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.limits import LINE_CHARS, MAIL_BYTES
 from spamlogit.cli.common import Common
 from spamlogit.sources.decoding import Encoding
 from spamlogit.sources.lines import READ_BYTES, read_lines, without_line_end
-from spamlogit.sources.records import Batch, Record
+from spamlogit.sources.records import Batch, Record, warn_of_unreadable
 from spamlogit.sources.streams import STDIN, name_of, standard_input
+
+if TYPE_CHECKING:
+    from spamlogit.model.model import Model
 
 
 class UnlabelledInput:
@@ -43,6 +47,20 @@ class UnlabelledInput:
                 hints.consider(batch)
             yield batch
 
+    def all_texts(self, common: Common, model: "Model") -> list[str]:
+        """As the model reads them, without blank lines. A bad record is skipped with a warning."""
+        texts: list[str] = []
+        unreadable = []
+        for batch in self.batches(common, model.info["mail"]):
+            records = list(map(batch.record, range(len(batch.messages))))
+            unreadable += [f"{r.source} ({r.problem})" for r in records if r.problem]
+            kept = [r.message for r in records if not r.problem]
+            texts += model.format.texts(kept if self.texts else [m for m in kept if m.strip()])
+            if not (batch.records or batch.first_line > 1) and _is_mail(batch.plain_texts):
+                raise SpamlogitError("this is a raw mail, and not one message a line; add --mail")
+        warn_of_unreadable(unreadable)
+        return texts
+
     def _read(self) -> Iterator[Batch]:
         if self.texts:
             yield Batch.of([Record("", _as_utf8(text)) for text in self.texts])
@@ -61,6 +79,12 @@ class UnlabelledInput:
             batches = read_lines(standard_input(), self.encoding, cr_ends_line=False)
             for first, lines, overflow in batches:
                 yield Batch(lines, first_line=first, overflow=overflow)
+
+
+def _is_mail(lines: Sequence[str]) -> bool:
+    from spamlogit.sources.mailboxes.recognise import looks_like_mail
+
+    return looks_like_mail("".join(lines[:200]).encode(errors="replace"))
 
 
 def _as_utf8(argument: str) -> str:

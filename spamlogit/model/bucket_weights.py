@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from spamlogit.base.arrays import Codes
+from spamlogit.base.arrays import Codes, Flags, Indices
 from spamlogit.features.hashing import BUCKETS
 
 # weight + i · scale²: as one number, the two take one memory access.
@@ -40,6 +40,24 @@ class BucketWeights:
         weights = self.weights * np.float32(factor)
         return type(self)(self.buckets, weights, self.squared_scales, self.unseen_squared_scale)
 
+    def plus(self, gains: NDArray[np.float32], buckets: Codes, shifts: NDArray[np.float32]) -> Self:
+        """With a gain for each kept bucket, and a shift for each of `buckets`, kept or not."""
+        places, is_kept = self.places_of(buckets)
+        weights = self.weights + gains
+        weights[places[is_kept]] += shifts[is_kept]
+        at = self.buckets.searchsorted(buckets[~is_kept])
+        return type(self)(
+            np.insert(self.buckets, at, buckets[~is_kept]),
+            np.insert(weights, at, shifts[~is_kept]),
+            np.insert(self.squared_scales, at, self.unseen_squared_scale),
+            self.unseen_squared_scale,
+        )
+
+    def places_of(self, buckets: Codes) -> tuple[Indices, Flags]:
+        """Where each stands among the kept buckets, and whether it is one of them."""
+        places = self.buckets[:-1].searchsorted(buckets)
+        return places, self.buckets[places] == buckets
+
     def look_up(self, buckets: Codes) -> Pairs:
         if self._table is None:
             with self._lock:
@@ -56,10 +74,10 @@ class BucketWeights:
         return table
 
     def _search(self, buckets: Codes) -> Pairs:
-        places = self.buckets[:-1].searchsorted(buckets)
+        places, is_kept = self.places_of(buckets)
         found = np.empty(len(buckets), np.complex64)
         found.real, found.imag = self.weights[places], self.squared_scales[places]
-        found[self.buckets[places] != buckets] = 1j * self.unseen_squared_scale
+        found[~is_kept] = 1j * self.unseen_squared_scale
         return found
 
     def to_plain(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A plain dictionary to and from disk: a joblib pickle of built-in types, then its SHA-256."""
+"""A plain dictionary to and from disk: a pickle of built-in types, then its SHA-256."""
 
 import contextlib
 import hashlib
@@ -15,6 +15,7 @@ MAGIC = "spamlogit model"
 MAGIC_WITHIN_BYTES = 64
 PICKLE_PROTOCOL = 4
 DIGEST_BYTES = 32
+ID_DIGITS = 12  # of the whole file's SHA-256
 
 
 class _DataOnlyUnpickler(pickle.Unpickler):
@@ -39,29 +40,28 @@ def check_replaceable(path: PathLike) -> None:
 
 
 @contextlib.contextmanager
-def writing(path: PathLike, content: dict[str, Any]) -> Iterator[None]:
-    import joblib
-
+def writing(path: PathLike, content: dict[str, Any]) -> Iterator[str]:
+    """Yields the new file's id. `joblib.dump` would write the same, but is slow to import."""
     check_replaceable(path)
-    buffer = io.BytesIO()
-    joblib.dump({"magic": MAGIC, **content}, buffer, protocol=PICKLE_PROTOCOL)
-    payload = buffer.getvalue()
+    payload = pickle.dumps({"magic": MAGIC, **content}, protocol=PICKLE_PROTOCOL)
     with replacing(path, payload + hashlib.sha256(payload).digest()) as draft:
-        read(draft)
-        yield
+        yield read(draft)["id"]
 
 
 def read(path: PathLike) -> dict[str, Any]:
+    """The dictionary, and the file's `id` in it."""
     with _opened(path) as file:
         head = file.read(MAGIC_WITHIN_BYTES)
         if not _begins_like_a_model(head):
             raise SpamlogitError(f"{path}: not a spamlogit model, or a damaged one")
         data = head + file.read()
-    if hashlib.sha256(memoryview(data)[:-DIGEST_BYTES]).digest() != data[-DIGEST_BYTES:]:
+    hashed = hashlib.sha256(memoryview(data)[:-DIGEST_BYTES])
+    if hashed.digest() != data[-DIGEST_BYTES:]:
         raise SpamlogitError(f"{path}: the model is cut short or damaged; restore or retrain it")
+    hashed.update(data[-DIGEST_BYTES:])
     try:
         content: dict[str, Any] = _DataOnlyUnpickler(io.BytesIO(data)).load()
-        return content | {"format": int(content["format"])}
+        return content | {"format": int(content["format"]), "id": hashed.hexdigest()[:ID_DIGITS]}
     except MemoryError:
         raise
     except Exception as error:  # a malformed pickle can raise anything

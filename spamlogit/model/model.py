@@ -1,25 +1,33 @@
-"""A trained filter: it scores and explains messages, and goes to and from a file."""
+"""A trained filter: it scores, explains and learns messages, and goes to and from a file."""
 
 import json
 import math
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from spamlogit.base.arrays import Fingerprints, Flags, Floats
-from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError, counted, warn
+from spamlogit.base.labels import checked_labels
 from spamlogit.base.messages import Message, checked_messages
 from spamlogit.base.parallel import ordered_map
 from spamlogit.features.cleaning import split_blocks
+from spamlogit.features.fingerprints import BLANK
 from spamlogit.model import file
 from spamlogit.model.formats import FORMATS
 from spamlogit.model.formats.format import Format
+from spamlogit.model.lessons import Lessons
+from spamlogit.model.outcomes import Forgotten, Learned
 from spamlogit.model.scorer import Scorer, Scores
 from spamlogit.model.verdicts import LABELS, Judge
+from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.stats.probabilities import sigmoid
+
+if TYPE_CHECKING:
+    from spamlogit.model.teacher import Teacher
 
 STARTER = "starter"
 STARTER_PATH = os.path.join(os.path.dirname(os.path.dirname(__file__)), "starter.joblib")
@@ -59,7 +67,9 @@ class Model:
         self, format: Format, scorer: Scorer, info: dict[str, Any], fingerprints: Fingerprints
     ) -> None:
         self.format, self.scorer, self.info = format, scorer, info
-        self._fingerprints = fingerprints
+        self._trained, self._fingerprints = scorer, fingerprints
+        self.lessons = Lessons()
+        self.id: str | None = None  # of the file that it was read from or saved to
 
     @property
     def threshold(self) -> float:
@@ -93,29 +103,74 @@ class Model:
         explanation.passage = passage
         return explanation
 
+    def learn(self, texts: Iterable[Message], labels: Iterable[object]) -> Learned:
+        """Corrects the model in memory, one message after another."""
+        messages = checked_messages(texts)
+        is_spam, teacher = checked_labels(labels, len(messages)), self._teacher()
+        outcome = teacher.learn(self.format.texts(messages), is_spam)
+        self._adopt(teacher.lessons)
+        if outcome.still_wrong:
+            warn(
+                f"{counted(outcome.still_wrong, 'lesson')} did not stick; a blank message is "
+                "always ham, and near copies cannot have different labels"
+            )
+        return outcome
+
+    def forget(self, texts: Iterable[Message]) -> Forgotten:
+        """Takes back the lessons about those messages."""
+        teacher = self._teacher()
+        outcome = teacher.forget(self.format.texts(checked_messages(texts)))
+        self._adopt(teacher.lessons)
+        return outcome
+
+    def check_can_learn(self) -> WindowScorer:
+        if isinstance(self._trained, WindowScorer):
+            return self._trained
+        is_baseline = self.info["options"]["preset"] == "baseline"
+        raise SpamlogitError(
+            f"a {'baseline' if is_baseline else 'format 1'} model cannot learn; make one that can "
+            "with `spamlogit train DATA` and the default preset"
+        )
+
+    def _teacher(self) -> "Teacher":
+        from spamlogit.model.teacher import Teacher
+
+        return Teacher(self.check_can_learn(), self.lessons, self.threshold)
+
+    def _adopt(self, lessons: Lessons) -> None:
+        if lessons is not self.lessons:
+            self.scorer = lessons.applied_to(self.check_can_learn())
+            self.lessons, self.id = lessons, None
+
     def has_met(self, fingerprints: Fingerprints) -> Flags:
-        """Marks the messages that the model is known to have met in training."""
-        return np.isin(fingerprints, self._fingerprints)
+        """Marks the messages that the model is known to have met, in training or as lessons."""
+        met = np.concatenate([self._fingerprints, self.lessons.records["fingerprint"]])
+        return np.isin(fingerprints, met[met != BLANK])
 
     def describe(self, path: str) -> dict[str, Any]:
         """The JSON of `inspect`."""
-        return {"model": path, "format": self.format.number, **self.info}
+        own = {"model": path, "format": self.format.number, **self.info}
+        return own | {"id": self.id, "lessons": self.lessons.count}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Any model at `path` stays whole until the new one is."""
         with self.saving(path):
             pass
 
-    def saving(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
+    @contextmanager
+    def saving(self, path: str | os.PathLike[str]) -> Iterator[None]:
         """Writes the file now, and puts it at `path` only if the block ends well."""
         content = {
             "format": self.format.number,
             # Pickle shares equal strings only if they are one object; JSON makes that uniform.
             "info": json.loads(json.dumps(self.info)),
-            "scorer": self.scorer.to_plain(),
+            "scorer": self._trained.to_plain(),
             "fingerprints": self._fingerprints.astype("<u8").tobytes(),
         }
-        return file.writing(path, content)
+        if self.lessons.count:
+            content["lessons"] = self.lessons.to_plain()
+        with file.writing(path, content) as self.id:
+            yield
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -131,6 +186,10 @@ def load(path: str | os.PathLike[str]) -> Model:
         if not (info.keys() >= INFO_KEYS and 0 <= info["threshold"] <= 1):
             raise ValueError("its description is incomplete")
         scorer = format.scorer_readers[info["options"]["preset"]](content["scorer"])
-        return Model(format, scorer, info, np.frombuffer(content["fingerprints"], "<u8"))
+        model = Model(format, scorer, info, np.frombuffer(content["fingerprints"], "<u8"))
+        if "lessons" in content:
+            model._adopt(Lessons.from_plain(content["lessons"]))
+        model.id = content["id"]
+        return model
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise SpamlogitError(f"{path}: not a valid spamlogit model: {error}") from error

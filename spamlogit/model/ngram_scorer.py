@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from spamlogit.base.arrays import Codes, Flags, Floats
+from spamlogit.base.arrays import Codes, Fingerprints, Flags, Floats
 from spamlogit.features.cleaning import Block
+from spamlogit.features.fingerprints import block_fingerprints
 from spamlogit.features.folding import SCRIPTS
 from spamlogit.features.hashing import Family, find_families, find_features
 from spamlogit.features.scripts import main_scripts, passes_for_latin
@@ -30,6 +31,7 @@ class NgramScorer:
     familiar_scripts: Flags  # (SCRIPTS,)
     scored_chars: int
     foreign_ceiling: float = -FOREIGN_LEEWAY
+    taught_foreign: Fingerprints | None = None  # these have no ceiling
 
     @property
     def feature_count(self) -> int:
@@ -45,6 +47,8 @@ class NgramScorer:
         if np.count_nonzero(foreign):
             unseen = np.add.reduceat(found.real == 0, starts[:-1], dtype=np.intp)
             foreign &= ~passes_for_latin(block, unseen / np.diff(starts))
+            if self.taught_foreign is not None:
+                foreign &= ~np.isin(block_fingerprints(block), self.taught_foreign)
             ceilings[foreign] = self.foreign_ceiling
         return Scores.of_whole(sums.real / np.sqrt(sums.imag) + self.bias, ceilings)
 

@@ -12,6 +12,7 @@ from spamlogit.features.cleaning import split_blocks
 from spamlogit.features.scripts import unfamiliar_letters
 from spamlogit.features.windows import CHUNKS_IN_WINDOW, Windows
 from spamlogit.mail.sections import MailText, Section, sections_of
+from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.model.scorer import Calibration, Contributions, Scores
 
@@ -25,6 +26,7 @@ USUAL_WINDOWS, HANDICAP_GROWTH = 20, 0.5
 @dataclass(frozen=True)
 class WindowScorer:
     ngrams: NgramScorer
+    means: ClassMeans
     width: int
     handicap: float = 0.0
 
@@ -121,14 +123,18 @@ class WindowScorer:
         return replace(self, ngrams=ngrams, handicap=calibration.handicap)
 
     def to_plain(self) -> dict[str, Any]:
-        return self.ngrams.to_plain() | {"width": self.width, "handicap": self.handicap}
+        own = {"means": self.means.to_plain(), "width": self.width, "handicap": self.handicap}
+        return self.ngrams.to_plain() | own
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any], scored_chars: int) -> Self:
         width, handicap = int(plain["width"]), float(plain["handicap"])
         if width < 10 * CHUNKS_IN_WINDOW or not math.isfinite(handicap):
             raise ValueError("its windows are not valid")
-        return cls(NgramScorer.from_plain(plain, scored_chars), width, handicap)
+        ngrams = NgramScorer.from_plain(plain, scored_chars)
+        return cls(
+            ngrams, ClassMeans.from_plain(plain["means"], ngrams.feature_count), width, handicap
+        )
 
 
 def _starts(lengths: Indices) -> Indices:

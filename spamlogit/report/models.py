@@ -22,7 +22,7 @@ def model_tables(description: Json) -> Iterator[Table]:
     if options["target_fpr"] and description["validation"]:  # or else nothing could set it
         threshold += f", to block at most {100 * options['target_fpr']:g}% of ham"
     rows = {
-        "Model": description["model"],
+        "Model": "{model} (id {id})".format(**description),
         "Format": f"{description['format']}, written by spamlogit {description['version']}",
         "Trained on": "{messages:,} {0}: {spam:,} spam, {ham:,} ham".format(kind, **description),
         "Preset": f"{options['preset']}, {counted(description['features'], 'feature')}, "
@@ -30,6 +30,8 @@ def model_tables(description: Json) -> Iterator[Table]:
         "Fit": ", ".join(fit),
         "Threshold": threshold,
     }
+    if lessons := description["lessons"]:
+        rows["Lessons"] = f"{lessons:,}; the validation figures predate them"
     if not (validation := description["validation"]):
         rows["Validation"] = "none: too few distinct messages to hold any out"
     if sources := description.get("sources"):

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags
+from spamlogit.base.arrays import Flags, Indices
 from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, quoted, warn
 from spamlogit.base.labels import Labels, canonical
 from spamlogit.base.messages import Message
 from spamlogit.sources.decoding import Encoding, repaired
 from spamlogit.sources.messages import read_messages
 from spamlogit.sources.options import ReadOptions
+from spamlogit.sources.records import warn_of_unreadable
 from spamlogit.sources.streams import STDIN, name_of
 from spamlogit.sources.tables.labelled import LabelledRows, read_labelled_table
 
@@ -28,6 +29,7 @@ class Dataset:
     is_spam: Flags = field(default_factory=lambda: np.zeros(0, bool))
     skipped: int = 0
     mail_count: int = 0
+    table_rows: int = 0  # these come first, and then the spam and the ham that were given apart
     notes: list[str] = field(default_factory=list)
     _starts: list[int] = field(default_factory=list)
     _locators: list[Callable[[int], str]] = field(default_factory=list)
@@ -39,6 +41,15 @@ class Dataset:
     def source(self, index: int) -> str:
         part = bisect.bisect(self._starts, index) - 1
         return self._locators[part](index - self._starts[part])
+
+    def teaching_order(self) -> Indices:
+        """The tables' rows as they stand, and then the two classes evenly interleaved."""
+        is_spam = self.is_spam[self.table_rows :]
+        share_before = np.empty(len(is_spam))
+        for rows in is_spam, ~is_spam:
+            share_before[rows] = (np.arange(rows.sum()) + 0.5) / max(rows.sum(), 1)
+        interleaved = self.table_rows + share_before.argsort(kind="stable")
+        return np.append(np.arange(self.table_rows), interleaved)
 
     def add(
         self, path: str, messages: Sequence[Message], is_spam: Flags, locate: Callable[[int], str]
@@ -71,6 +82,7 @@ def load_dataset(
     labels_met: set[str] = set()
     for path in tables:
         labels_met |= _add_table(dataset, path, options)
+    dataset.table_rows = len(dataset.messages)
     if tables and (unmet := options.labels.spam_labels - labels_met):
         found = listed([quoted(label) for label in sorted(labels_met)])
         asked = parameter("spam_label", quoted(min(unmet)))
@@ -139,8 +151,7 @@ def _add_class(
             f"{name_of(path)}: {counted(contradicted, 'row')} labelled {other_name} will count as "
             f"{name}; give a labelled table as DATA, without {parameter(name)}"
         )
-    if unreadable:
-        warn(f"skipped {counted(len(unreadable), 'unreadable message')}: {listed(unreadable, 3)}")
+    warn_of_unreadable(unreadable)
     if not texts:
         raise SpamlogitError(f"{name_of(path)}: it holds no messages")
     _repair(texts, sources.__getitem__, name_of(path), options.encoding)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
+from spamlogit.base.errors import counted, listed, warn
 from spamlogit.base.messages import Message
 from spamlogit.sources.lines import without_line_end
 
@@ -43,3 +44,8 @@ class Batch(NamedTuple):
             return self.records[index]
         source = self.path and f"{self.path}:{self.first_line + index}"
         return Record(source, without_line_end(self.plain_texts[index]).removeprefix("\ufeff"))
+
+
+def warn_of_unreadable(places: Sequence[str]) -> None:
+    if places:
+        warn(f"skipped {counted(len(places), 'unreadable message')}: {listed(places, 3)}")

@@ -22,6 +22,7 @@ from spamlogit.features.hashing import (
 )
 from spamlogit.features.scripts import familiar_scripts, main_scripts
 from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.model.window_scorer import WindowScorer
@@ -95,6 +96,9 @@ class NgramVectoriser:
                 familiar_scripts=familiar_scripts(self._scripts[rows]),
                 scored_chars=NEWEST.scored_chars,
             )
-            return WindowScorer(ngrams, width=window_width(self._lengths[spam]))
+            means = [matrix.transposed_times(r / r.sum())[columns] for r in (ham, spam)]
+            return WindowScorer(
+                ngrams, ClassMeans.of(np.array(means)), width=window_width(self._lengths[spam])
+            )
 
         return Vectorised(matrix, make_scorer)

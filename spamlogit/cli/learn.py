@@ -1,0 +1,85 @@
+"""`spamlogit learn`."""
+
+import os
+from typing import Annotated, Literal
+
+import typer
+
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
+from spamlogit.cli.labelled import LabelledData
+from spamlogit.cli.teaching import Pupil
+from spamlogit.cli.unlabelled import UnlabelledInput
+from spamlogit.report.progress_bar import progress_bar
+
+EXAMPLES = """
+spamlogit learn --as ham "Your code is 482913"
+spamlogit learn --as spam --mail < missed.eml
+spamlogit learn corrections.csv --from starter -m chat.joblib
+"""
+
+
+def command(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TEXT|DATA", help="With --as, messages; or else labelled tables."),
+    ] = None,
+    label: Annotated[
+        Literal["spam", "ham"] | None, typer.Option("--as", help="The label of every message.")
+    ] = None,
+    path: flags.Input = None,
+    whole: flags.Whole = False,
+    mail: flags.Mail = False,
+    spam: flags.Spam = None,
+    ham: flags.Ham = None,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    spam_label: flags.SpamLabel = None,
+    encoding: flags.Encoding = "utf-8",
+    origin: flags.Origin = None,
+    model: flags.Model = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    quiet: flags.Quiet = False,
+    output_format: flags.ReportFormat = "table",
+) -> None:
+    """Correct the model at once, without training again."""
+    common = Common(model, quiet)
+    if label and (spam or ham or label_column or spam_label):
+        raise SpamlogitError("--as labels every message; leave out the other label options")
+    if not label and (path or whole or mail or not (arguments or spam or ham)):
+        raise SpamlogitError("say what the messages are with --as spam or --as ham, or give DATA")
+    pupil = Pupil(common, origin, may_start=True)
+    if label:
+        source = UnlabelledInput(
+            texts=arguments,
+            path=path,
+            whole=whole,
+            mail=mail,
+            text_column=text_column,
+            encoding=encoding,
+        )
+        texts = source.all_texts(common, pupil.model)
+        pupil.teach(lambda model: model.learn(texts, [label] * len(texts)), output_format)
+        return
+    labelled = LabelledData(
+        tables=arguments,
+        spam=spam,
+        ham=ham,
+        text_column=text_column,
+        label_column=label_column,
+        spam_labels=spam_label,
+        encoding=encoding,
+    )
+    _refuse_texts(arguments or [])
+    with progress_bar(not quiet) as progress:
+        dataset = labelled.load(common, progress, keep_mail=pupil.model.format.mail_text)
+    order = dataset.teaching_order()
+    messages = [dataset.messages[row] for row in order.tolist()]
+    pupil.teach(lambda model: model.learn(messages, dataset.is_spam[order]), output_format)
+
+
+def _refuse_texts(tables: list[str]) -> None:
+    if any(" " in table and not os.path.lexists(table) for table in tables):
+        raise SpamlogitError("no such file; to learn a message, add --as spam or --as ham")

@@ -1,0 +1,78 @@
+"""The weights while lessons move them. docs/method.md gives the update and its reason."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamlogit.base.arrays import Codes, Floats
+from spamlogit.features.hashing import BUCKETS, Features
+from spamlogit.model.lessons import Lessons
+from spamlogit.model.window_scorer import WindowScorer
+
+# With less of x than this outside the class means, as in a tiny model, a step goes along x itself.
+LEAST_REMAINDER = 0.05
+NEGLIGIBLE_SHIFT = 1e-6  # what rounding leaves of a step that was taken back
+
+
+class Vector(NamedTuple):
+    """x, for one message or window."""
+
+    buckets: Codes  # (features,)
+    squared_scales: Floats  # (features,)
+    norm: float  # √Σ scale²
+    trained_margin: float
+    on_means: Floats  # (2,) M·x
+
+
+class Adjustment:
+    def __init__(self, trained: WindowScorer, lessons: Lessons) -> None:
+        self._trained = trained
+        self._shifts = np.zeros(BUCKETS, np.float32)
+        self._shifts[lessons.buckets] = lessons.shifts
+        self._along_means = lessons.along_means.copy()
+
+    def vectors(self, features: Features) -> Iterator[Vector]:
+        (buckets, starts), ngrams = features, self._trained.ngrams
+        places, is_known = ngrams.weights.places_of(buckets)
+        squares = np.where(
+            is_known, ngrams.weights.squared_scales[places], ngrams.weights.unseen_squared_scale
+        )
+
+        def sums(values: NDArray[np.floating[Any]]) -> Floats:
+            return np.asarray(np.add.reduceat(values, starts[:-1], axis=-1, dtype=float))
+
+        norms = np.sqrt(sums(squares))  # (messages,)
+        margins = sums(ngrams.weights.weights[places] * is_known) / norms + ngrams.bias
+        means = self._trained.means.matrix.take(places, axis=1)  # (2, features)
+        on_means = (sums(means * (np.sqrt(squares) * is_known)) / norms).T  # (messages, 2)
+        for row, (start, end) in enumerate(pairwise(starts.tolist())):
+            yield Vector(
+                buckets[start:end], squares[start:end], norms[row], margins[row], on_means[row]
+            )
+
+    def margin(self, x: Vector) -> float:
+        shifted = self._shifts.take(x.buckets).sum(dtype=float) / x.norm
+        return float(x.trained_margin + shifted + self._along_means @ x.on_means)
+
+    def move(self, x: Vector, by: float) -> None:
+        """Adds that to x's margin, while the mean ham and the mean spam keep theirs."""
+        in_span = self._trained.means.inverse_gram @ x.on_means
+        remainder = float(1 - in_span @ x.on_means)
+        if remainder >= LEAST_REMAINDER:
+            by /= remainder
+            self._along_means -= by * in_span
+        self._shifts[x.buckets] += x.squared_scales * (by / x.norm)
+
+    def stored_in(self, lessons: Lessons) -> Lessons:
+        buckets = (self._shifts != 0).nonzero()[0]
+        buckets = buckets[np.abs(self._shifts[buckets]) > NEGLIGIBLE_SHIFT]
+        return replace(
+            lessons,
+            buckets=buckets.astype(np.uint32),
+            shifts=self._shifts[buckets],
+            along_means=self._along_means.copy(),
+        )

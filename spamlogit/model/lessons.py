@@ -1,0 +1,107 @@
+"""What a model has been taught since training. It holds hashes and numbers, and no text."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamlogit.base.arrays import Codes, Flags, Floats
+from spamlogit.features.folding import SCRIPTS
+from spamlogit.features.hashing import BUCKETS
+from spamlogit.features.scripts import ENOUGH_MESSAGES
+from spamlogit.model.window_scorer import WindowScorer
+
+MOST_LESSONS, MOST_STEPS = 200_000, 1_000_000
+
+# `script` is 0 unless the trained model does not know the message's script.
+RECORD = np.dtype([("key", "<u8"), ("fingerprint", "<u8"), ("is_spam", "?"), ("script", "u1")])
+# `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE.
+STEP = np.dtype(
+    [("key", "<u8"), ("head", "<u4"), ("body", "<u4"), ("window", "<i4"), ("size", "<f8")]
+)
+WHOLE = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lessons:
+    records: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, RECORD))  # oldest first
+    steps: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, STEP))
+    settled: int = 0  # lessons past the limit: they still count, but cannot be forgotten
+    settled_scripts: tuple[int, ...] = ()  # those that had become familiar by then
+    # The sum of all steps: what some buckets' weights gain, and a multiple of each class mean.
+    buckets: Codes = field(default_factory=lambda: np.zeros(0, "<u4"))  # (shifted,) ascending
+    shifts: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, "<f4"))  # (shifted,)
+    along_means: Floats = field(default_factory=lambda: np.zeros(2))
+
+    @property
+    def count(self) -> int:
+        return len(self.records) + self.settled
+
+    def applied_to(self, trained: WindowScorer) -> WindowScorer:
+        if not self.count:
+            return trained
+        weights = trained.ngrams.weights
+        tilt = np.einsum("i,ik", self.along_means, trained.means.matrix)
+        gains = (tilt * np.sqrt(weights.squared_scales)).astype(np.float32)
+        ngrams = replace(
+            trained.ngrams,
+            weights=weights.plus(gains, self.buckets, self.shifts),
+            familiar_scripts=trained.ngrams.familiar_scripts | self._scripts_learnt(),
+            taught_foreign=self.records["fingerprint"][self.records["script"] > 0],
+        )
+        return replace(trained, ngrams=ngrams)
+
+    def _scripts_learnt(self) -> Flags:
+        """It takes both classes: taught only spam, a model would block the whole language."""
+        scripts, is_spam = self.records["script"], self.records["is_spam"]
+        spam, ham = (np.bincount(scripts[rows], minlength=SCRIPTS) for rows in (is_spam, ~is_spam))
+        learnt: Flags = np.minimum(spam, ham) >= ENOUGH_MESSAGES
+        learnt[list(self.settled_scripts)] = True
+        return learnt
+
+    def within_limits(self) -> Self:
+        """Settles the oldest lessons, as far as needed."""
+        lessons, surplus = self, len(self.records) - MOST_LESSONS
+        while surplus > 0 or len(lessons.steps) > MOST_STEPS:
+            surplus = max(surplus, 0) or len(lessons.records) // 100 + 1
+            oldest = lessons.records["key"][:surplus]
+            lessons = replace(
+                lessons,
+                records=lessons.records[surplus:],
+                steps=lessons.steps[~np.isin(lessons.steps["key"], oldest)],
+                settled=lessons.settled + surplus,
+                settled_scripts=tuple(lessons._scripts_learnt().nonzero()[0].tolist()),
+            )
+            surplus = 0
+        return lessons
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "records": self.records.tobytes(),
+            "steps": self.steps.tobytes(),
+            "settled": self.settled,
+            "settled_scripts": list(self.settled_scripts),
+            "buckets": self.buckets.astype("<u4").tobytes(),
+            "shifts": self.shifts.astype("<f4").tobytes(),
+            "along_means": self.along_means.tolist(),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        lessons = cls(
+            records=np.frombuffer(plain["records"], RECORD),
+            steps=np.frombuffer(plain["steps"], STEP),
+            settled=int(plain["settled"]),
+            settled_scripts=tuple(map(int, plain["settled_scripts"])),
+            buckets=np.frombuffer(plain["buckets"], "<u4"),
+            shifts=np.frombuffer(plain["shifts"], "<f4"),
+            along_means=np.array(plain["along_means"], float).reshape(2),
+        )
+        if not (
+            len(lessons.buckets) == len(lessons.shifts)
+            and lessons.buckets.max(initial=0) < BUCKETS
+            and np.isfinite(lessons.shifts.sum() + lessons.along_means.sum())
+        ):
+            raise ValueError("its lessons do not fit together")
+        return lessons
