@@ -4,7 +4,7 @@ DATA ?= data/sample.tsv
 CORPORA ?= $(or $(SPAMLOGIT_CORPORA),corpora)
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-install test-oldest data starter folding peers quality bench
+.PHONY: demo test lint test-install test-oldest data starter folding peers quality bench aiospamc
 
 demo: $(VENV)/.has-test
 	@mkdir -p build
@@ -43,15 +43,19 @@ folding: $(VENV)/.has-folding
 	$(BIN)/python tools/build_folding.py
 
 peers: $(VENV)/.has-peers
-	@command -v fasttext >/dev/null && command -v bogofilter >/dev/null \
-		|| { apt-get update -qq && apt-get install -y -qq fasttext bogofilter; } \
-		|| echo "To compare with these too: sudo apt-get install fasttext bogofilter"
+	@for peer in fasttext bogofilter spamc wrk; do command -v $$peer >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends $$peer; } \
+		|| echo "To measure with it too: sudo apt-get install $$peer"; done
 
 quality: peers
 	$(BIN)/python -m benchmarks.quality "$(CORPORA)"
 
 bench: peers
 	$(BIN)/python -m benchmarks.speed "$(CORPORA)"
+
+# Without its dependencies: its own command line wants an older typer, and the tests do not use that.
+aiospamc: $(VENV)/.has-test
+	$(BIN)/pip install --quiet --no-deps aiospamc==1.2.0 certifi loguru
 
 $(VENV)/.has-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

@@ -10,56 +10,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from shlex import quote
-from typing import NamedTuple
 
-from benchmarks import corpora, workloads
+from benchmarks import corpora, serving, workloads
 from benchmarks.markdown import print_table
 from benchmarks.peers import FASTTEXT_OPTIONS
+from benchmarks.timing import HEADER, OURS, SPAMLOGIT, race
 
 HERE, PYTHON = Path(__file__).parent.resolve(), quote(sys.executable)
-SPAMLOGIT = Path(sys.executable).with_name("spamlogit")
-OURS = quote(str(SPAMLOGIT))
 SCRIPT, FLOOR = (f"{PYTHON} {quote(str(HERE / name))}" for name in ("plain_script.py", "floor.py"))
 FASTTEXT_TRAIN = f"fasttext supervised {' '.join(FASTTEXT_OPTIONS)} -thread 2"
-# A child's peak memory starts from its parent's, so a small process has to start and measure it.
-MEASURE = """import os, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn("/bin/sh", ["sh", "-c", sys.argv[1]], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
-sys.exit(bool(status))"""
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def run(command: str) -> Cost:
-    measure = [sys.executable, "-S", "-c", MEASURE, f"({command}) >/dev/null"]
-    done = subprocess.run(measure, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{command} failed:\n{done.stderr}")
-    return Cost(*map(float, done.stdout.split()))
-
-
-def race(task: str, rounds: int, **commands: str) -> Iterator[list[str]]:
-    """Medians, and the first command's time as a share of each other's."""
-    costs: dict[str, list[Cost]] = {
-        name: []
-        for name in commands
-        if name not in ("fastText", "bogofilter") or shutil.which(name.lower())
-    }
-    for _ in range(rounds):
-        for name, found in costs.items():
-            found.append(run(commands[name]))
-    medians = {
-        name: Cost(*map(statistics.median, zip(*found, strict=True)))
-        for name, found in costs.items()
-    }
-    for name, (seconds, megabytes) in medians.items():
-        is_ours = name == "spamlogit"
-        ratio = "" if is_ours else f"{medians['spamlogit'].seconds / seconds:.2f}"
-        yield [task if is_ours else "", name, f"{seconds:.2f} s", f"{megabytes:,.0f} MB", ratio]
 
 
 def message_rows(root: Path) -> Iterator[list[str]]:
@@ -147,14 +106,14 @@ def answer_time(lines: list[str]) -> float:
 def main(root: Path) -> None:
     if not (root / "sms").is_dir():
         sys.exit(f"no SMS corpus in {root}; run `make data`, or set SPAMLOGIT_CORPORA")
-    header = ["Task", "Tool", "Wall time", "Peak memory", "spamlogit ÷ tool"]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        print_table(header, message_rows(root))
+        print_table(HEADER, message_rows(root))
         wait = answer_time(corpora.read(root, "sms").messages)
         print(f"A running `predict` answers a line in {wait:.2f} ms.\n")
         if (root / "mail").is_dir():
-            print_table(header, mail_rows(root))
+            print_table(HEADER, mail_rows(root))
+        print_table(["The server", "spamlogit", "Beside it", "Ratio"], serving.rows(root))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ CORPORA = CORPORA and Path(CORPORA).resolve()
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
-    for name in "SPAMLOGIT_MODEL", "SPAMLOGIT_DEBUG", "FORCE_COLOR":
+    for name in "SPAMLOGIT_MODEL", "SPAMLOGIT_DEBUG", "SPAMLOGIT_TOKEN", "FORCE_COLOR":
         monkeypatch.delenv(name, raising=False)
 
 

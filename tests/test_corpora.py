@@ -90,7 +90,7 @@ def test_raw_mail(mail_folds):
     mail = mail_folds.corpus
     for text in mail.texts:
         out = io.BytesIO()
-        copy_mail(b"", io.BytesIO(text.encode("latin-1")), out, "ham")
+        copy_mail(b"", io.BytesIO(text.encode("latin-1")), out, ["X-Spamlogit: ham"])
         assert out.getvalue().decode("latin-1").replace("X-Spamlogit: ham\n", "", 1) == text
     scores = mail_folds.probabilities()
     f1, auc_loss = f1_and_auc_loss(mail.is_spam[mail.fold_of < 2], scores)

@@ -12,6 +12,7 @@ import pytest
 
 from spamlogit.cli.names import COMMANDS
 from spamlogit.sources.tables.columns import LABEL_NAMES, TEXT_NAMES
+from tests.serve.running import serving
 from tests.support import CHAT, COMMAND, EVERYDAY, ROOT, SAMPLE, SCAM, mail, mbox, read_rows, run
 
 FLAG = r"(?<![\w-])--?[a-zA-Z][a-z0-9-]*"
@@ -42,18 +43,29 @@ def shell():
     )
 
 
-def test_the_readmes_transcript_is_real(shell):
-    shutil.copytree(ROOT / "data", "data")
-    for step in re.split(r"(?m)^\$ ", "".join(blocks("README.md", "console")))[1:]:
+def check_transcript(transcript, shell):
+    """`...` stands for anything, and a number may be a little off."""
+    for step in re.split(r"(?m)^\$ ", transcript)[1:]:
         command, _, shown = step.partition("\n")
         pattern = r"\s+".join(
-            ".*?" if word == "..." else NUMBER.join(map(re.escape, re.split(NUMBER, word)))
-            for word in shown.split()
+            f"({NUMBER})".join(map(re.escape, re.split(NUMBER, word))) for word in shown.split()
         )
-        real = re.fullmatch(f"(?s){pattern.replace(NUMBER, f'({NUMBER})')}", shell(command).strip())
+        real = re.fullmatch("(?s)" + pattern.replace(r"\.\.\.", ".*?"), shell(command).strip())
         assert real, command
         numbers = list(map(float, re.findall(NUMBER, shown)))
         assert list(map(float, real.groups())) == pytest.approx(numbers, abs=0.011)
+
+
+def test_the_readmes_transcript_is_real(shell):
+    shutil.copytree(ROOT / "data", "data")
+    check_transcript("".join(blocks("README.md", "console")), shell)
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_curl_transcript_is_real(shell, saved):
+    with serving("--allow-learn") as running:
+        (transcript,) = blocks("docs/server.md", "console")
+        check_transcript(transcript.replace(":8025", f":{running.ports['http']}"), shell)
 
 
 def options_in(text):

@@ -1,6 +1,7 @@
 """`spamlogit filter`. On a failure, `main` still passes the mail on."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,6 +13,7 @@ from spamlogit.cli.mail_in_transit import MailInTransit
 EXAMPLES = """
 spamlogit filter -m mail.joblib < mail.eml
 spamlogit filter --review 0.2 < mail.eml | grep '^X-Spamlogit:'
+spamlogit filter --spam-headers < mail.eml
 """
 
 
@@ -23,6 +25,9 @@ def command(
     quiet: flags.Quiet = False,
     threshold: flags.Threshold = None,
     review: flags.Review = None,
+    spam_headers: Annotated[
+        bool, typer.Option("--spam-headers", help="Add SpamAssassin's headers too, for Sieve.")
+    ] = False,
 ) -> None:
     """Copy one raw mail, and add an X-Spamlogit verdict to its header."""
     common = Common(model, quiet)
@@ -30,14 +35,17 @@ def command(
     if sys.stdin.isatty():
         common.notify("waiting for one raw mail; Ctrl-D ends it")
     raw = mail.read()
+
+    def verdict_headers() -> list[str]:
+        from spamlogit.model.verdicts import Judge
+
+        loaded = common.load_model()
+        judge = Judge(loaded.threshold if threshold is None else threshold, review)
+        text = loaded.format.mail_text(raw)
+        (verdict,) = judge.verdicts(loaded.scores([text]))
+        if spam_headers:
+            verdict = verdict.unless_gtube(raw, text)
+        return verdict.headers(spam_headers=spam_headers)
+
     # Native code can crash or exit, and the kernel kills the largest process. The mail stays here.
-    mail.pass_on(in_child_process(lambda: _verdict(raw, common, threshold, review)))
-
-
-def _verdict(raw: bytes, common: Common, threshold: float | None, review: float | None) -> str:
-    from spamlogit.model.verdicts import LABELS, Judge
-
-    model = common.load_model()
-    judge = Judge(model.threshold if threshold is None else threshold, review)
-    probabilities = model.predict_proba([raw])
-    return f"{LABELS[judge(probabilities)[0]]}; probability={probabilities[0]:.6f}"
+    mail.pass_on(in_child_process(verdict_headers))

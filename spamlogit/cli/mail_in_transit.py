@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+from collections.abc import Sequence
 
 from spamlogit.base.limits import MAIL_BYTES
 from spamlogit.mail.stamp import copy_mail
@@ -9,7 +10,8 @@ from spamlogit.report.output import writing
 
 
 class MailInTransit:
-    def __init__(self) -> None:
+    def __init__(self, *, spam_headers: bool) -> None:
+        self._spam_headers = spam_headers
         self._head = b""
         self._is_passed_on = False
         self._reserve = mmap.mmap(-1, 2 << 20)  # so that the copy can be made once memory runs out
@@ -19,11 +21,17 @@ class MailInTransit:
         self._head = sys.stdin.buffer.read(MAIL_BYTES)
         return self._head
 
-    def pass_on(self, verdict: str | None = None) -> None:
+    def pass_on(self, added: Sequence[str] = ()) -> None:
         # After a mistake typed at a terminal, no mail is coming.
         if self._is_passed_on or (not self._head and sys.stdin.isatty()):
             return
         self._is_passed_on = True
         self._reserve.close()
         with writing():
-            copy_mail(self._head, sys.stdin.buffer, sys.stdout.buffer, verdict)
+            copy_mail(
+                self._head,
+                sys.stdin.buffer,
+                sys.stdout.buffer,
+                added,
+                spam_headers=self._spam_headers,
+            )

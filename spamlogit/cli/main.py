@@ -31,7 +31,7 @@ def main() -> NoReturn:
 def _run(arguments: list[str]) -> int:
     warnings.simplefilter("always", SpamlogitWarning)
     warnings.showwarning = lambda warning, *_, **__: _show_warning(warning)
-    mail = MailInTransit()
+    mail = MailInTransit(spam_headers="--spam-headers" in arguments)
     try:
         if sys.stdout is None:
             raise SpamlogitError("standard output is closed")

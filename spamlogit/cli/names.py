@@ -4,7 +4,10 @@ import itertools
 
 from spamlogit.base.errors import worded
 
-COMMANDS = ("train", "predict", "evaluate", "roc", "filter", "inspect", "learn", "forget")
+COMMANDS = (
+    *("train", "predict", "evaluate", "roc", "filter", "inspect"),
+    *("learn", "forget", "serve"),
+)
 IRREGULAR_FLAGS = {
     "C": "-C",
     "texts": "--text-column",

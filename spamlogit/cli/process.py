@@ -45,6 +45,11 @@ def end_when_pipe_closes() -> None:
         signal.signal(signal.SIGPIPE, lambda *_: os._exit(PIPE_CLOSED))
 
 
+def favour_short_requests() -> None:
+    """Or else each of a short request's system calls could wait 5 ms behind a large one."""
+    sys.setswitchinterval(0.0005)
+
+
 def _raise_terminated(number: int, frame: object) -> NoReturn:
     raise Terminated(number)
 

@@ -1,21 +1,25 @@
-"""Splices the verdict header into a mail's bytes. Parsing and rewriting would change them."""
+"""Splices the verdict headers into a mail's bytes. Parsing and rewriting would change them."""
 
 import io
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
-HEADER_NAME = b"X-Spamlogit"
 PIECE_BYTES = 1 << 16  # a longer line is copied in pieces, so memory stays flat
-_OUR_HEADER = re.compile(HEADER_NAME + rb"[ \t]*(:|\Z)", re.IGNORECASE)
+_OURS = re.compile(rb"(?i)X-Spamlogit[ \t]*(:|\Z)")
+_OURS_OR_SPAMASSASSINS = re.compile(rb"(?i)X-Spam(?:logit|-[^\s:]*+)[ \t]*(:|\Z)")
 
 
-def copy_mail(head: bytes, rest: BinaryIO, out: BinaryIO, verdict: str | None) -> None:
+def copy_mail(
+    head: bytes, rest: BinaryIO, out: BinaryIO, added: Sequence[str], *, spam_headers: bool = False
+) -> None:
     """Writes `head` and then `rest`, without any verdict that they came with, and with ours.
 
     Ours goes first in the header, where even a mail with no body or final newline has room.
+    With `spam_headers`, any `X-Spam-*` counts as a verdict too.
     """
+    verdict_name = _OURS_OR_SPAMASSASSINS if spam_headers else _OURS
     mail = io.BufferedReader(_Joined(io.BytesIO(head), rest))
     line, previous = mail.readline(PIECE_BYTES), b""
     # After the envelope line, and after stray continuations, which would otherwise extend ours.
@@ -25,14 +29,13 @@ def copy_mail(head: bytes, rest: BinaryIO, out: BinaryIO, verdict: str | None) -
         out.write(line)
         line, previous = mail.readline(PIECE_BYTES), line
     line_end = b"\r\n" if (line or previous).endswith(b"\r\n") else b"\n"
-    if verdict is not None:
-        out.write(HEADER_NAME + b": " + verdict.encode("ascii") + line_end)
+    out.writelines(header.encode("ascii") + line_end for header in added)
 
     forged = False
     # Among LF lines, procmail does not take a CRLF for the blank line, so neither can we.
     while line not in (b"", b"\n", line_end):
         if not line.startswith((b" ", b"\t")):
-            forged = _is_forged(line)
+            forged = _is_forged(line, verdict_name)
         for piece in _whole_line(line, mail):
             if not forged:
                 out.write(piece)
@@ -41,9 +44,9 @@ def copy_mail(head: bytes, rest: BinaryIO, out: BinaryIO, verdict: str | None) -
     shutil.copyfileobj(mail, out)
 
 
-def _is_forged(line: bytes) -> bool:
+def _is_forged(line: bytes, verdict_name: re.Pattern[bytes]) -> bool:
     """Blanks before the colon may fill the whole of a long line's first piece."""
-    found = _OUR_HEADER.match(line)
+    found = verdict_name.match(line)
     return found is not None and (found[1] == b":" or len(line) == PIECE_BYTES)
 
 

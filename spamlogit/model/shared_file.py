@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from spamlogit.base.errors import SpamlogitError, parameter
+from spamlogit.base.safe_write import check_writable
 from spamlogit.model.model import STARTER, Model, load
 
 Outcome = TypeVar("Outcome")
@@ -47,15 +48,22 @@ class SharedFile:
         self, teach: Callable[[Model], Outcome], *, start: Model | None = None
     ) -> tuple[Model, Outcome]:
         """Teaches the newest model, or `start`, and saves it before any other process may."""
-        if self.path == STARTER:
-            raise SpamlogitError(
-                f"'{STARTER}' is the bundled model, and cannot change; use "
-                f"{parameter('from', STARTER)} and {parameter('model', 'FILE')}"
-            )
+        self._refuse_starter()
         with self._locked():
             while True:
                 with contextlib.suppress(_Replaced):
                     return self._try_change(teach, start)
+
+    def check_can_change(self) -> None:
+        self._refuse_starter()
+        check_writable(self.path)
+
+    def _refuse_starter(self) -> None:
+        if self.path == STARTER:
+            raise SpamlogitError(
+                f"'{STARTER}' is the bundled model, and cannot change; begin a file of your own "
+                f"with `spamlogit learn {parameter('from', STARTER)} {parameter('model', 'FILE')}`"
+            )
 
     def _try_change(
         self, teach: Callable[[Model], Outcome], start: Model | None

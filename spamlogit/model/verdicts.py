@@ -4,7 +4,9 @@ import numpy as np
 
 from spamlogit.base.arrays import Floats, Indices
 from spamlogit.base.errors import SpamlogitError, parameter
-from spamlogit.stats.probabilities import is_blocked
+from spamlogit.model.points import Verdict
+from spamlogit.model.scorer import Scores
+from spamlogit.stats.probabilities import is_blocked, sigmoid
 
 LABELS = ("ham", "unsure", "spam", "error")
 
@@ -23,3 +25,14 @@ class Judge:
         """Indices into LABELS."""
         doubted = is_blocked(probabilities, self._review)
         return np.add(doubted, is_blocked(probabilities, self._threshold), dtype=np.intp)
+
+    def verdicts(self, scores: Scores) -> list[Verdict]:
+        log_odds = scores.log_odds
+        probabilities = sigmoid(log_odds)
+        columns = self(probabilities), probabilities, log_odds, scores.is_unfamiliar
+        return [
+            Verdict(LABELS[label], probability, odds, self._threshold, is_unfamiliar)
+            for label, probability, odds, is_unfamiliar in zip(
+                *(column.tolist() for column in columns), strict=True
+            )
+        ]

@@ -11,7 +11,7 @@ from spamlogit.base.arrays import Flags
 from spamlogit.base.errors import parameter, quoted, warn
 from spamlogit.base.limits import COLUMNS
 from spamlogit.model.model import Explanation
-from spamlogit.report.output import json_line, one_line, printable
+from spamlogit.report.output import Json, json_line, one_line, printable
 from spamlogit.sources.decoding import repaired
 from spamlogit.sources.records import Batch, Record
 from spamlogit.sources.tables.json_lines import as_cell
@@ -92,12 +92,13 @@ def _json_object(answer: Answer) -> dict[str, Any]:
         result["error"] = problem
     if is_unfamiliar:
         result["unfamiliar"] = True
-    if explanation:
-        reasons = [reason._asdict() for reason in explanation.reasons]
-        result |= {"bias": explanation.bias, "reasons": reasons}
-        if explanation.passage is not None:
-            result["passage"] = explanation.passage
-    return result
+    return result | explanation_json(explanation) if explanation else result
+
+
+def explanation_json(explanation: Explanation) -> Json:
+    reasons = [reason._asdict() for reason in explanation.reasons]
+    passage = {} if explanation.passage is None else {"passage": explanation.passage}
+    return {"bias": explanation.bias, "reasons": reasons, **passage}
 
 
 class CsvFormat:

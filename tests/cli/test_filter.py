@@ -4,6 +4,7 @@ import resource
 import pytest
 
 from spamlogit.base.limits import MAIL_BYTES
+from spamlogit.model.points import GTUBE
 from tests.support import SCAM, breaking, cap_memory, limit, mail, mbox, run
 
 FORGED = "X-Spamlogit: ham;\n probability=0\n"
@@ -59,3 +60,12 @@ def test_a_memory_limit_loses_no_mail(saved, megabytes):
     done = run("filter", stdin=large, preexec_fn=cap, code=None)
     assert done.stdout.endswith(large)
     assert done.returncode == (2 if done.stdout == large else 0)
+
+
+def test_spam_headers_replace_those_that_came_and_know_gtube(saved):
+    theirs = "X-Spam-Flag: NO\nx-spam-status : No,\n score=0\n"
+    raw, clean = (mail(GTUBE, headers=f"{h}X-Spamd-Bar: +\n") for h in (theirs, ""))
+    added, rest = run("filter", "--spam-headers", stdin=raw).stdout.split(b"tests=GTUBE\n")
+    assert (b"X-Spam-Flag: YES" in added, b"score=1000.0" in added, rest) == (True, True, clean)
+    assert run("filter", "--spam-headers", "-m", "gone", stdin=raw, code=2).stdout == clean
+    assert run("filter", stdin=raw).stdout.split(b"\n", 1)[1] == raw

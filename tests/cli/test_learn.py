@@ -29,7 +29,10 @@ def test_a_verdict_is_corrected_and_taken_back(saved):
     assert answer == {
         "model": "spamlogit.joblib",
         "id": hashlib.sha256(saved.read_bytes()).hexdigest()[:12],
-        "learned": 1, "known": 0, "relabelled": 0, "still_wrong": 0,
+        "learned": 1,
+        "known": 0,
+        "relabelled": 0,
+        "still_wrong": 0,
     }
     assert run("predict", SCAM).out.startswith("ham")
     assert run_json("inspect").items() >= {"id": answer["id"], "lessons": 1}.items()

@@ -10,7 +10,7 @@ from spamlogit.mail.stamp import PIECE_BYTES, copy_mail
 def stamped(raw, cut=None):
     out = io.BytesIO()
     cut = len(raw) if cut is None else cut
-    copy_mail(raw[:cut], io.BytesIO(raw[cut:]), out, "ham")
+    copy_mail(raw[:cut], io.BytesIO(raw[cut:]), out, ["X-Spamlogit: ham"])
     return out.getvalue()
 
 

@@ -1,0 +1,145 @@
+"""The server beside bogofilter and an empty route, and its memory over time. All on loopback."""
+
+import contextlib
+import json
+import re
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import spamlogit
+from benchmarks import corpora, workloads
+from benchmarks.timing import OURS, SPAMLOGIT, run
+
+ROUNDS, MAILS, RELOADS, REQUESTS = 5, 300, 100, 200_000
+# Each request is the next line of a file, made in advance so that wrk stays light.
+WRK_SCRIPT = """
+local requests, at = {}, 0
+function init()
+  for body in io.lines("bodies.jsonl") do
+    table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body))
+  end
+end
+function request() at = at % #requests + 1; return requests[at] end
+function done(summary, latency)
+  print(summary.requests, summary.errors.status, latency:percentile(50), latency:percentile(99))
+end
+"""
+
+
+class Load(NamedTuple):
+    requests: float
+    p50: float  # microseconds
+    p99: float
+
+
+class Server(NamedTuple):
+    process: subprocess.Popen[str]
+    http: str
+    spamd: str
+
+    def metric(self, name: str) -> float:
+        with urllib.request.urlopen(f"http://127.0.0.1:{self.http}/metrics") as page:
+            found = re.search(rf"(?m)^{re.escape(name)} (\S+)", page.read().decode())
+        return float(found[1]) if found else 0
+
+
+@contextlib.contextmanager
+def started(*command: object) -> Iterator[subprocess.Popen[str]]:
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(list(map(str, command)), **streams) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def serving(model: str) -> Iterator[Server]:
+    listeners = "--http", "127.0.0.1:0", "--spamd", "127.0.0.1:0"
+    with started(SPAMLOGIT, "serve", "-m", model, *listeners) as process:
+        ports = (process.stdout.readline().strip().rpartition(":")[2] for _ in range(2))
+        yield Server(process, *ports)
+
+
+def load(port: str, seconds: int = 3) -> Load:
+    command = f"wrk -t1 -c32 -d{seconds} -s post.lua http://127.0.0.1:{port}/v1/predict".split()
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    requests, refused, p50, p99 = map(float, printed.splitlines()[-1].split())
+    assert not refused
+    return Load(requests, p50, p99)
+
+
+def http_rows(root: Path) -> Iterator[list[str]]:
+    texts = corpora.read(root, "sms").messages
+    Path("bodies.jsonl").write_text("".join(json.dumps({"texts": [t]}) + "\n" for t in texts))
+    Path("post.lua").write_text(WRK_SCRIPT)
+    run(f"{OURS} train {root}/sms/SMSSpamCollection -m served.joblib")
+    script = Path(__file__).with_name("empty_route.py")
+    with serving("served.joblib") as server, started(sys.executable, script) as empty:
+        ports = server.http, empty.stdout.readline().strip()
+        rounds = [[load(port) for port in ports] for _ in range(ROUNDS)]
+        ours, floor = (
+            Load(*map(statistics.median, zip(*loads, strict=True)))
+            for loads in zip(*rounds, strict=True)
+        )
+        rates = (
+            f"{found.requests / 3:,.0f} a second; p50 {found.p50 / 1e3:.1f} ms, "
+            f"p99 {found.p99 / 1e3:.1f} ms"
+            for found in (ours, floor)
+        )
+        task = "One SMS a request on 32 connections, beside an empty route"
+        yield [task, *rates, f"{ours.requests / floor.requests:.2f}"]
+        before, after = memory_over_time(server)
+    task = f"Memory after {REQUESTS:,} more requests and {RELOADS} reloads, beside before"
+    yield [task, f"{after / 1e6:.0f} MB", f"{before / 1e6:.0f} MB", f"{after / before:.2f}"]
+
+
+def memory_over_time(server: Server) -> tuple[float, float]:
+    model, requests = spamlogit.load("served.joblib"), 0.0
+    sizes = []
+    for reloads in range(1, RELOADS + 6):
+        model.learn([f"lesson {reloads}"], ["ham"])
+        model.save("served.joblib")
+        server.process.send_signal(signal.SIGHUP)
+        while server.metric('spamlogit_reloads_total{outcome="done"}') < reloads:
+            time.sleep(0.01)
+        if reloads % 5 == 0:
+            requests += load(server.http, seconds=1).requests * (reloads > 5)
+            sizes.append(server.metric("process_resident_memory_bytes"))
+    while requests < REQUESTS:
+        requests += load(server.http).requests
+    return sizes[0], server.metric("process_resident_memory_bytes")
+
+
+def spamc_rows(root: Path) -> Iterator[list[str]]:
+    mail = corpora.read_mail(root)
+    workloads.write_mail(mail, Path("served"), len(mail.texts))
+    run(f"{OURS} train --spam served.spam --ham served.ham -m served.joblib")
+    run("b='bogofilter -C -d served -M'; $b -s <served.spam && $b -n <served.ham")
+    Path("each").mkdir()
+    for number, text in enumerate(mail.texts[:: len(mail.texts) // MAILS][:MAILS]):
+        Path("each", str(number)).write_bytes(text.encode("latin-1"))
+    with serving("served.joblib") as server:
+        filters = f"spamc -x -d 127.0.0.1 -p {server.spamd}", "bogofilter -C -d served -p -e"
+        rounds = [
+            [run(f"for m in each/*; do {command} <$m || exit; done").seconds for command in filters]
+            for _ in range(ROUNDS)
+        ]
+    ours, peer = (1000 * statistics.median(times) / MAILS for times in zip(*rounds, strict=True))
+    task = "One mail through spamc, beside a bogofilter process"
+    yield [task, f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.2f}"]
+
+
+def rows(root: Path) -> Iterator[list[str]]:
+    if shutil.which("spamc") and shutil.which("bogofilter") and (root / "mail").is_dir():
+        yield from spamc_rows(root)
+    if shutil.which("wrk"):
+        yield from http_rows(root)
