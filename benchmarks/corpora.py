@@ -17,7 +17,7 @@ from spamlogit.sources.options import ReadOptions
 
 NAMES = ("sms", "youtube", "india", "indonesian", "chinese", "telegram")
 FILES = {"sms": "SMSSpamCollection", "thai": "*.txt"}
-SPAM_LABELS = {"indonesian": ["1", "2"], "smishx": ["smishing"], "thai": ["scam"]}
+SPAM_LABELS = {"indonesian": ["1", "2"]}
 PUBLISHED_TRAINING_LINES = 1674
 
 # Trains on the first texts and labels, and gives a probability of spam for each of the last.

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 
 import spamlogit
-from benchmarks import corpora, learning, padded, peers
+from benchmarks import corpora, curation, learning, padded, peers
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
@@ -106,6 +106,7 @@ def main(root: Path) -> None:
     if {"sms", "youtube"} <= present.keys():
         header = ["F1, and ham blocked", "Before", "After the lessons", "Trained again"]
         print_table(header, learning.text_rows(present))
+        print_table(["Labelling", "Mean of five seeds", "Range"], curation.rows(root))
     if (root / "mail").is_dir():
         folds = FoldModels(corpora.read_mail(root), is_mail=True)
         print_table(["Raw mail", "Folds 0 and 1", "All five folds"], mail_rows(folds))

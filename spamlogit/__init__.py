@@ -7,18 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spamlogit.api import train
+    from spamlogit.api import evaluate, train
     from spamlogit.base.errors import SpamlogitError, SpamlogitWarning
+    from spamlogit.estimator import SpamClassifier
     from spamlogit.model.model import Explanation, Model, load
+    from spamlogit.report.notebook import Report
 
 __version__ = "1.0.0"
-__all__ = ["Explanation", "Model", "SpamlogitError", "SpamlogitWarning", "load", "train"]
+__all__ = [
+    "Explanation",
+    "Model",
+    "Report",
+    "SpamClassifier",
+    "SpamlogitError",
+    "SpamlogitWarning",
+    "evaluate",
+    "load",
+    "train",
+]
 
 _MODULES = {
     "Explanation": "model.model",
     "Model": "model.model",
+    "Report": "report.notebook",
+    "SpamClassifier": "estimator",
     "SpamlogitError": "base.errors",
     "SpamlogitWarning": "base.errors",
+    "evaluate": "api",
     "load": "model.model",
     "train": "api",
 }

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 
+from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.labels import checked_labels
 from spamlogit.base.messages import Message, checked_messages
+from spamlogit.evaluation import report
+from spamlogit.evaluation.scored import Trial
+from spamlogit.evaluation.subjects import SavedModel
 from spamlogit.model.model import Model
+from spamlogit.report.notebook import Report
 from spamlogit.training.options import Options
 from spamlogit.training.trainer import train_model
 
@@ -40,3 +45,27 @@ def train(
     is_spam = checked_labels(labels, len(messages))
     is_mail = 2 * sum(isinstance(message, bytes) for message in messages) > len(messages)
     return train_model(messages, is_spam, options, mail=is_mail, jobs=jobs).model
+
+
+def evaluate(
+    model: Model,
+    texts: Iterable[Message],
+    labels: Iterable[object],
+    *,
+    threshold: float | None = None,
+    errors: int = 0,
+    skip_trained: bool = False,
+    jobs: int | None = None,
+) -> Report:
+    """The figures of `spamlogit evaluate --format json`, as attributes.
+
+    `errors` is how many of the most confident mistakes to list; the source of each is its index.
+    """
+    messages = checked_messages(texts)
+    if not messages:
+        raise SpamlogitError("there are no messages to evaluate on")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise SpamlogitError(f"threshold must be from 0 to 1, not {threshold!r}")
+    trial = Trial(messages, checked_labels(labels, len(messages)), threshold=threshold, jobs=jobs)
+    found = report.evaluate(SavedModel(model, skip_trained), trial, most_errors=errors)
+    return Report(**vars(found))

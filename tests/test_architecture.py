@@ -29,7 +29,12 @@ def folder_of(path):
 
 def test_the_page_lists_every_folder_and_little_lies_loose():
     assert set(FOLDERS) == set(map(folder_of, MODULES))
-    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api"}
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {
+        "__init__",
+        "__main__",
+        "api",
+        "estimator",
+    }
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

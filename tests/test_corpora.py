@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import corpora, learning, padded, peers
+from benchmarks import corpora, curation, learning, padded, peers
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
 from benchmarks.quality import calibration_error, f1_and_auc_loss
@@ -55,6 +55,8 @@ def test_the_default_on_the_published_split(corpus):
         ("indonesian", 574, 569),
         ("chinese", 1962, 18038),
         ("telegram", 182, 438),
+        ("thai", 769, 706),
+        ("smishx", 578, 622),
     ],
 )
 def test_every_corpus_reads_whole(corpus, name, spam, ham):
@@ -129,3 +131,11 @@ def test_lessons_are_nearly_as_good_as_training_again(corpus):
     assert youtube[1][0] >= 0.92
     assert back[1][0] >= back[0][0] - 0.005
     assert russian[1][0] >= 0.85
+
+
+def test_150_chosen_labels_make_a_good_filter(corpus):
+    assert curation.f1_after_labelling(corpus("youtube").parent, seed=0) >= 0.965
+
+
+def test_audit_finds_flipped_labels(corpus):
+    assert curation.flips_found(corpus("sms").parent, seed=0)[0] >= 268

@@ -17,6 +17,16 @@ KNOWN = CLASS_NAMES | {
     "yes": True,
     "no": False,
 }
+# These are also ordinary words and column names, so they find a column only where KNOWN cannot.
+MORE_KNOWN = dict.fromkeys(
+    ("t", "junk", "scam", "fraud", "phishing", "smishing"), True
+) | dict.fromkeys(
+    ("f", "legitimate", "legit", "normal", "ok", "otp", "not spam", "non-spam"), False
+)
+_SPELLINGS = dict.fromkeys(
+    ("not_spam", "not-spam", "notspam", "non_spam", "non spam", "nonspam"), "not spam"
+)
+MISSING = ("", "unsure", "error", "\\n")  # what `predict` and database dumps write for no label
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+)?(?:e\+?0+)?")
 
 
@@ -27,21 +37,24 @@ def canonical(label: str) -> str:
 
 
 class Labels:
-    def __init__(self, spam_labels: Iterable[str] = ()) -> None:
+    def __init__(self, spam_labels: Iterable[str] = (), *, knows_more: bool = False) -> None:
         self.spam_labels = frozenset(map(canonical, spam_labels))
+        self._known = self.spam_labels.union(KNOWN, MORE_KNOWN if knows_more else ())
 
     def is_known(self, label: str) -> bool:
         """Whether a cell can be told to be a label by its value alone."""
-        return len(label) < 100 and (
-            (name := canonical(label)) in KNOWN or name in self.spam_labels
-        )
+        return len(label) < 100 and canonical(label) in self._known
+
+    def is_missing(self, label: str) -> bool:
+        name = canonical(label)
+        return not label or (name in MISSING and name not in self.spam_labels)
 
     def is_spam(self, label: str) -> bool | None:
         """None for a label that means nothing known."""
         name = canonical(label)
         if self.spam_labels:
             return CLASS_NAMES.get(name, name in self.spam_labels)
-        return KNOWN.get(name)
+        return KNOWN.get(name, MORE_KNOWN.get(_SPELLINGS.get(name, name)))
 
 
 def checked_labels(labels: Iterable[object], expected: int) -> Flags:

@@ -7,3 +7,7 @@ MAIL_BYTES = 5_000_000
 LINE_CHARS = 10_000_000  # also of a quoted field that spans lines
 COLUMNS = 1_000  # in which the text and the label are sought
 JSON_DEPTH = 100
+
+PACKED_BYTES = 500_000_000  # of one JSON value, or of a workbook or Parquet file in a pipe
+# A workbook or Parquet file may unpack to this many times its size, or else to this much.
+PACKED_RATIO, UNPACKED_XML_BYTES, UNPACKED_CHARS = 100, 50_000_000, 250_000_000

@@ -48,3 +48,9 @@ class Common:
             )
         warn(f"no ./{DEFAULT_MODEL}, so using the starter model; `spamlogit train` will do better")
         return load(STARTER)
+
+
+def last_text_column(given: list[str] | None) -> str | None:
+    if given and len(given) > 1:
+        warn(f"only the last --text-column counts; to join them, give {','.join(given)}")
+    return given[-1] if given else None

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags
 from spamlogit.cli.common import Common
 from spamlogit.cli.labelled import LabelledData, chosen_subject
@@ -15,6 +15,7 @@ from spamlogit.report.progress_bar import progress_bar
 EXAMPLES = """
 spamlogit evaluate holdout.csv --min-recall 0.9 --max-fpr 0.005
 spamlogit evaluate data.tsv --cv 5 --errors 10
+spamlogit evaluate archive.csv --by-time date --plot months.png
 spamlogit evaluate fresh.tsv --against live.joblib --fail-if-worse
 """
 
@@ -29,9 +30,13 @@ def command(
     text_column: flags.TextColumn = None,
     label_column: flags.LabelColumn = None,
     spam_label: flags.SpamLabel = None,
+    sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     cv: flags.Cv = None,
     test_size: flags.TestSize = None,
+    group_by: flags.GroupBy = None,
+    by_time: flags.ByTime = None,
+    skip_trained: flags.SkipTrained = False,
     preset: flags.Preset = "default",
     solver: flags.Solver = "newton",
     inverse_strength: flags.C = None,
@@ -45,6 +50,12 @@ def command(
     min_f1: AtLeast = None,
     min_auc: AtLeast = None,
     max_fpr: AtMost = None,
+    each_group: Annotated[
+        bool, typer.Option("--each-group", help="Those gates judge every group too.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 if a row is skipped, or was trained on.")
+    ] = False,
     model: flags.Model = None,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
@@ -56,6 +67,9 @@ def command(
     fail_if_worse: Annotated[
         bool, typer.Option("--fail-if-worse", help="Exit 1 if significantly worse than OLD.")
     ] = False,
+    fail_if_blocks_more: Annotated[
+        bool, typer.Option("--fail-if-blocks-more", help="The same test, on ham alone.")
+    ] = False,
     errors: Annotated[
         int,
         typer.Option(
@@ -63,16 +77,16 @@ def command(
         ),
     ] = 0,
     plot: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Draw the confusion matrix: PNG, SVG or PDF.")
+        str | None, typer.Option(metavar="FILE", help="Draw the confusion matrix, or the periods.")
     ] = None,
     output_format: flags.ReportFormat = "table",
 ) -> int:
     """Judge the saved model, or fresh ones, on labelled messages."""
     from spamlogit.evaluation.gates import Requirements
     from spamlogit.evaluation.report import evaluate
-    from spamlogit.evaluation.scored import Trial
+    from spamlogit.evaluation.trials import Dimensions
     from spamlogit.model.model import load
-    from spamlogit.report.pictures import check_picture_path, draw_confusion
+    from spamlogit.report.pictures import check_picture_path, draw_confusion, draw_periods
     from spamlogit.training.options import Options
 
     common = Common(model, quiet)
@@ -83,6 +97,7 @@ def command(
         text_column=text_column,
         label_column=label_column,
         spam_labels=spam_label,
+        sheet=sheet,
         encoding=encoding,
     )
     options = Options(
@@ -102,29 +117,43 @@ def command(
         "min_auc": min_auc,
         "max_fpr": max_fpr,
     }
-    requirements = Requirements(limits=limits, fail_if_worse=fail_if_worse)
-    if fail_if_worse and against is None:
-        raise SpamlogitError("--fail-if-worse needs --against OLD, the model to compare with")
-    if against is not None and (cv, test_size) != (None, None):
-        raise SpamlogitError("--against compares saved models; leave out --cv and --test-size")
+    requirements = Requirements(
+        limits=limits,
+        each_group=each_group,
+        strict=strict,
+        fail_if_worse=fail_if_worse,
+        fail_if_blocks_more=fail_if_blocks_more,
+    )
+    if (fail_if_worse or fail_if_blocks_more) and against is None:
+        asked = "--fail-if-worse" if fail_if_worse else "--fail-if-blocks-more"
+        raise SpamlogitError(f"{asked} needs --against OLD, the model to compare with")
+    if against is not None and (cv, test_size, by_time) != (None, None, None):
+        raise SpamlogitError(
+            "--against compares saved models; leave out --cv, --test-size and --by-time"
+        )
+    if each_group and group_by is None:
+        raise SpamlogitError("--each-group needs --group-by COLUMN")
     if plot is not None:
         check_picture_path(plot)
-    subject = chosen_subject(common, options, cv=cv, test_size=test_size, verbose=verbose)
+    subject = chosen_subject(
+        common,
+        options,
+        cv=cv,
+        test_size=test_size,
+        by_time=by_time is not None,
+        skip_trained=skip_trained,
+        verbose=verbose,
+    )
+    dimensions = Dimensions(group_by=group_by, by_time=by_time)
     old = None if against is None else load(against)
 
     with progress_bar(not quiet) as progress:
         has_two_formats = old is not None and old.format != subject.format
+        keep_mail = iter if has_two_formats else subject.format.texts_of_batches
         dataset = labelled.load(
-            common, progress, keep_mail=bytes if has_two_formats else subject.format.mail_text
+            common, progress, keep_mail=keep_mail, other_columns=dimensions.columns
         )
-        trial = Trial(
-            dataset.messages,
-            dataset.is_spam,
-            source=dataset.source,
-            threshold=threshold,
-            jobs=jobs,
-            progress=progress,
-        )
+        trial = dimensions.trial(dataset, threshold=threshold, jobs=jobs, progress=progress)
         report = evaluate(
             subject, trial, against=old, requirements=requirements, most_errors=errors
         )
@@ -137,8 +166,13 @@ def command(
 
         show(*report_tables(report.to_json(), subject.title))
     if plot is not None:
-        draw_confusion(report, plot)
+        if report.periods:
+            draw_periods(report.periods, plot)
+        else:
+            draw_confusion(report, plot)
         common.notify(f"wrote {plot}")
+    if skip_trained and report.overlap:
+        common.notify(f"left out {counted(report.overlap, 'message')} that the model has met")
     missed = [gate for gate in report.gates if not gate.passed]
     for gate in missed:
         tell(in_flags(gate.miss), "missed")

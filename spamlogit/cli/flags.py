@@ -51,15 +51,17 @@ Texts = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Each is
 Whole = Annotated[bool, typer.Option("--whole", help="Standard input is one message.")]
 Mail = Annotated[bool, typer.Option("--mail", help="Standard input is one raw mail.")]
 TextColumn = Annotated[
-    str | None, _option("NAME", "The text's column: a name, or a number from 1.")
+    list[str] | None,
+    _option("NAME", "The text's column: a name, or a number from 1. A,B joins two."),
 ]
+Sheet = Annotated[str | None, _option("NAME", "The sheet of a workbook; default: the first.")]
 Encoding = Annotated[str, _option("NAME", "The encoding of the input.")]
 
 # Labelled messages.
 Data = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="DATA", help="Labelled tables (TSV, CSV, JSON Lines, .gz), or - for a pipe."
+        metavar="DATA", help="Labelled tables (TSV, CSV, JSON, xlsx, Parquet), or - for a pipe."
     ),
 ]
 Spam = Annotated[
@@ -101,4 +103,11 @@ Origin = Annotated[
 Cv = Annotated[int | None, _option("K", "Train fresh models on K stratified folds of DATA.", min=2)]
 TestSize = Annotated[
     float | None, _option("SHARE", "Train a fresh model, and hold out this share of DATA.")
+]
+GroupBy = Annotated[
+    str | None, _option("COLUMN", "Keep each of its values on one side; `file` is the source.")
+]
+ByTime = Annotated[str | None, _option("COLUMN", "Train on the past, and score the future.")]
+SkipTrained = Annotated[
+    bool, typer.Option("--skip-trained", help="Leave out the messages that the model has met.")
 ]

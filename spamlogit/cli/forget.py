@@ -17,6 +17,7 @@ def command(
     whole: flags.Whole = False,
     mail: flags.Mail = False,
     text_column: flags.TextColumn = None,
+    sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     origin: flags.Origin = None,
     model: flags.Model = None,
@@ -28,7 +29,13 @@ def command(
     """Take back what `learn` taught about these messages."""
     common = Common(model, quiet)
     source = UnlabelledInput(
-        texts=texts, path=path, whole=whole, mail=mail, text_column=text_column, encoding=encoding
+        texts=texts,
+        path=path,
+        whole=whole,
+        mail=mail,
+        text_column=text_column,
+        sheet=sheet,
+        encoding=encoding,
     )
     pupil = Pupil(common, origin, may_start=False)
     messages = source.all_texts(common, pupil.model)

@@ -36,6 +36,7 @@ def command(
     text_column: flags.TextColumn = None,
     label_column: flags.LabelColumn = None,
     spam_label: flags.SpamLabel = None,
+    sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     origin: flags.Origin = None,
     model: flags.Model = None,
@@ -58,6 +59,7 @@ def command(
             whole=whole,
             mail=mail,
             text_column=text_column,
+            sheet=sheet,
             encoding=encoding,
         )
         texts = source.all_texts(common, pupil.model)
@@ -70,11 +72,12 @@ def command(
         text_column=text_column,
         label_column=label_column,
         spam_labels=spam_label,
+        sheet=sheet,
         encoding=encoding,
     )
     _refuse_texts(arguments or [])
     with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, keep_mail=pupil.model.format.mail_text)
+        dataset = labelled.load(common, progress, keep_mail=pupil.model.format.texts_of_batches)
     order = dataset.teaching_order()
     messages = [dataset.messages[row] for row in order.tolist()]
     pupil.teach(lambda model: model.learn(messages, dataset.is_spam[order]), output_format)

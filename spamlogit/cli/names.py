@@ -6,7 +6,7 @@ from spamlogit.base.errors import worded
 
 COMMANDS = (
     *("train", "predict", "evaluate", "roc", "filter", "inspect"),
-    *("learn", "forget", "serve"),
+    *("learn", "forget", "serve", "label", "audit"),
 )
 IRREGULAR_FLAGS = {
     "C": "-C",
@@ -30,4 +30,4 @@ def in_flags(template: str) -> str:
 
 def _as_flag(name: str, value: str | None) -> str:
     flag = IRREGULAR_FLAGS.get(name, f"--{name.replace('_', '-')}")
-    return flag if value is None else f"{flag} {value}"
+    return flag if value in (None, "True") else f"{flag} {value}"

@@ -29,6 +29,7 @@ def command(
     whole: flags.Whole = False,
     mail: flags.Mail = False,
     text_column: flags.TextColumn = None,
+    sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     model: flags.Model = None,
     seed: flags.Seed = 0,
@@ -57,7 +58,13 @@ def command(
 
     common = Common(model, quiet)
     source = UnlabelledInput(
-        texts=texts, path=path, whole=whole, mail=mail, text_column=text_column, encoding=encoding
+        texts=texts,
+        path=path,
+        whole=whole,
+        mail=mail,
+        text_column=text_column,
+        sheet=sheet,
+        encoding=encoding,
     )
     if "unsure" in (only, fail_on) and review is None:
         raise SpamlogitError("no message is labelled unsure without --review P; add it")

@@ -23,9 +23,13 @@ def command(
     text_column: flags.TextColumn = None,
     label_column: flags.LabelColumn = None,
     spam_label: flags.SpamLabel = None,
+    sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     cv: flags.Cv = None,
     test_size: flags.TestSize = None,
+    group_by: flags.GroupBy = None,
+    by_time: flags.ByTime = None,
+    skip_trained: flags.SkipTrained = False,
     preset: flags.Preset = "default",
     solver: flags.Solver = "newton",
     inverse_strength: flags.C = None,
@@ -47,7 +51,7 @@ def command(
 ) -> None:
     """Draw the ROC curve, and show what each threshold would catch."""
     from spamlogit.evaluation.roc import roc_curve
-    from spamlogit.evaluation.scored import Trial
+    from spamlogit.evaluation.trials import Dimensions
     from spamlogit.report.pictures import check_picture_path, draw_roc
     from spamlogit.training.options import Options
 
@@ -59,6 +63,7 @@ def command(
         text_column=text_column,
         label_column=label_column,
         spam_labels=spam_label,
+        sheet=sheet,
         encoding=encoding,
     )
     options = Options(
@@ -72,10 +77,24 @@ def command(
     )
     if plot is not None:
         check_picture_path(plot)
-    subject = chosen_subject(common, options, cv=cv, test_size=test_size, verbose=verbose)
+    subject = chosen_subject(
+        common,
+        options,
+        cv=cv,
+        test_size=test_size,
+        by_time=by_time is not None,
+        skip_trained=skip_trained,
+        verbose=verbose,
+    )
+    dimensions = Dimensions(group_by=group_by, by_time=by_time)
     with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, keep_mail=subject.format.mail_text)
-        trial = Trial(dataset.messages, dataset.is_spam, jobs=jobs, progress=progress)
+        dataset = labelled.load(
+            common,
+            progress,
+            keep_mail=subject.format.texts_of_batches,
+            other_columns=dimensions.columns,
+        )
+        trial = dimensions.trial(dataset, threshold=None, jobs=jobs, progress=progress)
         scored = subject.score(trial)
     curve = roc_curve(scored.is_spam, scored.probabilities)
 

@@ -2,13 +2,14 @@
 
 import os
 
-from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags
 from spamlogit.cli.common import Common
 from spamlogit.cli.labelled import LabelledData
 from spamlogit.cli.teaching import lessons_at, warn_of_lost_lessons
 from spamlogit.report.output import ClosedPipe, Json, json_line, write
 from spamlogit.report.progress_bar import progress_bar
+from spamlogit.sources.tables.spreadsheet import BY_DOUBT
 
 EXAMPLES = """
 spamlogit train data.tsv
@@ -24,6 +25,7 @@ def command(
     text_column: flags.TextColumn = None,
     label_column: flags.LabelColumn = None,
     spam_label: flags.SpamLabel = None,
+    sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     preset: flags.Preset = "default",
     solver: flags.Solver = "newton",
@@ -39,6 +41,7 @@ def command(
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Train a model, and report its quality on held-out messages."""
+    from spamlogit.curation.estimate import caveat, random_validation
     from spamlogit.model.formats import NEWEST
     from spamlogit.training.options import Options
     from spamlogit.training.trainer import train_model
@@ -51,6 +54,7 @@ def command(
         text_column=text_column,
         label_column=label_column,
         spam_labels=spam_label,
+        sheet=sheet,
         encoding=encoding,
     )
     options = Options(
@@ -66,7 +70,7 @@ def command(
     _check_destination(path, labelled)
 
     with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, keep_mail=NEWEST.mail_text)
+        dataset = labelled.load(common, progress, keep_mail=NEWEST.texts_of_batches)
         trained = train_model(
             dataset.messages,
             dataset.is_spam,
@@ -75,15 +79,22 @@ def command(
             jobs=jobs,
             progress=progress,
         )
-    for note in trained.notes:
-        common.notify(note)
+    estimate = random_validation(trained, dataset.picked)
+    if BY_DOUBT in dataset.picked.values():
+        warn(caveat(dataset.picked, estimate))
+    else:
+        for note in trained.notes:
+            common.notify(note)
     if verbose:
         common.show_history(trained.fit.history)
 
     lost = lessons_at(path)
     try:
         with trained.model.saving(path):  # a run that fails must leave the old model
-            report = trained.model.describe(path) | {"skipped": dataset.skipped}
+            report = trained.model.describe(path) | {
+                "skipped": dataset.skipped,
+                "random_validation": estimate and estimate.to_json(),
+            }
             write(_shown(report | trained.to_json(), output_format))
     except ClosedPipe:  # `train | head -1` wants the model, if not the report
         trained.model.save(path)

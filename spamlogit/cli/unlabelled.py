@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.limits import LINE_CHARS, MAIL_BYTES
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import Common, last_text_column
 from spamlogit.sources.decoding import Encoding
 from spamlogit.sources.lines import READ_BYTES, read_lines, without_line_end
 from spamlogit.sources.records import Batch, Record, warn_of_unreadable
@@ -24,15 +24,19 @@ class UnlabelledInput:
         path: str | None,
         whole: bool,
         mail: bool,
-        text_column: str | None,
+        text_column: list[str] | None,
+        sheet: str | None,
         encoding: str,
     ) -> None:
         self.texts, self.path, self.encoding = texts, path, Encoding(encoding)
-        self._whole, self._mail, self._text_column = whole, mail, text_column
+        self._whole, self._mail = whole, mail
+        self._text_column, self._sheet = last_text_column(text_column), sheet
         if bool(texts) + (path is not None) + whole + mail > 1:
             raise SpamlogitError("give only one of TEXT, --input, --whole and --mail")
         if text_column is not None and path is None:
             raise SpamlogitError("--text-column needs --input; `-i -` reads a table from a pipe")
+        if sheet is not None and path is None:
+            raise SpamlogitError("--sheet needs --input, the workbook")
 
     @property
     def is_typed(self) -> bool:
@@ -68,7 +72,9 @@ class UnlabelledInput:
             from spamlogit.sources.messages import read_messages
             from spamlogit.sources.options import ReadOptions
 
-            options = ReadOptions(text_column=self._text_column, encoding=self.encoding)
+            options = ReadOptions(
+                text_column=self._text_column, encoding=self.encoding, sheet=self._sheet
+            )
             yield from read_messages(self.path, options)
         elif self._mail:
             yield Batch.of([Record("", _first_bytes(MAIL_BYTES))])

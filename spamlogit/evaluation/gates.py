@@ -1,9 +1,9 @@
 """The checks that `evaluate` can be asked for. A gate on an undefined figure is missed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from spamlogit.base.errors import parameter
+from spamlogit.base.errors import counted, parameter, quoted
 from spamlogit.evaluation.comparison import Comparison
 from spamlogit.stats.metrics import Figures
 
@@ -17,26 +17,52 @@ class Gate:
     value: float | None
     passed: bool
     miss: str  # what to say if it did not pass
+    group: str | None = None
 
     def to_json(self) -> dict[str, object]:
         name = self.name.replace("_", "-")
-        return {"name": name, "limit": self.limit, "value": self.value, "passed": self.passed}
+        own = {"name": name, "limit": self.limit, "value": self.value, "passed": self.passed}
+        return own | ({} if self.group is None else {"group": self.group})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Requirements:
     limits: Mapping[str, float | None] = field(default_factory=dict)  # `min_recall`, `max_fpr`
+    each_group: bool = False
+    strict: bool = False
     fail_if_worse: bool = False
+    fail_if_blocks_more: bool = False
 
-    def check(self, figures: Figures, against: Comparison | None) -> list[Gate]:
-        gates = [
-            _on_figure(name, limit, figures)
-            for name, limit in self.limits.items()
-            if limit is not None
-        ]
+    def check(
+        self,
+        figures: Figures,
+        *,
+        against: Comparison | None,
+        groups: Mapping[str, Figures],
+        skipped: int,
+        met: int,
+    ) -> list[Gate]:
+        gates = self._on_figures(figures)
+        for name, of_group in groups.items() if self.each_group else ():
+            gates += (
+                replace(gate, group=name, miss=f"{gate.miss} for {quoted(name, 60)}")
+                for gate in self._on_figures(of_group)
+            )
+        if self.strict:
+            miss = f"{parameter('strict')}: {counted(skipped, 'row')} skipped, and "
+            miss += f"the model has met {counted(met, 'message')}"
+            gates.append(Gate("strict", 0, skipped + met, not skipped + met, miss))
         if against and self.fail_if_worse:
             gates.append(_on_sign_test("fail_if_worse", against.p_value, "is worse"))
+        if against and self.fail_if_blocks_more:
+            gates.append(
+                _on_sign_test("fail_if_blocks_more", against.ham_p_value, "blocks more ham")
+            )
         return gates
+
+    def _on_figures(self, figures: Figures) -> list[Gate]:
+        limits = self.limits.items()
+        return [_on_figure(name, limit, figures) for name, limit in limits if limit is not None]
 
 
 def _on_figure(name: str, limit: float, figures: Figures) -> Gate:
@@ -50,7 +76,7 @@ def _on_figure(name: str, limit: float, figures: Figures) -> Gate:
 
 def _on_sign_test(name: str, p_value: float | None, finding: str) -> Gate:
     if p_value is None:
-        cause = "one of the models was trained on every message; give new ones"
+        cause = "one of the models was trained on every message that counts; give new ones"
     else:
         cause = f"the model {finding} than the old one (p = {p_value:.2g})"
     passed = p_value is not None and p_value >= SIGNIFICANCE

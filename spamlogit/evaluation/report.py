@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from spamlogit.evaluation.breakdown import Period, figures_by_group, figures_by_period
 from spamlogit.evaluation.comparison import Comparison, compare
 from spamlogit.evaluation.gates import Gate, Requirements
 from spamlogit.evaluation.scored import Scored, Trial
@@ -15,21 +16,35 @@ from spamlogit.stats.metrics import Figures
 class Mistake:
     source: str
     text: str
-    label: str  # the true one
+    label: str  # the one that the data gives
     probability: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report(Figures):
+    skipped: int
+    overlap: int
     errors: list[Mistake]
     gates: list[Gate]
     against: Comparison | None
+    groups: dict[str, Figures]
+    periods: list[Period]
 
     def to_json(self) -> dict[str, Any]:
+        periods = [period.to_json() for period in self.periods]
+        groups = {name: figures.to_json() for name, figures in self.groups.items()}
+        for gate in self.gates:
+            if gate.group is not None:
+                groups[gate.group]["gates"].append(gate.to_json())
         return super().to_json() | {
+            **({"folds": periods} if periods and self.folds else {}),
+            "skipped": self.skipped,
+            "overlap": self.overlap,
             "errors": [asdict(mistake) for mistake in self.errors],
             "gates": [gate.to_json() for gate in self.gates],
             "against": self.against and asdict(self.against),
+            "groups": groups,
+            "periods": periods,
         }
 
 
@@ -42,14 +57,24 @@ def evaluate(
     most_errors: int = 0,
 ) -> Report:
     scored = subject.score(trial)
-    figures, comparison = scored.figures(), None
-    if against is not None and isinstance(subject, SavedModel):
-        comparison = compare(trial, scored, new=subject.model, old=against)
+    figures, comparison, met = scored.figures(), None, 0
+    if isinstance(subject, SavedModel):
+        met = 0 if subject.skip_trained else scored.overlap
+        if against is not None:
+            comparison = compare(trial, scored, new=subject.model, old=against)
+    groups = figures_by_group(scored, trial.groups) if trial.groups else {}
+    gates = (requirements or Requirements()).check(
+        figures, against=comparison, groups=groups, skipped=trial.skipped, met=met
+    )
     return Report(
         **vars(figures),
+        skipped=trial.skipped,
+        overlap=scored.overlap,
         errors=_mistakes(trial, scored, most_errors),
-        gates=requirements.check(figures, comparison) if requirements else [],
+        gates=gates,
         against=comparison,
+        groups=groups,
+        periods=[] if trial.seconds is None else figures_by_period(scored, trial.seconds),
     )
 
 

@@ -1,6 +1,6 @@
 """Labelled messages, and the scores that one or several models gave them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from spamlogit.features.fingerprints import fingerprints
 from spamlogit.mail.sections import originals
 from spamlogit.model.formats.format import Format
 from spamlogit.model.model import Model
-from spamlogit.stats.metrics import Figures, Predictions, figures_of, pooled_figures
+from spamlogit.stats.metrics import Figures, Predictions, figures_among, figures_of, pooled_figures
 
 
 class Part(NamedTuple):
@@ -30,6 +30,9 @@ class Trial:
     messages: Sequence[Message]
     is_spam: Flags
     source: Callable[[int], str] = str  # where a row came from
+    groups: Sequence[str] | None = None
+    seconds: Floats | None = None  # when each was sent
+    skipped: int = 0  # rows of the data that are not among the messages
     threshold: float | None = None  # in place of each model's own
     jobs: int | None = None
     progress: Progress = no_progress
@@ -61,6 +64,7 @@ class Trial:
 class Scored(NamedTuple):
     parts: list[Part]
     format: Format  # of the models
+    overlap: int = 0  # messages that a saved model has met, scored or not
 
     @property
     def rows(self) -> Indices:
@@ -81,6 +85,10 @@ class Scored(NamedTuple):
     def figures(self) -> Figures:
         folds = [part.predictions for part in self.parts]
         return pooled_figures(folds) if len(folds) > 1 else figures_of(folds[0])
+
+    def figures_at(self, subsets: Iterable[Indices]) -> list[Figures]:
+        """For each list of places in `rows`."""
+        return figures_among([part.predictions for part in self.parts], subsets)
 
     def mistakes(self, most: int) -> list[tuple[int, float]]:
         """The row and probability of the most confident ones."""

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
-from spamlogit.base.arrays import Flags
 from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
+from spamlogit.evaluation import splits
 from spamlogit.evaluation.scored import Part, Scored, Trial
+from spamlogit.evaluation.splits import Split
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.formats.format import Format
 from spamlogit.model.model import Model
@@ -31,6 +30,7 @@ class Subject(Protocol):
 @dataclass(frozen=True)
 class SavedModel:
     model: Model
+    skip_trained: bool = False
     title = "Saved model"
 
     @property
@@ -39,14 +39,18 @@ class SavedModel:
 
     def score(self, trial: Trial) -> Scored:
         trial.progress("Scoring", None)
-        if seen := int(trial.met_by(self.model).sum()):
+        is_met = trial.met_by(self.model)
+        overlap = int(is_met.sum())
+        if self.skip_trained and is_met.all():
+            raise SpamlogitError("the model has met every message, so none is left; give new ones")
+        if overlap and not self.skip_trained:
             warn(
-                f"the data overlaps what the model was trained on (at least {seen:,} of "
+                f"the data overlaps what the model was trained on (at least {overlap:,} of "
                 f"{counted(len(trial.messages), 'message')}), so these figures flatter it; "
-                f"use {parameter('cv', 5)}"
+                f"use {parameter('skip_trained', True)}, or {parameter('cv', 5)}"
             )
-        rows = np.arange(len(trial.messages))
-        return Scored([Part(rows, trial.predictions(self.model, rows))], self.format)
+        rows = (~(is_met & self.skip_trained)).nonzero()[0]
+        return Scored([Part(rows, trial.predictions(self.model, rows))], self.format, overlap)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,25 +61,31 @@ class FreshModels:
     on_fit: Callable[[Sequence[Iteration]], None] | None = None
     format = NEWEST
 
-    def held_out(self, trial: Trial) -> list[Flags]:
-        """For each model, the messages that it scores and does not train on."""
+    def splits(self, trial: Trial) -> list[Split]:
         raise NotImplementedError
 
     def score(self, trial: Trial) -> Scored:
         check_classes(trial.is_spam)
-        texts, held_out = trial.texts(self.format), self.held_out(trial)
+        texts, fingerprints = trial.texts(self.format), trial.fingerprints(self.format)
+        every_split = [split.without_copies(fingerprints) for split in self.splits(trial)]
+        for known, _ in every_split:
+            if len(set(trial.is_spam[known].tolist())) < 2:
+                raise SpamlogitError(
+                    "a split leaves its model without both spam and ham to train on, since the "
+                    "classes lie in different groups or times; split another way, or add data"
+                )
         parts: list[Part] = []
-        for held in held_out:
-            trial.progress("Validating", len(parts) / len(held_out))
-            known = [texts[row] for row in (~held).nonzero()[0].tolist()]
-            trained = train_model(known, trial.is_spam[~held], self.options, jobs=trial.jobs)
+        for known, held in every_split:
+            trial.progress("Validating", len(parts) / len(every_split))
+            chosen = [texts[row] for row in known.nonzero()[0].tolist()]
+            trained = train_model(chosen, trial.is_spam[known], self.options, jobs=trial.jobs)
             if self.on_fit:
                 self.on_fit(trained.fit.history)
             rows = held.nonzero()[0]
             parts.append(Part(rows, trial.predictions(trained.model, rows)))
         return Scored(parts, self.format)
 
-    def _groups(self, trial: Trial, *, needed: int, asked: str, fix: str) -> Groups:
+    def _copies(self, trial: Trial, *, needed: int, asked: str, fix: str) -> Groups:
         groups = Groups(trial.fingerprints(self.format), trial.is_spam, self.options.seed)
         groups.check_labels_differ()
         if groups.smaller_class < needed:
@@ -89,22 +99,28 @@ class FreshModels:
 @dataclass(frozen=True, kw_only=True)
 class CrossValidation(FreshModels):
     folds: int
+    by_time: bool = False
 
     @property
     def title(self) -> str:
-        return f"{self.folds}-fold validation"
+        return f"{self.folds} periods in turn" if self.by_time else f"{self.folds}-fold validation"
 
-    def held_out(self, trial: Trial) -> list[Flags]:
+    def splits(self, trial: Trial) -> list[Split]:
+        if trial.seconds is not None:
+            periods = min(self.folds, len(trial.seconds)) + 1
+            return splits.by_time(trial.seconds, [at / periods for at in range(1, periods)])
+        if trial.groups is not None:
+            return splits.by_group(trial.groups, self.folds, self.options.seed)
         asked = parameter("cv", self.folds)
-        groups = self._groups(trial, needed=self.folds, asked=asked, fix="use fewer folds")
-        fold_of = groups.folds(self.folds)
-        return [fold_of == fold for fold in range(self.folds)]
+        copies = self._copies(trial, needed=self.folds, asked=asked, fix="use fewer folds")
+        fold_of = copies.folds(self.folds)
+        return [Split.around(fold_of == fold) for fold in range(self.folds)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class HoldOut(FreshModels):
     share: float
-    title = "Hold-out"
+    by_time: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.share < 1:
@@ -112,6 +128,14 @@ class HoldOut(FreshModels):
                 f"{parameter('test_size')} must be above 0 and below 1, not {self.share:g}"
             )
 
-    def held_out(self, trial: Trial) -> list[Flags]:
-        groups = self._groups(trial, needed=2, asked=parameter("test_size"), fix="add more")
-        return [groups.hold_out(self.share)]
+    @property
+    def title(self) -> str:
+        return f"The newest {self.share:.0%}" if self.by_time else "Hold-out"
+
+    def splits(self, trial: Trial) -> list[Split]:
+        if trial.seconds is not None:
+            return splits.by_time(trial.seconds, [1 - self.share])
+        if trial.groups is not None:
+            return [splits.group_hold_out(trial.groups, self.share, self.options.seed)]
+        copies = self._copies(trial, needed=2, asked=parameter("test_size"), fix="add more")
+        return [Split.around(copies.hold_out(self.share))]

@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
         """Exim goes by the points alone, so rounding must not carry a mail across the line."""
         if self.is_gtube:
             return GTUBE_POINTS
-        distance = _finite(self.log_odds) - _finite(_logit(self.threshold))
+        distance = distance_from_threshold(self.log_odds, self.threshold)
         points = round(REQUIRED_POINTS + distance, 1) + 0.0  # never -0.0
         return max(points, REQUIRED_POINTS) if self.is_spam else min(points, REQUIRED_POINTS - 0.1)
 
@@ -53,6 +53,10 @@ class Verdict(NamedTuple):
             f"X-Spam-Level: {'*' * min(int(self.points), MOST_STARS)}",
             f"X-Spam-Status: {'Yes' if self.is_spam else 'No'}, {scores}",
         ]
+
+
+def distance_from_threshold(log_odds: float, threshold: float) -> float:
+    return _finite(log_odds) - _finite(_logit(threshold))
 
 
 def _logit(share: float) -> float:

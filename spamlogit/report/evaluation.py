@@ -19,6 +19,7 @@ FIGURES = {
     "auc": "ROC AUC",
     "log_loss": "Log loss",
 }
+SHOWN_GROUPS = 30
 MEANINGS = {"precision": "blocked that is spam", "recall": "spam caught", "fpr": "ham blocked"}
 
 
@@ -36,27 +37,57 @@ def summary_tables(report: Json, subject: str) -> Iterator[Table]:
     yield confusion
 
     figures = new_table("Figure", ">Value", ">95% interval", "")
+    for *cells, meaning in figure_rows(report):
+        figures.add_row(*cells, Text(meaning, "dim"))
+    yield figures
+
+
+def figure_rows(report: Json) -> Iterator[tuple[str, str, str, str]]:
     for key, name in FIGURES.items():
         interval = " to ".join(map(figure, report["intervals"][key] or []))
-        figures.add_row(name, figure(report[key]), interval, Text(MEANINGS.get(key, ""), "dim"))
-    yield figures
+        yield name, figure(report[key]), interval, MEANINGS.get(key, "")
 
 
 def report_tables(report: Json, subject: str) -> Iterator[Table]:
     yield from summary_tables(report, subject)
-    if report["folds"]:
+    if report["periods"]:
+        yield _parts("Period", [(period_name(period), period) for period in report["periods"]])
+    elif report["folds"] and not report["groups"]:
         yield _folds(report["folds"])
+    if groups := report["groups"]:
+        shown = sorted(groups.items(), key=lambda pair: pair[1]["accuracy"])[:SHOWN_GROUPS]
+        title = f"The worst {len(shown)} of {len(groups):,} groups" * (len(shown) < len(groups))
+        yield _parts("Group, worst first", shown, title)
     if report["errors"]:
         yield _mistakes(report["errors"])
     if against := report["against"]:
-        table = new_table(
-            ">Fixed", ">Broken", ">Left out", ">p (worse)", title="Against the old model"
-        )
-        counts = (f"{against[key]:,}" for key in ("fixed", "broken", "left_out"))
-        table.add_row(*counts, figure(against["p_value"]))
+        title = f"Against the old model, with {counted(against['left_out'], 'message')} left out"
+        table = new_table("", ">Fixed", ">Broken", ">p (worse)", title=title)
+        for name, prefix in ("All", ""), ("Ham", "ham_"):
+            counts = (f"{against[prefix + key]:,}" for key in ("fixed", "broken"))
+            table.add_row(name, *counts, figure(against[f"{prefix}p_value"]))
         yield table
     if report["gates"]:
         yield _gates(report["gates"])
+
+
+def period_name(period: Json) -> str:
+    first, last = period["from"], period["to"]
+    if first[:10] == last[:10]:
+        return f"{first[:10]} {first[11:16]} to {last[11:16]}"
+    return f"{first[:10]} to {last[:10]}"
+
+
+def _parts(kind: str, parts: list[tuple[str, Json]], title: str = "") -> Table:
+    table = new_table(kind, ">Spam", ">Caught", ">Ham", ">Blocked", ">F1", title=title or None)
+    for name, part in parts:
+        cells = part["confusion"]
+        caught, blocked = (
+            "n/a" if part[k] is None else f"{part[k]:.1%}" for k in ("recall", "fpr")
+        )
+        spam, ham = f"{cells['tp'] + cells['fn']:,}", f"{cells['tn'] + cells['fp']:,}"
+        table.add_row(user_text(name), spam, caught, ham, blocked, figure(part["f1"]))
+    return table
 
 
 def _folds(folds: list[Json]) -> Table:
@@ -82,5 +113,7 @@ def _gates(gates: list[Json]) -> Table:
     table = new_table("Gate", ">Limit", ">Value", "Result")
     for gate in gates:
         result = Text("passed", "green") if gate["passed"] else Text("MISSED", "bold red")
-        table.add_row(f"--{gate['name']}", f"{gate['limit']:g}", figure(gate["value"]), result)
+        name = f"--{gate['name']}" + (f" for {gate['group']}" if "group" in gate else "")
+        value = f"{gate['value']:,}" if gate["name"] == "strict" else figure(gate["value"])
+        table.add_row(user_text(name), f"{gate['limit']:g}", value, result)
     return table

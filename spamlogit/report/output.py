@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from spamlogit.base.errors import SpamlogitError
+from spamlogit.sources.decoding import repaired
+from spamlogit.sources.tables.spreadsheet import guarded
 
 Json = dict[str, Any]
 
@@ -24,6 +26,14 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int = 300) -> str:
     text = " ".join(text[: 100 * width].split())
     return printable(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def safe_cell(text: str) -> str:
+    """For CSV on standard output, which may reach a spreadsheet or a terminal."""
+    cell = guarded(text)
+    return (
+        cell if cell.isprintable() else printable(cell) if sys.stdout.isatty() else repaired(cell)
+    )
 
 
 @contextlib.contextmanager

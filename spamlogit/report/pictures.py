@@ -1,4 +1,4 @@
-"""The ROC curve and the confusion matrix as PNG, SVG or PDF."""
+"""The ROC curve, the confusion matrix and the figures over time, as PNG, SVG or PDF."""
 
 import io
 import os
@@ -9,6 +9,7 @@ import numpy as np
 from spamlogit.base import memory
 from spamlogit.base.errors import SpamlogitError, counted, parameter
 from spamlogit.base.safe_write import check_writable, replace_file
+from spamlogit.evaluation.breakdown import Period
 from spamlogit.evaluation.roc import Curve
 from spamlogit.stats.metrics import Figures
 
@@ -21,7 +22,7 @@ METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None},
     "pdf": {"CreationDate": None},
 }
-BLUE, GREY = "#1f5fa8", "#888888"
+BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#888888"
 
 
 def check_picture_path(path: str) -> None:
@@ -31,7 +32,7 @@ def check_picture_path(path: str) -> None:
 
 
 def draw_roc(curve: Curve, path: str) -> None:
-    figure = _new_figure(9, 4.4)
+    figure = _new_figure(9, 4.8)
     from matplotlib.ticker import PercentFormatter  # once there is known to be room for it
 
     whole, corner = figure.subplots(1, 2)
@@ -44,14 +45,61 @@ def draw_roc(curve: Curve, path: str) -> None:
             axis.set_major_formatter(PercentFormatter(1))
     whole.plot([0, 1], [0, 1], "--", color=GREY, label="Chance")
     whole.set(title="ROC curve", xlim=(-0.02, 1), ylim=(0, 1.02))
-    whole.legend(loc="lower right", frameon=False)
 
     points = curve.operating_points()
     fpr, tpr = ([point[key] for point in points] for key in ("fpr", "tpr"))
-    corner.plot(fpr, tpr, "o", color="#d9730d", label="Best within 0.1%, 0.5%, 1% and 5%")
-    floor = max(min(tpr) - 0.05, 0)
+    corner.plot(fpr, tpr, "o", color=ORANGE, label="Best within 0.1%, 0.5%, 1% and 5% of ham")
+    floor = max(min(tpr) - 0.08, -0.02)
     corner.set(title="Its corner", xlim=(-0.001, 0.052), ylim=(floor, 1 + (1 - floor) / 50))
-    corner.legend(handles=corner.lines[1:], loc="lower right", frameon=False)
+    _label_points(corner, points)
+    handles = [*whole.lines, *corner.lines[1:]]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+    _save(figure, path)
+
+
+def _label_points(axes: Any, points: list[dict[str, Any]]) -> None:
+    """In a column of their own, on the side where the curve leaves room."""
+    distinct = list({(p["fpr"], p["tpr"]): p["threshold"] for p in points}.items())
+    is_high = points[2]["tpr"] > sum(axes.get_ylim()) / 2
+    for number, ((fpr, tpr), threshold) in enumerate(distinct):
+        cut = "nothing blocked" if threshold is None else f"threshold {threshold:.4g}"
+        axes.annotate(
+            f"{tpr:.1%} at {fpr:.2%}, {cut}",
+            (fpr, tpr),
+            (0.3, (0.06 if is_high else 0.68) + 0.08 * number),
+            textcoords="axes fraction",
+            fontsize=9,
+            arrowprops={
+                "arrowstyle": "-",
+                "color": GREY,
+                "linewidth": 0.6,
+                "relpos": (0 if fpr < 0.03 else 1, 0.5),
+            },
+        )
+
+
+def draw_periods(periods: list[Period], path: str) -> None:
+    figure = _new_figure(8, 5.5)
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+    from matplotlib.ticker import PercentFormatter
+
+    panels = figure.subplots(2, sharex=True)
+    for axes, key, name, colour in zip(
+        panels, ("recall", "fpr"), ("Spam caught", "Ham blocked"), (BLUE, ORANGE), strict=True
+    ):
+        for first, last, figures in periods:
+            if (interval := figures.intervals[key]) is not None:
+                middle, value = first + (last - first) / 2, getattr(figures, key)
+                axes.plot([first, last], [value, value], color=colour, linewidth=2.5)
+                axes.plot([middle, middle], interval, color=colour, alpha=0.4)
+                axes.plot(middle, value, "o", color=colour)
+        axes.set_ylabel(name)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_title("Trained on the past, scored on each period (with 95% intervals)")
+    panels[1].xaxis.set_major_locator(ticks := AutoDateLocator())
+    panels[1].xaxis.set_major_formatter(ConciseDateFormatter(ticks))
     _save(figure, path)
 
 

@@ -1,28 +1,25 @@
 """The formats of `predict`. Each turns a batch of answers into text."""
 
-import csv
-import io
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from spamlogit.base.arrays import Flags
 from spamlogit.base.errors import parameter, quoted, warn
 from spamlogit.base.limits import COLUMNS
 from spamlogit.model.model import Explanation
-from spamlogit.report.output import Json, json_line, one_line, printable
-from spamlogit.sources.decoding import repaired
+from spamlogit.report.output import Json, json_line, one_line, safe_cell
 from spamlogit.sources.records import Batch, Record
 from spamlogit.sources.tables.json_lines import as_cell
 from spamlogit.sources.tables.spreadsheet import (
     LABEL_COLUMN,
     PROBABILITY_COLUMN,
     REASONS_COLUMN,
-    guarded,
+    csv_text,
 )
 
 SHOWN_REASONS = 5
+OWN_COLUMNS = LABEL_COLUMN, PROBABILITY_COLUMN, REASONS_COLUMN
 
 
 class Answer(NamedTuple):
@@ -109,27 +106,24 @@ class CsvFormat:
         self._has_warned = False
 
     def __call__(self, answers: Answers) -> str:
-        shown = printable if sys.stdout.isatty() else repaired
-
-        def safe(cells: Iterable[str]) -> list[str]:
-            return [shown(guarded(cell)) for cell in cells]
-
-        text = io.StringIO()
-        writer = csv.writer(text)
+        rows = []
         if answers.labels and not self._place_of:
-            self._place_of = {name: at for at, name in enumerate(_columns(answers.batch))}
-            added = [LABEL_COLUMN, PROBABILITY_COLUMN, *[REASONS_COLUMN] * bool(answers.explain)]
-            writer.writerow(safe([*self._place_of, *added]))
+            names = _columns(answers.batch)
+            if PROBABILITY_COLUMN in names:  # it has been scored before
+                names = [name for name in names if name not in OWN_COLUMNS]
+            self._place_of = {name: at for at, name in enumerate(names)}
+            theirs = [f"{name}_given" if name in OWN_COLUMNS else name for name in names]
+            rows.append([*map(safe_cell, theirs), *OWN_COLUMNS[: 3 if answers.explain else 2]])
         for answer in answers.each():
             own = [""] * len(self._place_of)
             for name, value in (answer.record.fields or {"text": answer.text}).items():
                 if name in self._place_of:
-                    own[self._place_of[name]] = shown(guarded(as_cell(value)))
-                elif answer.record.fields:
+                    own[self._place_of[name]] = safe_cell(as_cell(value))
+                elif answer.record.fields and name not in OWN_COLUMNS:
                     self._warn_of_loss(name)
             reasons = [answer.reasons(", ")] if answers.explain else []
-            writer.writerow([*own, answer.label, answer.rounded, *safe(reasons)])
-        return text.getvalue()
+            rows.append([*own, answer.label, answer.rounded, *map(safe_cell, reasons)])
+        return csv_text(rows)
 
     def _warn_of_loss(self, name: str) -> None:
         if not self._has_warned:

@@ -2,45 +2,76 @@
 
 import bisect
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from spamlogit.base.arrays import Flags, Indices
 from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, quoted, warn
-from spamlogit.base.labels import Labels, canonical
-from spamlogit.base.messages import Message
-from spamlogit.sources.decoding import Encoding, repaired
+from spamlogit.base.messages import Message, MessageStore, SpooledMessages
+from spamlogit.sources.decoding import Repairs
+from spamlogit.sources.mailboxes.fields import mail_field
 from spamlogit.sources.messages import read_messages
 from spamlogit.sources.options import ReadOptions
-from spamlogit.sources.records import warn_of_unreadable
+from spamlogit.sources.records import Batch, Record, warn_of_unreadable
 from spamlogit.sources.streams import STDIN, name_of
-from spamlogit.sources.tables.labelled import LabelledRows, read_labelled_table
+from spamlogit.sources.tables.json_lines import cell_of
+from spamlogit.sources.tables.labelled import LabelledTable
 
-# Applied to each mail as it is read. A caller that knows the model's format passes its way of
-# making text, so that an archive's attachments need not fit in memory.
-MailKeeper = Callable[[bytes], Message]
+# Applied to the batches as they are read. A caller that knows the model's format passes its way
+# of making text, so that an archive's attachments need not fit in memory.
+MailKeeper = Callable[[Iterable[Sequence[Message]]], Iterator[Sequence[Message]]]
+
+
+@dataclass
+class Source:
+    path: str
+    start: int  # the index of its first message
+    locate: Callable[[int], str]  # from the index of a message within it
+    column_names: Sequence[str] = ()
+    columns_found: set[str] = field(default_factory=set)
 
 
 @dataclass
 class Dataset:
-    messages: list[Message] = field(default_factory=list)
+    messages: MessageStore = field(default_factory=list)
     is_spam: Flags = field(default_factory=lambda: np.zeros(0, bool))
     skipped: int = 0
     mail_count: int = 0
     table_rows: int = 0  # these come first, and then the spam and the ham that were given apart
     notes: list[str] = field(default_factory=list)
-    _starts: list[int] = field(default_factory=list)
-    _locators: list[Callable[[int], str]] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # `ReadOptions.other_columns`
+    picked: dict[int, str] = field(default_factory=dict)  # why `label` asked about those rows
 
     @property
     def is_mail(self) -> bool:
         return 2 * self.mail_count > len(self.messages)
 
+    def source_of(self, index: int) -> Source:
+        return self.sources[bisect.bisect(self.sources, index, key=lambda s: s.start) - 1]
+
     def source(self, index: int) -> str:
-        part = bisect.bisect(self._starts, index) - 1
-        return self._locators[part](index - self._starts[part])
+        source = self.source_of(index)
+        return source.locate(index - source.start)
+
+    def files(self) -> list[str]:
+        """The path that each message was given under."""
+        return [self.source_of(index).path for index in range(len(self.messages))]
+
+    def column(self, name: str, asked: str) -> list[str]:
+        """It is blank for the sources that lack it, unless all do."""
+        lacking = [source for source in self.sources if name not in source.columns_found]
+        if len(lacking) == len(self.sources):
+            names = listed([quoted(found) for found in lacking[0].column_names], 20)
+            raise SpamlogitError(
+                f"{name_of(lacking[0].path)}: {parameter(asked, quoted(name))} is not one of the "
+                "columns, or of a mail's headers" + f"\ncolumns: {names}" * bool(names)
+            )
+        if lacking:
+            warn(f"no column {quoted(name)} in {listed([name_of(s.path) for s in lacking], 3)}")
+        return self.columns[name]
 
     def teaching_order(self) -> Indices:
         """The tables' rows as they stand, and then the two classes evenly interleaved."""
@@ -51,15 +82,12 @@ class Dataset:
         interleaved = self.table_rows + share_before.argsort(kind="stable")
         return np.append(np.arange(self.table_rows), interleaved)
 
-    def add(
-        self, path: str, messages: Sequence[Message], is_spam: Flags, locate: Callable[[int], str]
-    ) -> None:
-        self._starts.append(len(self.messages))
-        self._locators.append(locate)
-        self.messages += messages
+    def close_source(self, source: Source, is_spam: Flags) -> None:
+        """Once its messages have been added."""
+        self.sources.append(source)
         self.is_spam = np.append(self.is_spam, is_spam)
         spam = int(is_spam.sum())
-        self.notes.append(f"{name_of(path)}: {spam:,} spam, {len(messages) - spam:,} ham")
+        self.notes.append(f"{name_of(source.path)}: {spam:,} spam, {len(is_spam) - spam:,} ham")
 
 
 def load_dataset(
@@ -67,7 +95,8 @@ def load_dataset(
     spam: Sequence[str] = (),
     ham: Sequence[str] = (),
     options: ReadOptions | None = None,
-    keep_mail: MailKeeper = bytes,
+    keep_mail: MailKeeper = iter,
+    into: MessageStore | None = None,
 ) -> Dataset:
     options = options or ReadOptions()
     paths = [*tables, *spam, *ham]
@@ -78,10 +107,10 @@ def load_dataset(
         )
     if paths.count(STDIN) > 1:
         raise SpamlogitError("standard input can be read only once, but - is given twice")
-    dataset = Dataset()
+    dataset = Dataset([] if into is None else into, columns={n: [] for n in options.other_columns})
     labels_met: set[str] = set()
     for path in tables:
-        labels_met |= _add_table(dataset, path, options)
+        labels_met.update(_add_table(dataset, path, options))
     dataset.table_rows = len(dataset.messages)
     if tables and (unmet := options.labels.spam_labels - labels_met):
         found = listed([quoted(label) for label in sorted(labels_met)])
@@ -92,83 +121,83 @@ def load_dataset(
         warn(message)
     for is_spam, class_paths in (True, spam), (False, ham):
         for path in class_paths:
-            _add_class(dataset, path, is_spam, options, keep_mail)
+            _OneClass(dataset, path, is_spam, options).add(keep_mail)
     return dataset
 
 
-def _add_table(dataset: Dataset, path: str, options: ReadOptions) -> set[str]:
+def _add_table(dataset: Dataset, path: str, options: ReadOptions) -> list[str]:
     """Returns the labels that it met."""
     if os.path.isdir(path):
         raise SpamlogitError(
             f"{path}: this is a folder; name the tables in it, or give it with "
             f"{parameter('spam')} or {parameter('ham')}"
         )
-    rows = read_labelled_table(path, options)
-    lines = rows.lines
-    _repair(rows.texts, lambda index: f"line {lines[index]}", rows.name, options.encoding)
-    meanings = _meanings(rows, options.labels)
-    is_spam = np.fromiter(map(meanings.__getitem__, rows.labels), bool, len(rows.labels))
-    dataset.notes += rows.notes
-    dataset.add(path, rows.texts, is_spam, lambda index: f"{path}:{lines[index]}")
-    dataset.skipped += sum(map(len, rows.skipped.values()))
-    return set(map(canonical, meanings))
+    table, start = LabelledTable(path, options), len(dataset.messages)
+    for texts in table.texts():
+        dataset.messages.extend(texts)
+    for name, values in table.columns.items():
+        dataset.columns[name] += values
+    dataset.picked.update(enumerate(table.picked, start))
+    dataset.notes += table.notes
+    dataset.skipped += sum(map(len, table.skipped.values()))
+    lines = table.lines
+    source = Source(
+        path, start, lambda at: f"{path}:{lines[at]}", table.column_names, table.columns_found
+    )
+    dataset.close_source(source, np.frombuffer(table.is_spam, bool))
+    return table.labels
 
 
-def _meanings(rows: LabelledRows, labels: Labels) -> dict[str, bool | None]:
-    meanings = {label: labels.is_spam(label) for label in dict.fromkeys(rows.labels)}
-    for label, meaning in meanings.items():
-        if meaning is None:
-            found = listed([quoted(name, 20) for name in dict.fromkeys(map(canonical, meanings))])
-            raise SpamlogitError(
-                f"{rows.name}:{rows.lines[rows.labels.index(label)]}: unknown label "
-                f"{quoted(label)}; name those that mean spam with {parameter('spam_label')}\n"
-                f"labels found: {found}"
+class _OneClass:
+    """A file, mailbox or folder whose messages all have one label."""
+
+    def __init__(self, dataset: Dataset, path: str, is_spam: bool, options: ReadOptions) -> None:
+        self._dataset, self._is_spam, self._options = dataset, is_spam, options
+        self._places = SpooledMessages[str](budget=10_000_000)
+        self._source = Source(path, len(dataset.messages), self._places.__getitem__)
+        self._name, self._other_name = ("spam", "ham") if is_spam else ("ham", "spam")
+        self._repairs = Repairs(options.encoding, name_of(path))
+        self._unreadable: list[str] = []
+        self._contradicted = 0
+
+    def add(self, keep_mail: MailKeeper) -> None:
+        dataset, path = self._dataset, self._source.path
+        batches = read_messages(path, self._options, role="spam" if self._is_spam else "ham")
+        for messages in keep_mail(map(self._usable, batches)):
+            dataset.messages.extend(messages)
+        if self._contradicted:
+            warn(
+                f"{name_of(path)}: {counted(self._contradicted, 'row')} labelled "
+                f"{self._other_name} will count as {self._name}; give a labelled table as DATA, "
+                f"without {parameter(self._name)}"
             )
-    return meanings
+        warn_of_unreadable(self._unreadable)
+        if not (count := len(self._places)):
+            raise SpamlogitError(f"{name_of(path)}: it holds no messages")
+        self._repairs.report(count)
+        dataset.skipped += len(self._unreadable)
+        dataset.close_source(self._source, np.full(count, self._is_spam))
 
-
-def _add_class(
-    dataset: Dataset, path: str, is_spam: bool, options: ReadOptions, keep_mail: MailKeeper
-) -> None:
-    name, other_name = ("spam", "ham") if is_spam else ("ham", "spam")
-    texts: list[str] = []  # blank in a mail's place
-    mails: dict[int, Message] = {}
-    sources, unreadable, contradicted = [], [], 0
-    for batch in read_messages(path, options, role="spam" if is_spam else "ham"):
-        for source, message, fields, problem in map(batch.record, range(len(batch.messages))):
-            if problem:
-                unreadable.append(f"{source} ({problem})")
-            elif isinstance(message, bytes):
-                mails[len(texts)] = keep_mail(message)
-                texts.append("")
-                sources.append(source)
-            elif message.strip():
-                texts.append(message)
-                sources.append(source)
-                contradicted += bool(fields and other_name in fields.values())
-    if contradicted:
-        warn(
-            f"{name_of(path)}: {counted(contradicted, 'row')} labelled {other_name} will count as "
-            f"{name}; give a labelled table as DATA, without {parameter(name)}"
+    def _usable(self, batch: Batch) -> list[Message]:
+        records = list(map(batch.record, range(len(batch.messages))))
+        self._unreadable += (f"{r.source} ({r.problem})" for r in records if r.problem)
+        records = [r for r in records if not r.problem and (r.is_mail or r.message.strip())]
+        self._contradicted += sum(
+            self._other_name in r.fields.values() for r in records if r.fields
         )
-    warn_of_unreadable(unreadable)
-    if not texts:
-        raise SpamlogitError(f"{name_of(path)}: it holds no messages")
-    _repair(texts, sources.__getitem__, name_of(path), options.encoding)
-    dataset.skipped += len(unreadable)
-    dataset.mail_count += len(mails)
-    messages = [mails.get(index, text) for index, text in enumerate(texts)]
-    dataset.add(path, messages, np.full(len(texts), is_spam), sources.__getitem__)
+        self._dataset.mail_count += sum(record.is_mail for record in records)
+        self._places.extend([record.source for record in records])
+        for name, values in self._dataset.columns.items():
+            found = [_field_of(record, name) for record in records]
+            values += (value or "" for value in found)
+            if set(found) - {None}:
+                self._source.columns_found.add(name)
+        texts = [r.message if isinstance(r.message, str) else "" for r in records]
+        self._repairs.apply(texts, lambda index: records[index].source)
+        return [text or record.message for text, record in zip(texts, records, strict=True)]
 
 
-def _repair(texts: list[str], locate: Callable[[int], str], name: str, encoding: Encoding) -> None:
-    """Replaces undecodable bytes in place, and says so."""
-    damaged = encoding.damaged(texts, name)
-    for index in damaged:
-        texts[index] = repaired(texts[index])
-    if damaged:
-        warn(
-            f"{name}: replaced bytes that are not {encoding.name} in "
-            f"{counted(len(damaged), 'message')}, first at {locate(damaged[0])}; "
-            f"name the encoding with {parameter('encoding')} (cp1252?)"
-        )
+def _field_of(record: Record, name: str) -> str | None:
+    if isinstance(record.message, bytes):
+        return mail_field(record.message, name)
+    return cell_of(record.fields or {}, name)

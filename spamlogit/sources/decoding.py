@@ -5,10 +5,11 @@ it, where most messages have such a mark: a model or a figure made from that wou
 """
 
 import codecs
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 
-from spamlogit.base.errors import SpamlogitError, parameter
+from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -34,17 +35,38 @@ class Encoding:
     def is_damaged(self, text: str) -> bool:
         return not text.isascii() and self._mark.search(text) is not None
 
-    def damaged(self, texts: Sequence[str], source: str) -> list[int]:
-        """The places of the texts that did not decode. It raises if they are most."""
-        found = [
-            at for at, text in enumerate(texts) if not text.isascii() and self.is_damaged(text)
-        ]
-        if 2 * len(found) > len(texts):
+
+class Repairs:
+    """Replaces the undecodable bytes of one labelled source, and accounts for them."""
+
+    def __init__(self, encoding: Encoding, source: str) -> None:
+        self._encoding, self._source = encoding, source
+        self._count, self._first_place = 0, ""
+
+    def apply(self, texts: list[str], locate: Callable[[int], str]) -> None:
+        """In place."""
+        if self._encoding.is_damaged("".join(itertools.filterfalse(str.isascii, texts))):
+            for index, text in enumerate(texts):
+                if self._encoding.is_damaged(text):
+                    texts[index] = repaired(text)
+                    self._count += 1
+                    self._first_place = self._first_place or locate(index)
+
+    def refuse_if_most_of(self, messages: int) -> None:
+        if 2 * self._count > messages:
             raise SpamlogitError(
-                f"{source}: most of it is not {self.name} text; name its encoding with "
-                f"{parameter('encoding')} (such as utf-16, cp1252, cp1251 or gbk)"
+                f"{self._source}: most of it is not {self._encoding.name} text; name its encoding "
+                f"with {parameter('encoding')} (such as utf-16, cp1252, cp1251 or gbk)"
             )
-        return found
+
+    def report(self, messages: int) -> None:
+        self.refuse_if_most_of(messages)
+        if self._count:
+            warn(
+                f"{self._source}: replaced bytes that are not {self._encoding.name} in "
+                f"{counted(self._count, 'message')}, first at {self._first_place}; "
+                f"name the encoding with {parameter('encoding')} (cp1252?)"
+            )
 
 
 def repaired(text: str) -> str:

@@ -10,9 +10,9 @@ from spamlogit.sources.mailboxes.selection import Role, Selection
 from spamlogit.sources.options import ReadOptions
 from spamlogit.sources.records import Batch, Record
 from spamlogit.sources.streams import name_of, open_bytes, suffix_of
-from spamlogit.sources.tables.detect import TABLE_SUFFIXES, can_tell, unlabelled_reader
-from spamlogit.sources.tables.head import Head
+from spamlogit.sources.tables.detect import TABLE_SUFFIXES
 from spamlogit.sources.tables.rows import Rows
+from spamlogit.sources.tables.table import Table, open_table
 
 BATCH_CHARS = 200_000
 
@@ -33,17 +33,11 @@ def _read(path: str, options: ReadOptions, selection: Selection) -> Iterator[Bat
         if may_be_mail and (mail := read_mail_file(stream, path, selection)):
             yield from _batched(mail)
             return
-        head = Head(stream, path, options.encoding)
-        if os.path.isfile(path):
-            head.read_sample()
+        table = open_table(stream, path, options, labelled=False)
+        if isinstance(table, Table):
+            yield from (_as_batch(rows, path) for rows in table.rows)
         else:
-            while not can_tell(head.sample, options) and head.read_more():
-                pass
-        if reader := unlabelled_reader(head.sample, options):
-            for rows in reader.read(head.batches()):
-                yield _as_batch(rows, path)
-        else:
-            for first, lines, overflow in head.batches():
+            for first, lines, overflow in table.batches():
                 yield Batch(lines, path=path, first_line=first, overflow=overflow)
 
 

@@ -12,3 +12,10 @@ class ReadOptions:
     label_column: str | None = None
     labels: Labels = field(default_factory=Labels)
     encoding: Encoding = field(default_factory=Encoding)
+    sheet: str | None = None
+    other_columns: tuple[str, ...] = ()  # whose values are wanted too
+
+    @property
+    def text_choices(self) -> list[str]:
+        """What `text_column` may name: one column, or else several with commas between."""
+        return [self.text_column, *self.text_column.split(",")] if self.text_column else []

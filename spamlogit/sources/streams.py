@@ -13,7 +13,7 @@ from typing import cast
 from spamlogit.base.errors import SpamlogitError, parameter
 
 STDIN = "-"
-_SAVE_AS_CSV = "a spreadsheet workbook; save the sheet as CSV (UTF-8) and give that"
+_SAVE_AS_CSV = "a spreadsheet workbook; save it as xlsx or CSV, and name that file itself"
 NOT_TEXT = [
     (rb"(?s)PK\x03\x04.*(\[Content_Types\]\.xml|xl/|docProps/|opendocument\.spread)", _SAVE_AS_CSV),
     (rb"\xd0\xcf\x11\xe0", _SAVE_AS_CSV),
@@ -21,7 +21,7 @@ NOT_TEXT = [
     (rb"(?s).{257}ustar[ \0]", "a tar archive; unpack it and give the files inside"),
     (rb"\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|7z\xbc\xaf", "compressed, but not by gzip; unpack it"),
     (rb"%PDF-", "a PDF document; give the messages as a table"),
-    (rb"PAR1\x15", "a Parquet file; export it as CSV or JSON Lines"),
+    (rb"PAR1\x15", "a Parquet file; name it by itself"),
     (rb"(?s)\x80.{1,40}spamlogit model", f"a model; name a model with {parameter('model')}"),
     (
         rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head)[ >]",

@@ -4,12 +4,13 @@ The tests hold these to scikit-learn's, whose import alone takes longer than tra
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats
+from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.stats.intervals import mcc_interval, mean_interval, wilson
 from spamlogit.stats.probabilities import is_blocked
 
@@ -66,14 +67,23 @@ def figures_of(predictions: Predictions) -> Figures:
 
 
 def pooled_figures(folds: list[Predictions]) -> Figures:
+    return replace(_figures(*_pooled(folds)), folds=list(map(figures_of, folds)))
+
+
+def figures_among(folds: list[Predictions], subsets: Iterable[Indices]) -> list[Figures]:
+    """For each list of places in the folds, laid end to end."""
+    is_spam, probabilities, threshold, blocked = _pooled(folds)
+    return [_figures(is_spam[at], probabilities[at], threshold, blocked[at]) for at in subsets]
+
+
+def _pooled(folds: list[Predictions]) -> tuple[Flags, Floats, float, Flags]:
     """Each fold's verdicts come from its own threshold; the result gives their median."""
-    pooled = _figures(
+    return (
         np.concatenate([fold.is_spam for fold in folds]),
         np.concatenate([fold.probabilities for fold in folds]),
         float(np.median([fold.threshold for fold in folds])),
         np.concatenate([fold.blocked for fold in folds]),
     )
-    return replace(pooled, folds=list(map(figures_of, folds)))
 
 
 def _figures(is_spam: Flags, probabilities: Floats, threshold: float, blocked: Flags) -> Figures:

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spamlogit import __version__
-from spamlogit.base.arrays import Fingerprints, Flags, Floats
-from spamlogit.base.errors import counted, parameter, quoted, warn
+from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
+from spamlogit.base.errors import SpamlogitError, counted, parameter, quoted, warn
 from spamlogit.base.messages import Message
 from spamlogit.base.progress import Progress, no_progress
 from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import originals
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
+from spamlogit.model.scorer import Scorer
 from spamlogit.solver.descent import Fit
-from spamlogit.stats.metrics import Figures
+from spamlogit.stats.metrics import Figures, Predictions, pooled_figures
 from spamlogit.training.boilerplate import find_boilerplate
 from spamlogit.training.fits import Fitter, FoldFits, HoldOutFits
 from spamlogit.training.options import PLENTY_MESSAGES, Options, Settings
@@ -30,6 +31,7 @@ SMALL_CLASS = 50
 # With plenty of messages, and this many of each class, one hold-out says as much as five folds.
 PLENTY_IN_CLASS, HOLD_OUT_SHARE = 2_000, 0.1
 MOST_FINGERPRINTS = 100_000
+SURELY_WRONG, NOISY_SHARE = 0.9, 0.015
 
 
 class Trained(NamedTuple):
@@ -37,12 +39,25 @@ class Trained(NamedTuple):
     fit: Fit
     duplicates: Duplicates
     solver: str
+    held_out: list[Predictions]  # by fold
+    held_out_rows: Indices  # of those, laid end to end
 
     @property
     def notes(self) -> list[str]:
-        if not (copies := self.duplicates.copies):
-            return []
-        return [f"{counted(copies, 'duplicate')}, each validated on the side of its original"]
+        notes = []
+        if copies := self.duplicates.copies:
+            notes.append(
+                f"{counted(copies, 'duplicate')}, each validated on the side of its original"
+            )
+        doubted = sum(
+            int((abs(f.is_spam - f.probabilities) > SURELY_WRONG).sum()) for f in self.held_out
+        )
+        if doubted >= max(5, NOISY_SHARE * len(self.held_out_rows)):
+            notes.append(
+                f"the labels look noisy: held-out models are sure that "
+                f"{doubted / len(self.held_out_rows):.1%} are wrong; `spamlogit audit` lists them"
+            )
+        return notes
 
     def to_json(self) -> dict[str, Any]:
         """What the JSON of `train` says of the run."""
@@ -74,6 +89,8 @@ def train_model(
     groups.check_labels_differ()
 
     validation: Figures | None = None
+    held_out: list[Predictions] = []
+    held_out_rows = np.zeros(0, np.intp)
     tuning, held_out_ham = Tuning(settings.C[0]), 0
     if groups.smaller_class < FOLDS:
         final = fitter.fit_all(tuning.C)
@@ -88,7 +105,12 @@ def train_model(
         calibrates = settings.preset.calibrates and groups.smaller_class >= CALIBRATE_FROM
         tuner = Tuner(fits.held_out, is_spam[fits.rows], fold_of[fits.rows], settings, calibrates)
         tuning = tuner.tune()
-        validation = replace(tuner.validate(), folds=[]) if is_plenty else tuner.validate()
+        held_out, held_out_rows = (
+            tuner.predictions(),
+            fits.rows[tuner.part_of.argsort(kind="stable")],
+        )
+        validation = pooled_figures(held_out)
+        validation = replace(validation, folds=[]) if is_plenty else validation
         final, held_out_ham = fits.final(tuning.C), int((~tuner.is_spam).sum())
     _warn_of_weaknesses(settings, groups, final.fit, held_out_ham, tuning)
     if boilerplate := find_boilerplate(texts, is_spam):
@@ -113,7 +135,42 @@ def train_model(
     }
     scorer = final.scorer.calibrated(tuning.calibration)
     model = Model(NEWEST, scorer, info, _sample(fitter.fingerprints))
-    return Trained(model, final.fit, groups.duplicates, settings.solver)
+    return Trained(model, final.fit, groups.duplicates, settings.solver, held_out, held_out_rows)
+
+
+def held_out_probabilities(
+    texts: Sequence[str], is_spam: Flags, options: Options, *, jobs: int | None, progress: Progress
+) -> tuple[Floats, Fingerprints]:
+    """For every message, from a model that saw neither it nor a copy; and its fingerprint."""
+    check_classes(is_spam)
+    settings = options.settled(len(texts))
+    fitter = Fitter(originals(texts), is_spam, settings, weights=None, jobs=jobs, progress=progress)
+    groups = Groups(fitter.fingerprints, is_spam, options.seed)
+    groups.check_labels_differ()
+    if groups.smaller_class < FOLDS:
+        raise SpamlogitError(
+            f"it takes {FOLDS} distinct messages of each class to hold any out"
+            f"{groups.caveat}; add more"
+        )
+    fold_of = groups.folds(2 if len(texts) >= PLENTY_MESSAGES else FOLDS)
+    fits = FoldFits(fitter, fold_of)
+    tuner = Tuner(
+        fits.held_out,
+        is_spam[fits.rows],
+        fold_of[fits.rows],
+        settings,
+        groups.smaller_class >= CALIBRATE_FROM,
+    )
+    probabilities = np.empty(len(texts))
+    probabilities[fits.rows] = np.concatenate([fold.probabilities for fold in tuner.predictions()])
+    return probabilities, fitter.fingerprints
+
+
+def quick_scorer(texts: Sequence[str], is_spam: Flags) -> Scorer:
+    """One fit, with nothing tuned."""
+    settings = Options().settled(len(texts))
+    fitter = Fitter(texts, is_spam, settings, weights=None, jobs=1, progress=no_progress)
+    return fitter.fit_all(settings.C[0]).scorer
 
 
 def _sample(fingerprints: Fingerprints) -> Fingerprints:
@@ -126,7 +183,10 @@ def _warn_of_weaknesses(
     settings: Settings, groups: Groups, fit: Fit, held_out_ham: int, tuning: Tuning
 ) -> None:
     if conflicts := groups.duplicates.conflicts:
-        warn(f"conflicting labels: {counted(conflicts, 'message')} labelled both spam and ham")
+        warn(
+            f"conflicting labels: {counted(conflicts, 'message')} labelled both spam and ham; "
+            "`spamlogit audit` lists them"
+        )
     if fit.stop != "converged":
         fix = parameter("max_iter" if fit.stop == "iteration limit" else "tol")
         steps = counted(len(fit.history), "iteration")

@@ -8,7 +8,7 @@ import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.model.scorer import Calibration, Scores
-from spamlogit.stats.metrics import Figures, Predictions, log_losses, pooled_figures
+from spamlogit.stats.metrics import Predictions, log_losses
 from spamlogit.stats.probabilities import sigmoid
 from spamlogit.training.calibration import fit_platt, threshold_for
 from spamlogit.training.fits import HeldOut
@@ -49,19 +49,16 @@ class Tuner:
         threshold = threshold_for(self._probabilities(best)[rows & ~self.is_spam], rate)
         return best._replace(calibration=best.calibration._replace(threshold=threshold))
 
-    def predictions(self) -> dict[int, Predictions]:
+    def predictions(self) -> list[Predictions]:
         """By part. Each is judged under the tuning that the other parts give."""
-        found = {}
+        found = []
         for part in np.bincount(self.part_of).nonzero()[0].tolist():
             tuning, rows = self.tune(leave_out=part), self.part_of == part
             probabilities = self._probabilities(tuning)[rows]
-            found[part] = Predictions(
-                self.is_spam[rows], probabilities, tuning.calibration.threshold
+            found.append(
+                Predictions(self.is_spam[rows], probabilities, tuning.calibration.threshold)
             )
         return found
-
-    def validate(self) -> Figures:
-        return pooled_figures(list(self.predictions().values()))
 
     def _calibrated(self, C: float, leave_out: int) -> Tuning:
         if not self.calibrates:

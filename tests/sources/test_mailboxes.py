@@ -5,6 +5,7 @@ import pytest
 
 from spamlogit import SpamlogitError, SpamlogitWarning
 from spamlogit.mail.text_v1 import mail_text
+from spamlogit.model.formats import FORMATS
 from spamlogit.sources.dataset import load_dataset
 from spamlogit.sources.mailboxes import mbox as splitter
 from tests.support import CASES, mail, mbox
@@ -24,7 +25,7 @@ def test_every_container_gives_the_same_text():
         put(f"folder/{number}.eml", raw.replace(b">From", b"From"))
         put(f"maildir/cur/{number}:2,S", raw)
     for path in "box", "box.gz", "export", "folder", "maildir":
-        dataset = load_dataset([], [path], keep_mail=mail_text)
+        dataset = load_dataset([], [path], keep_mail=FORMATS[1].texts_of_batches)
         assert (dataset.messages, dataset.is_mail) == (list(map(mail_text, mails)), True)
     assert load_dataset([], ["box"]).source(1) == "box:2"
 

@@ -1,6 +1,6 @@
 """What a format decides: everything between a message and its score."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -20,3 +20,6 @@ class Format:
         if not any(issubclass(kind, bytes) for kind in set(map(type, messages))):
             return cast(Sequence[str], messages)
         return [self.mail_text(m) if isinstance(m, bytes) else m for m in messages]
+
+    def texts_of_batches(self, batches: Iterable[Sequence[Message]]) -> Iterator[Sequence[str]]:
+        return map(self.texts, batches)

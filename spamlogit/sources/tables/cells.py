@@ -3,11 +3,12 @@
 import contextlib
 import csv
 import itertools
-import pickle
 from collections.abc import Iterable, Iterator
 
 from spamlogit.base.labels import Labels
 from spamlogit.base.limits import LINE_CHARS
+from spamlogit.base.messages import BYTES_OF_A_STRING
+from spamlogit.base.scratch import Spool
 from spamlogit.sources.lines import Lines
 from spamlogit.sources.tables.dialect import Dialect, long_fields, tsv_is_quoted
 from spamlogit.sources.tables.rows import TOO_LONG
@@ -26,7 +27,7 @@ def split_rows(
     quoted, splitter = dialect.quoted, _QuotedSplitter(dialect)
     for first, lines, _ in batches:
         if quoted is None:
-            quoted = tsv_is_quoted(lines, labels)
+            quoted = tsv_is_quoted([lines], labels)
         if quoted:
             yield from splitter.split(first, lines)
         else:
@@ -44,19 +45,11 @@ class _OpenRow:
     """The lines of a row whose quote is still open. Past the limit they wait on disk."""
 
     def __init__(self, number: int, line: str) -> None:
-        import tempfile
-
         self.number, self.first_line = number, line
-        self._spool = tempfile.SpooledTemporaryFile(LINE_CHARS)  # noqa: SIM115
+        self.later_lines: Spool[list[str]] = Spool(LINE_CHARS)
 
     def add(self, lines: list[str]) -> None:
-        pickle.dump(lines, self._spool)
-
-    def later_lines(self) -> Iterator[list[str]]:
-        with self._spool, contextlib.suppress(EOFError):
-            self._spool.seek(0)
-            while True:
-                yield pickle.load(self._spool)
+        self.later_lines.append(lines, sum(map(len, lines)) + BYTES_OF_A_STRING * len(lines))
 
 
 class _QuotedSplitter:
@@ -89,7 +82,7 @@ class _QuotedSplitter:
             return
         self._open, number = None, row.number + 1
         yield [(row.number, problem)]
-        for lines in row.later_lines():
+        for lines in row.later_lines:
             with long_fields():
                 found = [self._parse([line]) for line in lines]
             yield [(at, problem if c is None else c) for at, c in enumerate(found, number)]
@@ -127,7 +120,7 @@ class _QuotedSplitter:
                 row.add(lines[start:at])
                 if isinstance(ending, str):
                     return at, ending
-                held = itertools.chain.from_iterable(row.later_lines())
+                held = itertools.chain.from_iterable(row.later_lines)
                 whole = self._parse(itertools.chain([row.first_line], held, [line]))
                 rows.append((row.number, whole or BAD_QUOTE))
                 self._open = None

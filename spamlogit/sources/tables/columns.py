@@ -86,8 +86,8 @@ class Columns:
             return self._chosen(self._options.label_column, LABEL_COLUMN)
         others = [i for i in self._all if not is_text_name(self._names[i])]
         if self._options.text_column is not None:
-            text = self._chosen(self._options.text_column, TEXT_COLUMN)
-            others = [i for i in self._all if i != text]
+            texts = self._chosen_texts(self._options.text_column)
+            others = [i for i in self._all if i not in texts]
         named = [i for i in others if is_label_name(self._names[i])]
         known = [i for i in others if self._holds_labels(i)]
         if not self._has_header:  # a few labels may have been pushed along by text that spilt
@@ -97,15 +97,25 @@ class Columns:
         # A column of 0 and 1 may be any flag, so it yields to one whose name or words say more.
         by_name = [i for i in named if i in known or _words(self._names[i]) in SURE_LABEL_NAMES]
         certain = sorted({*spelt_out, *by_name})
-        found = certain or named or known or repetitive
+        found = (
+            certain or named or known or [i for i in others if self._has_meanings(i)] or repetitive
+        )
         return self._only(found, "label", LABEL_COLUMN)
 
-    def text(self, label: int | None) -> int:
-        if self._options.text_column is not None:
-            text = self._chosen(self._options.text_column, TEXT_COLUMN)
-            if text == label:
-                raise SpamlogitError(f"{TEXT_COLUMN} and {LABEL_COLUMN} name the same column")
-            return text
+    def texts(self, label: int | None) -> list[int]:
+        """The columns that are joined to make the text."""
+        if (choice := self._options.text_column) is None:
+            return [self._likeliest_text(label)]
+        if label in (texts := self._chosen_texts(choice)):
+            raise SpamlogitError(f"{TEXT_COLUMN} and {LABEL_COLUMN} name the same column")
+        return texts
+
+    def _chosen_texts(self, choice: str) -> list[int]:
+        is_one_name = any(is_named(name, choice) for name in self._names)
+        choices = [choice] if is_one_name else choice.split(",")
+        return [self._chosen(one.strip(), TEXT_COLUMN) for one in choices]
+
+    def _likeliest_text(self, label: int | None) -> int:
         others = [i for i in self._all if i != label]
         if named := [i for i in others if is_text_name(self._names[i])]:
             return self._only([i for i in named if self._values[i]] or named, "text", TEXT_COLUMN)
@@ -118,6 +128,13 @@ class Columns:
 
     def _holds_labels(self, column: int) -> bool:
         return _share([self._options.labels.is_known(v) for v in self._values[column]]) >= 0.5
+
+    def _has_meanings(self, column: int) -> bool:
+        labels, values = self._options.labels, self._values[column]
+        return (
+            not labels.spam_labels
+            and _share([labels.is_spam(v) is not None for v in values]) >= 0.5
+        )
 
     def _holds_class_names(self, column: int) -> bool:
         return _share([canonical(v) in CLASS_NAMES for v in self._values[column]]) >= 0.5

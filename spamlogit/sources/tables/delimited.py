@@ -1,19 +1,23 @@
-"""Reads CSV and TSV."""
+"""Reads rows of cells: those of CSV and TSV, or of a sheet."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from spamlogit.base.labels import Labels
+from spamlogit.base.messages import BYTES_OF_A_STRING
+from spamlogit.base.scratch import Spool
 from spamlogit.sources.lines import Lines
 from spamlogit.sources.tables.cells import CellRow, split_rows
-from spamlogit.sources.tables.dialect import find_dialect, holds_a_row
+from spamlogit.sources.tables.dialect import Dialect, tsv_is_quoted
 from spamlogit.sources.tables.grid import filled_width
 from spamlogit.sources.tables.layout import Layout
 from spamlogit.sources.tables.rows import Problem, Rows
+from spamlogit.sources.tables.spreadsheet import has_guarded_cells, unguarded
 
+TSV_BYTES_IN_MEMORY = 30_000_000
 TOO_FEW_COLUMNS = Problem("it has too few columns", skipped="with too few columns")
 REPEATED_HEADER = Problem("it repeats the header", skipped="repeating the header")
 
@@ -25,20 +29,26 @@ class DelimitedReader:
 
     def read(self, batches: Iterable[Lines]) -> Iterator[Rows]:
         for cell_rows in split_rows(batches, self.layout.dialect, self.labels):
-            yield self._rows(cell_rows)
+            yield self.rows_of(cell_rows)
 
-    def for_whole_file(self, lines: Sequence[str]) -> Self:
-        """Whether a TSV's quotes are quoting can turn on its last line."""
+    def for_whole_file(self, batches: Iterator[Lines]) -> tuple[Self, Iterator[Lines]]:
+        """Whether a TSV's quotes are quoting can turn on its last line. The lines come back too."""
         if self.layout.dialect.delimiter != "\t":
-            return self
-        dialect = find_dialect(lines, "\t", self.labels, complete=True)
-        return replace(self, layout=replace(self.layout, dialect=dialect))
+            return self, batches
+        kept: Spool[list[str]] = Spool(TSV_BYTES_IN_MEMORY)
+        firsts = []
+        for first, lines, _ in batches:
+            kept.append(lines, sum(map(len, lines)) + BYTES_OF_A_STRING * len(lines))
+            firsts.append(first)
+        dialect = Dialect("\t", quoted=tsv_is_quoted(kept, self.labels, complete=True))
+        return replace(self, layout=replace(self.layout, dialect=dialect)), map(Lines, firsts, kept)
 
-    def _rows(self, cell_rows: list[CellRow]) -> Rows:
+    def rows_of(self, cell_rows: list[CellRow]) -> Rows:
         layout, rows = self.layout, Rows(self._fields)
         text_at, label_at = layout.text, layout.label
         needed = max(text_at, label_at or 0) + 1
         label_name, text_name = self._labelled_header
+        is_guarded, is_joined = has_guarded_cells(layout.header or ()), len(layout.texts) > 1
         for line, cells in cell_rows:
             if line < layout.first_line:
                 continue
@@ -59,10 +69,40 @@ class DelimitedReader:
                 rows.add_bad(line, REPEATED_HEADER, cells)
                 continue
             has_lines = "\n" in text or "\r" in text
-            if has_lines and holds_a_row(text, layout.dialect.delimiter, self.labels):
+            if has_lines and self._hides_rows(text):
                 rows.hiding_rows.append(line)
+            if is_guarded:
+                cells = list(map(unguarded, cells))
+                text = cells[text_at]
+            if is_joined:
+                text = "\n".join(filter(None, (cells[column] for column in layout.texts)))
             rows.add(line, text, label, cells)
         return rows
+
+    def _hides_rows(self, text: str) -> bool:
+        """Between two stray quotes, every line is a row of this table, with its label in place."""
+        layout, delimiter = self.layout, self.layout.dialect.delimiter
+        if not delimiter:
+            return False
+
+        def is_a_row(line: str, place: int) -> bool:
+            cells = line.split(delimiter)
+            if len(cells) < (2 if place < 0 else max(place + 1, 2)) or len(cells) < -place:
+                return False
+            if _is_prose(cells, place) and not layout.dialect.padded:
+                return False
+            if len(layout.label_values) > 1:
+                return cells[place] in layout.label_values
+            return self.labels.is_known(cells[place])
+
+        lines, label = [line for line in text.splitlines() if line.strip()], layout.label
+        if label is None:
+            tries = [(lines[1:], 0), (lines[:-1], -1)]
+        else:
+            tries = [
+                (lines[1:], label) if label < layout.text else (lines[:-1], label - layout.width)
+            ]
+        return any(some and all(is_a_row(line, place) for line in some) for some, place in tries)
 
     @cached_property
     def _labelled_header(self) -> tuple[str | None, str | None]:
@@ -75,9 +115,10 @@ class DelimitedReader:
     def _mended(self, cells: list[str]) -> list[str]:
         """A row that is too wide, with the text that spilt over its neighbours joined back."""
         layout = self.layout
-        if (
-            layout.text < layout.width - 1
-        ):  # later columns were pushed along, unless they look right
+        if not layout.dialect.delimiter:
+            return cells
+        # Later columns were pushed along, unless they look right.
+        if layout.text < layout.width - 1:
             if layout.label is not None and layout.label > layout.text:
                 if self.labels.is_known(cells[layout.label]):
                     return cells
@@ -98,6 +139,13 @@ class DelimitedReader:
         if len(cells) > len(names) and any(cells[len(names) :]):
             names = _distinct_names(names, len(cells))
         return dict(zip(names, itertools.chain(cells, itertools.repeat("")), strict=False))
+
+
+def _is_prose(cells: list[str], place: int) -> bool:
+    """`No, thanks`, `on May 5, 1` or `1,000 coins`: that comma is the text's own."""
+    after_comma = cells[place if place < 0 else min(place + 1, len(cells) - 1)]
+    is_thousands = cells[place].isdecimal() and after_comma[:3].isdecimal() and place >= 0
+    return after_comma.startswith(" ") or is_thousands
 
 
 def _distinct_names(header: list[str], width: int) -> list[str]:

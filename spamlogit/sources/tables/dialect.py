@@ -2,7 +2,8 @@
 
 import contextlib
 import csv
-from collections import deque
+import itertools
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from spamlogit.base.limits import LINE_CHARS
 
 
 class Dialect(NamedTuple):
-    delimiter: str
+    delimiter: str  # none, where the cells came ready split
     quoted: bool | None = True  # None until a field opens with a quote
     padded: bool = False  # a space follows each delimiter
 
@@ -35,7 +36,7 @@ def find_dialect(
     lines: Sequence[str], delimiter: str, labels: Labels, complete: bool = False
 ) -> Dialect:
     if delimiter == "\t":
-        return Dialect(delimiter, quoted=tsv_is_quoted(lines, labels, complete))
+        return Dialect(delimiter, quoted=tsv_is_quoted([lines], labels, complete))
     if delimiter == "|" and _has_stray_quotes_only(lines):
         return Dialect(delimiter, quoted=False)
     # A space after the delimiter matters only where it hides an opening quote.
@@ -57,7 +58,7 @@ def _has_stray_quotes_only(lines: Sequence[str]) -> bool:
     return False
 
 
-def holds_a_row(cell: str, delimiter: str, labels: Labels) -> bool:
+def _holds_a_row(cell: str, delimiter: str, labels: Labels) -> bool:
     """Whether a quoted cell seems to have swallowed a labelled line."""
     lines = cell.splitlines()
     starts = (line.partition(delimiter)[0] for line in lines[1:] if delimiter in line)
@@ -65,48 +66,61 @@ def holds_a_row(cell: str, delimiter: str, labels: Labels) -> bool:
     return any(map(labels.is_known, starts)) or any(map(labels.is_known, ends))
 
 
-def tsv_is_quoted(lines: Sequence[str], labels: Labels, complete: bool = False) -> bool | None:
+def tsv_is_quoted(
+    batches: Iterable[Sequence[str]], labels: Labels, complete: bool = False
+) -> bool | None:
     """Most TSV has no quoting, and a text may open with `"`. Spreadsheets and pandas do quote.
 
     Quotes count as quoting only if a CSV writer could have put every one of them there.
-    None means that these lines, which are not the complete file, do not tell.
+    None means that these lines, which are not the complete file, do not tell. They are read twice.
     """
-    if not any(line.startswith('"') or '\t"' in line for line in lines):
-        return False if complete or any('"' in line for line in lines) else None
-    with long_fields():
-        return _a_writer_put_every_quote(lines, labels, complete)
+    has_quote = False
+    for lines in batches:
+        if '"' in (text := "".join(lines)):
+            has_quote = True
+            if '\t"' in text or any(line.startswith('"') for line in lines):
+                with long_fields():
+                    every_line = itertools.chain.from_iterable(batches)
+                    return _a_writer_put_every_quote(every_line, labels, complete)
+    return False if complete or has_quote else None
 
 
-def _a_writer_put_every_quote(lines: Sequence[str], labels: Labels, complete: bool) -> bool:
-    reader = Dialect("\t").reader(lines)
-    needlessly_quoted: dict[int, list[str]] = {}
-    bare: dict[int, list[str]] = {}
-    start = 0
+def _a_writer_put_every_quote(lines: Iterator[str], labels: Labels, complete: bool) -> bool:
+    of_row: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            of_row.append(line)
+            yield line
+
+    # By column: whether such cells hold a comma.
+    needlessly_quoted: defaultdict[int, set[bool]] = defaultdict(set)
+    bare: defaultdict[int, set[bool]] = defaultdict(set)
+    was_quoted = False
     try:
-        for cells in reader:
-            raw, place = "".join(lines[start : reader.line_num]), 0
-            if reader.line_num > start + 1 and any(holds_a_row(c, "\t", labels) for c in cells):
+        for number, cells in enumerate(Dialect("\t").reader(remembered())):
+            raw, place = "".join(of_row), 0
+            if len(of_row) > 1 and any(_holds_a_row(cell, "\t", labels) for cell in cells):
                 return False
             for column, cell in enumerate(cells):
                 if not raw.startswith('"', place):
                     if '"' in cell and len(cells) > 1:
                         return False
-                    if start and cell and not labels.is_known(cell):
-                        bare.setdefault(column, []).append(cell)
+                    if number and cell and not labels.is_known(cell):
+                        bare[column].add("," in cell)
                     place += len(cell) + 1
                     continue
-                if cell and start and not any(special in cell for special in '"\t\r\n'):
-                    needlessly_quoted.setdefault(column, []).append(cell)
+                if cell and number and not any(special in cell for special in '"\t\r\n'):
+                    needlessly_quoted[column].add("," in cell)
                 place += len(cell) + cell.count('"') + 3
-            start = reader.line_num
+            was_quoted |= '"' in raw
+            of_row.clear()
     except csv.Error:
         # A sample may end inside a quoted field, but that field alone proves nothing.
-        was_quoted = any('"' in line for line in lines[:start])
-        if complete or reader.line_num < len(lines) or not was_quoted:
+        if complete or next(lines, None) is not None or not was_quoted:
             return False
     # Some writers quote every text, and Excel quotes every text that holds a comma.
     return all(
-        column not in bare
-        or (all("," in cell for cell in cells) and not any("," in cell for cell in bare[column]))
-        for column, cells in needlessly_quoted.items()
+        column not in bare or (commas, bare[column]) == ({True}, {False})
+        for column, commas in needlessly_quoted.items()
     )

@@ -1,13 +1,14 @@
 """A table's first lines as cells, under one delimiter."""
 
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spamlogit.base.labels import Labels
 from spamlogit.base.limits import COLUMNS
 from spamlogit.sources.lines import Lines
-from spamlogit.sources.tables.cells import split_rows
+from spamlogit.sources.tables.cells import CellRow, split_rows
 from spamlogit.sources.tables.dialect import Dialect, find_dialect
 
 
@@ -23,10 +24,14 @@ class Grid(NamedTuple):
 
 def grid_of(lines: Sequence[str], delimiter: str, labels: Labels) -> Grid:
     dialect = find_dialect(lines, delimiter, labels)
+    batches = split_rows([Lines(1, list(lines))], dialect, labels)
+    return grid_of_cells(itertools.chain.from_iterable(batches), dialect, labels)
+
+
+def grid_of_cells(cell_rows: Iterable[CellRow], dialect: Dialect, labels: Labels) -> Grid:
     numbered = {
         number: cells[:COLUMNS]
-        for rows in split_rows([Lines(1, list(lines))], dialect, labels)
-        for number, cells in rows
+        for number, cells in cell_rows
         if isinstance(cells, list) and any(map(str.strip, cells))
     }
     rows = list(numbered.values())

@@ -83,11 +83,12 @@ class Head:
             if self._chars >= LINE_CHARS or not self.read_more():
                 break
 
-    def read_all(self) -> None:
-        while len(self._lines[-1] if self._lines else "") <= LINE_CHARS:
-            if not self.read_more():
-                return
-        raise SpamlogitError(f"{name_of(self._path)}:{len(self._lines)}: {TOO_LONG}")
+    def batches_within_limit(self) -> Iterator[Lines]:
+        for batch in self.batches():
+            if batch.lines and len(batch.lines[-1]) > LINE_CHARS:
+                number = batch.first_number + len(batch.lines) - 1
+                raise SpamlogitError(f"{name_of(self._path)}:{number}: {TOO_LONG}")
+            yield batch
 
     def batches(self) -> Iterator[Lines]:
         """Every line, from the first."""

@@ -1,11 +1,14 @@
 """Finds the title and the header among a table's first rows."""
 
+from collections.abc import Iterable
+
 from spamlogit.base.labels import Labels, canonical
 from spamlogit.sources.options import ReadOptions
 from spamlogit.sources.tables.columns import is_label_name, is_named, is_text_name
 from spamlogit.sources.tables.grid import Grid, filled_width
 
 MOST_TITLE_ROWS = 30
+LABELS_AS_NAMES = {"spam", "junk", "scam", "fraud", "phishing", "smishing"}
 
 
 def named_header(grid: Grid, options: ReadOptions) -> int | None:
@@ -29,20 +32,38 @@ def names_in(grid: Grid, index: int, options: ReadOptions) -> int:
     """1 for a text's name, and 1 for a label's."""
     cells = grid.rows[index]
     values = set(map(canonical, cells))
-    is_text = any(is_text_name(cell) or is_named(cell, options.text_column) for cell in cells)
-    if "ham" in values or (grid.is_labelled[index] and not (is_text and "spam" in values)):
-        return 0  # of all labels, only `spam` is also a column's name
-    below = grid.rows[index + 1 : index + 50]
+    below = [row for row in grid.rows[index + 1 : index + 50] if row != cells]
+    # A column that is chosen by number is not named by a cell that holds that number.
+    are_numbers_names = cells == [str(number) for number in range(1, len(cells) + 1)]
+
+    def is_chosen(cell: str, choices: Iterable[str | None]) -> bool:
+        is_name = are_numbers_names or not cell.strip().isdecimal()
+        return is_name and any(is_named(cell, choice) for choice in choices)
+
+    is_text = any(is_text_name(cell) or is_chosen(cell, options.text_choices) for cell in cells)
+    if "ham" in values or (grid.is_labelled[index] and not (is_text and values & LABELS_AS_NAMES)):
+        return 0
+    if _is_data(cells, below, is_labelled=grid.is_labelled[index]):
+        return 0
 
     def heads_labels(column: int) -> bool:
         return any(options.labels.is_known(row[column]) for row in below if column < len(row))
 
     is_label = any(
-        is_named(cell, options.label_column)
+        is_chosen(cell, [options.label_column])
         or (is_label_name(cell) and (is_text or heads_labels(at) or not any(grid.is_labelled)))
         for at, cell in enumerate(cells)
     )
     return is_text + is_label
+
+
+def _is_data(cells: list[str], below: list[list[str]], *, is_labelled: bool) -> bool:
+    """Of a row that holds a usual name, as `SMS` may be. A value comes again in its column."""
+    for column, cell in enumerate(cells):
+        repeats = sum(column < len(row) and row[column] == cell for row in below)
+        if cell.strip() and canonical(cell) != "spam" and repeats >= max(2, len(below) / 5):
+            return True
+    return is_labelled and any(cell.strip().isdecimal() or len(cell.split()) > 4 for cell in cells)
 
 
 def title_count(grid: Grid, labels: Labels) -> int:

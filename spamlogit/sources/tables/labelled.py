@@ -1,114 +1,152 @@
-"""Reads one labelled table whole, and accounts for every row."""
+"""Reads one labelled table as a stream, and accounts for every row."""
 
+import contextlib
 from array import array
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
-from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, warn
+from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, quoted, warn
+from spamlogit.base.labels import canonical
+from spamlogit.sources.decoding import Repairs
 from spamlogit.sources.mailboxes.recognise import looks_like_mail
 from spamlogit.sources.options import ReadOptions
-from spamlogit.sources.streams import open_bytes, suffix_of
-from spamlogit.sources.tables.delimited import DelimitedReader
-from spamlogit.sources.tables.detect import TABLE_SUFFIXES, labelled_reader
-from spamlogit.sources.tables.head import Head
-from spamlogit.sources.tables.layout import Layout
-from spamlogit.sources.tables.rows import Problem, Reader, Rows
-from spamlogit.sources.tables.spreadsheet import PROBABILITY_COLUMN, unguarded
+from spamlogit.sources.streams import name_of, open_bytes, suffix_of
+from spamlogit.sources.tables.detect import TABLE_SUFFIXES
+from spamlogit.sources.tables.json_lines import cell_of
+from spamlogit.sources.tables.rows import NoLabelledRows, Problem, Rows
+from spamlogit.sources.tables.spreadsheet import PICKED_COLUMN
+from spamlogit.sources.tables.table import Table, open_table
 
 NO_LABEL = Problem("it has no label", skipped="with no label")
+MOST_LABELS = 1_000  # that are gathered for the error about an unknown one
+_HAM, _SPAM, _SKIPPED, _UNKNOWN = range(4)
 
 
-@dataclass
-class LabelledRows:
-    name: str
-    texts: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    lines: "array[int]" = field(default_factory=lambda: array("q"))
-    skipped: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    joined: list[int] = field(default_factory=list)
-    hiding_rows: list[int] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    _shared: dict[str, str] = field(default_factory=dict)  # one object a label, not one a row
-
-    def extend(self, rows: Rows) -> None:
-        self.joined += rows.joined
-        self.hiding_rows += rows.hiding_rows
-        texts, labels, lines = rows.texts, rows.labels, rows.lines
-        if "" in labels:
-            for index in [index for index, label in enumerate(labels) if not label]:
-                self._skip(lines[index], rows.problems.get(index, NO_LABEL))
-            texts = [text for text, label in zip(texts, labels, strict=True) if label]
-            lines = [line for line, label in zip(lines, labels, strict=True) if label]
-            labels = list(filter(None, labels))
-        self.texts += texts
-        self.labels += map(self._shared.setdefault, labels, labels)
-        self.lines.extend(lines)
-
-    def _skip(self, line: int, problem: Problem) -> None:
-        if problem.skipped is None:
-            raise SpamlogitError(f"{self.name}:{line}: cannot read the row: {problem.cause}")
-        self.skipped[problem.skipped].append(line)
-
-
-def read_labelled_table(path: str, options: ReadOptions) -> LabelledRows:
+@contextlib.contextmanager
+def open_labelled_table(path: str, options: ReadOptions) -> Iterator[Table]:
     with open_bytes(path) as stream:
         if suffix_of(path) not in TABLE_SUFFIXES and looks_like_mail(stream.peek(4096)):
             raise SpamlogitError(
                 f"{path}: this is mail, not a table; give it with {parameter('spam')} or "
                 f"{parameter('ham')}"
             )
-        head = Head(stream, path, options.encoding)
-        reader = _read_to_the_end(head, options)
-    found = LabelledRows(head.sample.name)
-    for rows in reader.read(head.batches()):
-        found.extend(rows)
-    if isinstance(reader, DelimitedReader):
-        _report_layout(found, reader.layout)
-        if PROBABILITY_COLUMN in (reader.layout.header or ()):
-            found.texts = list(map(unguarded, found.texts))
-    _report_rows(found)
-    return found
+        table = open_table(stream, path, options, labelled=True)
+        assert isinstance(table, Table)
+        yield table
 
 
-def _read_to_the_end(head: Head, options: ReadOptions) -> Reader:
-    """The reader is chosen first, so that a file which is no table is refused at once."""
-    head.read_sample()
-    try:
-        reader = labelled_reader(head.sample, options)
-    except SpamlogitError:
-        options.encoding.damaged(head.sample.first_lines, head.sample.name)  # the likelier cause
-        raise
-    head.read_all()
-    if isinstance(reader, DelimitedReader):
-        return reader.for_whole_file(head.sample.lines)
-    return reader
+class LabelledTable:
+    """`texts()` reads it. The attributes then hold the rest, for the rows that it gave."""
 
+    def __init__(self, path: str, options: ReadOptions) -> None:
+        self._path, self._options, self.name = path, options, name_of(path)
+        self.is_spam, self.lines = bytearray(), array("I")
+        self.columns: dict[str, list[str]] = {name: [] for name in options.other_columns}
+        self.columns_found: set[str] = set()
+        self.column_names: list[str] = []  # to show where one is not found
+        self.skipped: defaultdict[str, list[int]] = defaultdict(list)
+        self.picked: list[str] = []  # where it is a file of `label`
+        self.notes: list[str] = []
+        self._codes: dict[str, int] = {}  # by label as typed
+        self._first_unknown: tuple[int, str] | None = None
+        self._joined: list[int] = []
+        self._hiding_rows: list[int] = []
+        self._repairs, self._empty_texts = Repairs(options.encoding, self.name), 0
 
-def _report_layout(found: LabelledRows, layout: Layout) -> None:
-    if layout.titles:
-        found.notes.append(f"{found.name}: passed over the title, {_at(layout.titles)}")
-    if layout.header_is_guessed:
-        warn(f"{found.name}:{layout.first_line - 1}: took this line for a header")
+    @property
+    def labels(self) -> list[str]:
+        found = (canonical(label) for label, code in self._codes.items() if code != _SKIPPED)
+        return list(dict.fromkeys(found))
 
+    def texts(self) -> Iterator[list[str]]:
+        with open_labelled_table(self._path, self._options) as table:
+            header = table.layout and table.layout.header
+            for rows in table.rows:
+                yield self._take(rows, has_picked=PICKED_COLUMN in (header or ()))
+                if self._first_unknown and len(self._codes) > MOST_LABELS:
+                    break
+        if layout := table.layout:
+            if layout.titles:
+                self.notes.append(f"{self.name}: passed over the title, {_at(layout.titles)}")
+            if layout.header_is_guessed:
+                warn(f"{self.name}:{layout.first_line - 1}: took this line for a header")
+        self._report_rows()
+        self._repairs.report(len(self.lines))
+        self._refuse_unknown_label()
 
-def _report_rows(found: LabelledRows) -> None:
-    name = found.name
-    if found.joined:
-        rows = counted(len(found.joined), "row")
-        found.notes.append(f"{name}: joined text that spilt into more columns in {rows}")
-    if found.hiding_rows:
-        warn(
-            f"{name}: a text holds what looks like more rows, at {_at(found.hiding_rows)}; "
-            "check for a quote that is not closed"
-        )
-    for reason, lines in found.skipped.items():
-        warn(f"{name}: skipped {counted(len(lines), 'row')} {reason}: {_at(lines)}")
-    if 2 * found.texts.count("") > len(found.texts):
-        raise SpamlogitError(
-            f"{name}: most texts are empty; name the right column with {parameter('text_column')}"
-        )
-    if not found.texts:
-        raise SpamlogitError(f"{name}: no row has both a label and a text")
+    def _take(self, rows: Rows, *, has_picked: bool) -> list[str]:
+        self._joined += rows.joined
+        self._hiding_rows += rows.hiding_rows
+        for label in dict.fromkeys(rows.labels):
+            if label not in self._codes:
+                self._codes[label] = self._code_of(label)
+        codes = bytes(map(self._codes.__getitem__, rows.labels))
+        if not self._first_unknown and (at := codes.find(_UNKNOWN)) >= 0:
+            self._first_unknown = rows.lines[at], rows.labels[at]
+        texts, lines, kept = rows.texts, rows.lines, list(range(len(codes)))
+        if _SKIPPED in codes:
+            for index in (index for index in kept if codes[index] == _SKIPPED):
+                self._skip(lines[index], rows.problems.get(index), rows.labels[index])
+            kept = [index for index in kept if codes[index] != _SKIPPED]
+            texts, lines = [texts[index] for index in kept], [lines[index] for index in kept]
+        self.is_spam += codes.replace(bytes([_SKIPPED]), b"")
+        self.lines.extend(lines)
+        self._empty_texts += texts.count("")
+        self._repairs.apply(texts, lambda index: f"line {lines[index]}")
+        for name, values in self.columns.items():
+            values += (self._value(rows, index, name) for index in kept)
+        if has_picked:
+            self.picked += (self._value(rows, index, PICKED_COLUMN) for index in kept)
+        return texts
+
+    def _code_of(self, label: str) -> int:
+        if self._options.labels.is_missing(label):
+            return _SKIPPED
+        meaning = self._options.labels.is_spam(label)
+        return _UNKNOWN if meaning is None else _SPAM if meaning else _HAM
+
+    def _value(self, rows: Rows, index: int, column: str) -> str:
+        fields = rows.fields(index) or {}
+        if (value := cell_of(fields, column)) is None:
+            self.column_names = self.column_names or list(fields)
+            return ""
+        self.columns_found.add(column)
+        return value
+
+    def _skip(self, line: int, problem: Problem | None, label: str) -> None:
+        reason = (problem or NO_LABEL).skipped
+        if problem and reason is None:
+            raise SpamlogitError(f"{self.name}:{line}: cannot read the row: {problem.cause}")
+        self.skipped[f"{reason} but {canonical(label)!r}" if label else str(reason)].append(line)
+
+    def _report_rows(self) -> None:
+        name = self.name
+        if self._joined:
+            rows = counted(len(self._joined), "row")
+            self.notes.append(f"{name}: joined text that spilt into more columns in {rows}")
+        if self._hiding_rows:
+            warn(
+                f"{name}: a text holds what looks like more rows, at {_at(self._hiding_rows)}; "
+                "check for a quote that is not closed"
+            )
+        for reason, lines in self.skipped.items():
+            warn(f"{name}: skipped {counted(len(lines), 'row')} {reason}: {_at(lines)}")
+        if 2 * self._empty_texts > len(self.lines):
+            asked = parameter("text_column")
+            raise SpamlogitError(
+                f"{name}: most texts are empty; name the right column with {asked}"
+            )
+        if not self.lines:
+            raise NoLabelledRows(f"{name}: no row has both a label and a text")
+
+    def _refuse_unknown_label(self) -> None:
+        if self._first_unknown:
+            line, label = self._first_unknown
+            raise SpamlogitError(
+                f"{self.name}:{line}: unknown label {quoted(label)}; name those that mean spam "
+                f"with {parameter('spam_label')}\n"
+                f"labels found: {listed([quoted(name, 20) for name in self.labels])}"
+            )
 
 
 def _at(lines: list[int]) -> str:

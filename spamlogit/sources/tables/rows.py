@@ -1,13 +1,17 @@
 """What every reader of tables yields."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
+from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.limits import LINE_CHARS
-from spamlogit.sources.lines import Lines
 
 TOO_LONG = f"it is longer than the limit of {LINE_CHARS:,} characters"
+
+
+class NoLabelledRows(SpamlogitError):
+    """A labelled table that is sound, but has nothing in it yet."""
 
 
 class Problem(NamedTuple):
@@ -48,8 +52,3 @@ class Rows:
     def fields(self, index: int) -> dict[str, Any] | None:
         """The row as it came, by column."""
         return self.as_fields(self.originals[index])
-
-
-class Reader(Protocol):
-    def read(self, batches: Iterable[Lines]) -> Iterator[Rows]:
-        """From a file's lines, the first included."""

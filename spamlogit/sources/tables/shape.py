@@ -28,13 +28,15 @@ class Shape(NamedTuple):
 
 
 def find_shape(sample: Sample, options: ReadOptions) -> Shape:
-    lines, shapes = sample.first_lines, []
-    for delimiter in sorted(DELIMITERS, key=lambda mark: (mark, sample.suffix) != (",", ".csv")):
-        grid = grid_of(lines, delimiter, options.labels)
-        header = named_header(grid, options)
-        body_start = title_count(grid, options.labels) if header is None else header + 1
-        shapes.append(Shape(grid, header, body_start))
+    delimiters = sorted(DELIMITERS, key=lambda mark: (mark, sample.suffix) != (",", ".csv"))
+    grids = (grid_of(sample.first_lines, delimiter, options.labels) for delimiter in delimiters)
+    shapes = (shape_of(grid, options) for grid in grids)
     return max(shapes, key=lambda shape: _evidence(shape, options))
+
+
+def shape_of(grid: Grid, options: ReadOptions) -> Shape:
+    header = named_header(grid, options)
+    return Shape(grid, header, title_count(grid, options.labels) if header is None else header + 1)
 
 
 def _evidence(shape: Shape, options: ReadOptions) -> tuple[int, int, int]:

@@ -1,10 +1,19 @@
-"""The cells of `predict --format csv`: safe to open in a spreadsheet, and to train on again."""
+"""The cells of our own CSV files: safe to open in a spreadsheet, and to train on again."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable, Sequence
 
 LABEL_COLUMN, PROBABILITY_COLUMN, REASONS_COLUMN = "spam_label", "spam_probability", "spam_reasons"
+# In the file of `label`: why each message was asked about.
+PICKED_COLUMN, AT_RANDOM, BY_DOUBT = "spam_picked", "random", "doubt"
 _FORMULA = re.compile(r"'*(?:\s*[=+@\-＝＋＠－]|[\t\r])")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def has_guarded_cells(header: Sequence[str]) -> bool:
+    return PROBABILITY_COLUMN in header or PICKED_COLUMN in header
 
 
 def guarded(cell: str) -> str:
@@ -14,3 +23,9 @@ def guarded(cell: str) -> str:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()
