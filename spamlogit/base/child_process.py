@@ -1,43 +1,115 @@
-"""Runs work in a forked process, so that no crash of it can take the caller along."""
+"""Work in forked processes: a crash there spares the caller, and Python code gets more cores.
 
+Only commands fork. A program that imports the library may have threads and locks of its own.
+"""
+
+import contextlib
 import os
 import pickle
-from collections.abc import Callable
-from typing import TypeVar, cast
+import queue
+import signal
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, Generic, NoReturn, Self, TypeVar, cast
 
 from spamlogit.base.errors import SpamlogitError
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+PIPE_BYTES = 1 << 20  # so that a batch crosses in one go
+CRASHED = "the work was killed or crashed, most likely for lack of memory"
 
 
 def in_child_process(work: Callable[[], Result]) -> Result:
-    """Returns what `work` returned, or raises what it raised. Call it before any thread starts."""
-    if not hasattr(os, "fork"):
-        return work()
-    from_child, to_parent = os.pipe()
-    if (child := os.fork()) == 0:
+    """Returns what `work` returned, or raises what it raised."""
+    with Children[None, Result](lambda _: work()) as children:
+        children.start(1)
+        return children(None)
+
+
+class Children(Generic[Item, Result]):
+    """Stands in for `work`, from any thread. A child ends with its parent, even a killed one."""
+
+    def __init__(self, work: Callable[[Item], Result]) -> None:
+        self._work = work
+        self._pids: list[int] = []
+        self._own_ends: list[int] = []
+        self._idle: queue.SimpleQueue[tuple[BinaryIO, BinaryIO]] = queue.SimpleQueue()
+
+    def start(self, count: int) -> None:
+        """Before any thread does. Until then, the work is done in this process."""
+        while hasattr(os, "fork") and len(self._pids) < count:
+            (items_out, items_in), (results_out, results_in) = _pipe(), _pipe()
+            self._own_ends += items_in, results_out
+            if (pid := os.fork()) == 0:
+                self._serve(items_out, results_in)
+            os.close(items_out)
+            os.close(results_in)
+            self._pids.append(pid)
+            self._idle.put((os.fdopen(items_in, "wb"), os.fdopen(results_out, "rb")))
+
+    def __call__(self, item: Item) -> Result:
+        if not self._pids:
+            return self._work(item)
+        to_child, from_child = ends = self._idle.get()
         try:
-            with open(to_parent, "wb") as pipe:
-                pickle.dump(_outcome_of(work), pipe)
+            # Writing to a dead child must not pass for a closed standard output.
+            with _without_sigpipe():
+                _send(item, to_child)
+            outcome = pickle.load(from_child)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise SpamlogitError(CRASHED) from error
+        finally:
+            self._idle.put(ends)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return cast(Result, outcome)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pid in self._pids:
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+
+    def _serve(self, items_out: int, results_in: int) -> NoReturn:
+        try:
+            for end in self._own_ends:
+                os.close(end)
+            with open(items_out, "rb") as items, open(results_in, "wb") as results:
+                while True:
+                    _send(self._outcome_of(pickle.load(items)), results)
         finally:
             os._exit(0)
-    os.close(to_parent)
-    with open(from_child, "rb") as pipe:
-        answer = pipe.read()
-    os.waitpid(child, 0)
-    if not answer:
-        raise SpamlogitError("the work was killed or crashed, most likely for lack of memory")
-    outcome = pickle.loads(answer)
-    if isinstance(outcome, Exception):
-        raise outcome
-    return cast(Result, outcome)
+
+    def _outcome_of(self, item: Item) -> Result | Exception:
+        try:
+            return self._work(item)
+        except Exception as error:
+            import traceback
+
+            error.add_note(traceback.format_exc())  # a traceback itself cannot be pickled
+            return error
 
 
-def _outcome_of(work: Callable[[], Result]) -> Result | Exception:
-    try:
-        return work()
-    except Exception as error:
-        import traceback
+@contextlib.contextmanager
+def _without_sigpipe() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+    yield
+    signal.pthread_sigmask(signal.SIG_SETMASK, before)  # not after a failure, which left one due
 
-        error.add_note(traceback.format_exc())  # a traceback itself cannot be pickled
-        return error
+
+def _send(value: object, pipe: BinaryIO) -> None:
+    pickle.dump(value, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _pipe() -> tuple[int, int]:
+    import fcntl
+
+    ends = os.pipe()
+    with contextlib.suppress(AttributeError, OSError):  # only Linux can, and only within a quota
+        fcntl.fcntl(ends[0], fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+    return ends

@@ -1,11 +1,13 @@
-"""Work on several cores. Threads are enough: NumPy and SciPy release the GIL."""
+"""Work on several cores, with the results in order. NumPy and SciPy release the GIL."""
 
+import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from spamlogit.base import memory
+from spamlogit.base.child_process import Children
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -31,8 +33,10 @@ def ordered_map(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     """`map` on threads, with only a few results held at a time."""
-    items = list(items)
-    if len(items) < 2 or (threads := job_count(jobs)) == 1:
+    rest = iter(items)
+    first = list(itertools.islice(rest, 2))
+    items = itertools.chain(first, rest)
+    if len(first) < 2 or (threads := job_count(jobs)) == 1:
         yield from map(work, items)
         return
     pool = _pool(threads)
@@ -40,12 +44,29 @@ def ordered_map(
     try:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * threads:
+            if len(running) > threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a long fit
+
+
+def forked_map(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    is_large: Callable[[Item], bool],
+    jobs: int | None,
+) -> Iterator[Result]:
+    """`ordered_map` for work that is mostly Python. Nothing is forked until an item is large."""
+    rest, count = iter(items), job_count(jobs)
+    for item in rest:
+        if count > 1 and is_large(item):
+            with Children(work) as children:
+                children.start(count)
+                yield from ordered_map(children, itertools.chain([item], rest), count + 1)
+            return
+        yield work(item)
 
 
 def work_as_it_comes(
@@ -57,9 +78,10 @@ def work_as_it_comes(
 ) -> None:
     """Finishes items in order, and never leaves one unfinished while it waits for the next.
 
-    Large items go to threads. A small one is quicker on the spot, and means that input is slow.
+    Large items go to child processes. A small one is quicker on the spot, and means that input is
+    slow.
     """
-    threads = job_count(jobs)
+    count, children = job_count(jobs), Children(work)
     workers = finisher = None
     running: deque[Future[None]] = deque()
 
@@ -70,19 +92,23 @@ def work_as_it_comes(
         while len(running) > most_running or (running and running[0].done()):
             running.popleft().result()
 
-    try:
-        for item in items:
-            if threads > 1 and is_large(item):
-                workers, finisher = workers or _pool(threads), finisher or _pool(1)
-                running.append(finisher.submit(finish_when_ready, item, workers.submit(work, item)))
-                wait_until(2 * threads)
-            else:
-                wait_until(0)
-                finish(item, work(item))
-    except Exception:
-        wait_until(0)  # what was read before the failure still gets its answer
-        raise
-    wait_until(0)
+    with children:
+        try:
+            for number, item in enumerate(items):
+                # The first may be the only one, and leaves what it loads for the children to share.
+                if count > 1 and number and is_large(item):
+                    children.start(count)
+                    workers, finisher = workers or _pool(count + 1), finisher or _pool(1)
+                    result = workers.submit(children, item)
+                    running.append(finisher.submit(finish_when_ready, item, result))
+                    wait_until(2 * count)
+                else:
+                    wait_until(0)
+                    finish(item, work(item))
+        except Exception:
+            wait_until(0)  # what was read before the failure still gets its answer
+            raise
+        wait_until(0)
 
 
 def _pool(threads: int) -> "ThreadPoolExecutor":

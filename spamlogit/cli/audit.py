@@ -71,7 +71,7 @@ def command(
         with warnings.catch_warnings(action="ignore"):  # the next reading gives them
             corrected = CorrectedData(data, labelled.read_options(), fix)
     with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, keep_mail=NEWEST.texts_of_batches)
+        dataset = labelled.load(common, progress, mail_format=NEWEST, jobs=jobs)
         suspects = find_suspects(dataset, seed=seed, jobs=jobs, progress=progress)
     shown = suspects[: top or (ROWS_IN_TABLE if output_format == "table" and not fix else None)]
     rest = f"; --top N shows more than these {len(shown):,}" * (len(shown) < len(suspects))

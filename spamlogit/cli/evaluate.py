@@ -149,9 +149,9 @@ def command(
 
     with progress_bar(not quiet) as progress:
         has_two_formats = old is not None and old.format != subject.format
-        keep_mail = iter if has_two_formats else subject.format.texts_of_batches
+        mail_format = None if has_two_formats else subject.format
         dataset = labelled.load(
-            common, progress, keep_mail=keep_mail, other_columns=dimensions.columns
+            common, progress, mail_format=mail_format, jobs=jobs, other_columns=dimensions.columns
         )
         trial = dimensions.trial(dataset, threshold=threshold, jobs=jobs, progress=progress)
         report = evaluate(

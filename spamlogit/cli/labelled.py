@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, warn
@@ -11,6 +12,7 @@ from spamlogit.cli.common import Common, last_text_column
 if TYPE_CHECKING:
     from spamlogit.base.messages import MessageStore
     from spamlogit.evaluation.subjects import Subject
+    from spamlogit.model.formats.format import Format
     from spamlogit.sources.dataset import Dataset, MailKeeper
     from spamlogit.sources.options import ReadOptions
     from spamlogit.training.options import Options
@@ -52,15 +54,20 @@ class LabelledData:
         common: Common,
         progress: Progress,
         *,
-        keep_mail: "MailKeeper",
+        mail_format: "Format | None",
+        jobs: int | None,
         other_columns: Sequence[str] = (),
         into: "MessageStore | None" = None,
     ) -> "Dataset":
+        """With no format, mail stays raw."""
         from spamlogit.sources.dataset import load_dataset
 
         progress("Reading", None)
         paths = self.tables or [], self.spam or [], self.ham or []
         options = self.read_options(other_columns)
+        keep_mail: MailKeeper = (
+            partial(mail_format.texts_of_batches, jobs=jobs) if mail_format else iter
+        )
         dataset = load_dataset(*paths, options=options, keep_mail=keep_mail, into=into)
         for note in dataset.notes:
             common.notify(note)

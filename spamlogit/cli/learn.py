@@ -77,7 +77,7 @@ def command(
     )
     _refuse_texts(arguments or [])
     with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, keep_mail=pupil.model.format.texts_of_batches)
+        dataset = labelled.load(common, progress, mail_format=pupil.model.format, jobs=jobs)
     order = dataset.teaching_order()
     messages = [dataset.messages[row] for row in order.tolist()]
     pupil.teach(lambda model: model.learn(messages, dataset.is_spam[order]), output_format)

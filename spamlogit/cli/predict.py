@@ -90,7 +90,9 @@ def command(
             source.batches(common, loaded.info["mail"]),
             lambda batch: score_batch(loaded, batch),
             printer.print,
-            is_large=lambda batch: len(batch.messages) > 20,
+            is_large=lambda batch: (
+                len(batch.messages) > 20 or sum(map(len, batch.messages)) > 100_000
+            ),
             jobs=jobs,
         )
     if "error" in printer.labels_given:

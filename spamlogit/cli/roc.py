@@ -91,7 +91,8 @@ def command(
         dataset = labelled.load(
             common,
             progress,
-            keep_mail=subject.format.texts_of_batches,
+            mail_format=subject.format,
+            jobs=jobs,
             other_columns=dimensions.columns,
         )
         trial = dimensions.trial(dataset, threshold=None, jobs=jobs, progress=progress)

@@ -70,7 +70,7 @@ def command(
     _check_destination(path, labelled)
 
     with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, keep_mail=NEWEST.texts_of_batches)
+        dataset = labelled.load(common, progress, mail_format=NEWEST, jobs=jobs)
         trained = train_model(
             dataset.messages,
             dataset.is_spam,

@@ -142,6 +142,9 @@ def _words(block: Block, codes: Codes) -> Family:
     letters = codes * in_word
     pairs = letters[:-1] * MULTIPLIER
     pairs += letters[1:]
-    hashes = np.add.reduceat(_scrambled(pairs), before_words, dtype=np.uint32) * MULTIPLIER
+    running = _scrambled(pairs).cumsum(dtype=np.uint32)
+    sums_before = running.take(before_words) - pairs.take(before_words)
+    hashes = np.append(sums_before, running[-1:])[1:] - sums_before
+    hashes *= MULTIPLIER
     buckets = (hashes >> _WORD_SHIFT) + np.uint32(FIRST_WORD_BUCKET)
     return Family(buckets, before_words + 1, 1)

@@ -18,12 +18,15 @@ def _scripts(block: Block) -> Codes:
 def main_scripts(block: Block) -> Indices:
     """For each message, the script of most of its letters, or 0 where it has none."""
     scripts = _scripts(block)
-    if scripts.max() <= LATIN:
-        return np.maximum.reduceat(scripts, block.edges[:-1]).astype(np.intp)
-    cells = (np.arange(len(block.spans)) * SCRIPTS).repeat(block.spans) + scripts[:-1]
-    letters = np.bincount(cells, minlength=len(block.spans) * SCRIPTS).reshape(-1, SCRIPTS)
-    letters[:, 0] = 0
-    return np.asarray(letters.argmax(axis=1))
+    main = np.maximum.reduceat(scripts, block.edges[:-1]).astype(np.intp)
+    if np.count_nonzero(is_mixed := main > LATIN):
+        spans = block.spans[is_mixed]
+        cells = (np.arange(len(spans)) * SCRIPTS).repeat(spans)
+        cells += scripts[:-1][is_mixed.repeat(block.spans)]
+        letters = np.bincount(cells, minlength=len(spans) * SCRIPTS).reshape(-1, SCRIPTS)
+        letters[:, 0] = 0
+        main[is_mixed] = letters.argmax(axis=1)
+    return main
 
 
 def familiar_scripts(main: Indices) -> Flags:

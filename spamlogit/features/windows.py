@@ -15,6 +15,7 @@ from spamlogit.features.cleaning import Block
 from spamlogit.features.hashing import BUCKET_BITS, Family, find_families
 
 CHUNKS_IN_WINDOW = 3
+_CELLS_OF_A_CHUNK = CHUNKS_IN_WINDOW + 1
 
 
 class Windows:
@@ -37,15 +38,14 @@ class Windows:
         chunks = chunks.astype(np.intp)
         self.chunk_count = int((chunks + 1).sum())
         self.heads: Indices = (chunks + 1).cumsum() - (chunks + 1)
-        self._head_of = self.heads.repeat(chunks + 1)  # (chunks,)
         self.counts: Indices = chunks - CHUNKS_IN_WINDOW + 1
         self.firsts: Indices = (self.heads + 1).repeat(self.counts) + _count_up(self.counts)
 
-        number = _count_up(chunks + 1)  # (chunks,) 0 for a head
+        self._number = number = _count_up(chunks + 1)  # (chunks,) 0 for a head
         span, share = body_spans.repeat(chunks + 1), chunks.repeat(chunks + 1)
         lengths = number * span // share - (number - 1) * span // share
         lengths[self.heads] = block.spans[::2]
-        self.chunk_at: Indices = np.arange(self.chunk_count).repeat(lengths)
+        self.chunk_at: Codes = np.arange(self.chunk_count, dtype=np.uint32).repeat(lengths)
         # Without the length, which says nothing of a window.
         self._families = [family for family in find_families(block) if family.width]
 
@@ -53,7 +53,7 @@ class Windows:
         """(places,): those of one window, and of its message's head."""
         first = self.firsts[window]
         is_inside = (self.chunk_at >= first) & (self.chunk_at < first + CHUNKS_IN_WINDOW)
-        return np.append(is_inside | (self.chunk_at == self._head_of[first]), False)
+        return np.append(is_inside | (self.chunk_at == first - self._number[first]), False)
 
     def families_in(self, window: int) -> list[Family]:
         is_inside, every_place = self.places_in(window), np.arange(len(self.chunk_at))
@@ -64,35 +64,33 @@ class Windows:
         return found
 
     def occurrences(self) -> "Occurrences":
-        """Each bucket once for each chunk that holds it, unless the message's head does."""
+        """Each bucket once for each chunk that holds it."""
         chunk_bits = max(self.chunk_count - 1, 1).bit_length()
         # The narrower sorts faster.
         kind: Any = np.uint32 if chunk_bits + BUCKET_BITS <= 32 else np.uint64
-        chunk_at, shift = self.chunk_at.astype(kind), kind(chunk_bits)
-        keys = np.concatenate(
-            [(buckets.astype(kind) << shift) | chunk_at[at] for buckets, at, _ in self._families]
-        )
+        shift, chunk_mask = kind(chunk_bits), kind((1 << chunk_bits) - 1)
+        keys = np.concatenate([family.buckets for family in self._families], dtype=kind)
+        keys <<= shift
+        keys |= np.concatenate([self.chunk_at[family.places] for family in self._families])
         keys.sort()
         keys = keys.compress(np.append(True, keys[1:] != keys[:-1]))
-        chunks = (keys & kind((1 << chunk_bits) - 1)).astype(np.intp)
-        # A run is one bucket in one message. It begins with the head, if the head has the bucket.
-        heads = self._head_of.take(chunks)
-        steps = np.diff(keys, prepend=keys[:1])
-        continues = steps <= (chunks - heads).astype(kind)
-        continues[0] = False
-        run_starts = (~continues).nonzero()[0]
-        in_head = (chunks == heads).take(run_starts).repeat(np.diff(run_starts, append=len(keys)))
-        kept = ~(in_head & continues)
-        gaps = np.where(continues, steps.clip(max=CHUNKS_IN_WINDOW), CHUNKS_IN_WINDOW)
-        cells = chunks * CHUNKS_IN_WINDOW + gaps.astype(np.intp) - 1
-        return Occurrences((keys >> shift).astype(np.uint32)[kept], cells[kept])
+        chunks = (keys & chunk_mask).astype(np.intp)
+        # Another bucket, or another message, is always further back than any window reaches.
+        gaps = np.minimum(keys[1:] - keys[:-1], CHUNKS_IN_WINDOW)
+        cells = chunks * _CELLS_OF_A_CHUNK
+        cells[0] += CHUNKS_IN_WINDOW
+        cells[1:] += gaps.astype(np.intp)
+        numbers = self._number.astype(kind).take(chunks, mode="wrap")
+        last_in_a_head = np.maximum.accumulate(keys * (numbers == 0))
+        cells *= (keys - numbers != last_in_a_head) | (numbers == 0)
+        return Occurrences((keys >> shift).astype(np.uint32, copy=False), cells)
 
     def sums(self, occurrences: "Occurrences", values: NDArray[np.floating[Any]]) -> Floats:
         """From a value for each occurrence to (windows,): the sum over distinct buckets."""
-        size = self.chunk_count * CHUNKS_IN_WINDOW
-        by_gap = np.bincount(occurrences.cells, values, size).reshape(-1, CHUNKS_IN_WINDOW)
+        size = self.chunk_count * _CELLS_OF_A_CHUNK
+        by_gap = np.bincount(occurrences.cells, values, size).reshape(-1, _CELLS_OF_A_CHUNK)
         # Column i: what a chunk adds as a window's chunk i, being absent from the i before it.
-        adds = by_gap[:, ::-1].cumsum(axis=1)[:, ::-1]
+        adds = by_gap[:, :0:-1].cumsum(axis=1)[:, ::-1]
         total: Floats = adds[self.heads, 0].repeat(self.counts)
         for offset in range(CHUNKS_IN_WINDOW):
             total += adds[self.firsts + offset, offset]
@@ -106,7 +104,9 @@ class Windows:
 
 class Occurrences(NamedTuple):
     buckets: Codes  # (occurrences,) ascending
-    cells: Indices  # (occurrences,) its chunk, and how many chunks back the bucket last stood
+    # (occurrences,) its chunk, and how many chunks back the bucket last stood. Cell 0 is never
+    # summed: it takes what the message's head has already.
+    cells: Indices
 
 
 def _count_up(lengths: Indices) -> Indices:

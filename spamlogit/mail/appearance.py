@@ -1,6 +1,8 @@
 """Whether an element's text can be seen. Wherever that is unsure, it can."""
 
+import operator
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from tinycss2.color3 import RGBA, parse_color
@@ -17,6 +19,8 @@ WHITE, BLACK, BLUE = RGBA(1, 1, 1, 1), RGBA(0, 0, 0, 1), RGBA(0, 0, 1, 1)
 _PIXELS_IN = {"px": 1, "pt": 4 / 3, "pc": 16, "rem": 16, "in": 96, "cm": 38, "mm": 3.8}
 _TAKE_BGCOLOR = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
 _STYLE_THEMSELVES = {"button", "select", "option", "textarea", "mark", "svg"}
+_TAGS_THAT_MATTER = {"table", *_STYLE_THEMSELVES}
+_ATTRIBUTES_THAT_MATTER = {"hidden", "size", "color", "text", "href", "background", "bgcolor"}
 
 
 class Appearance(NamedTuple):
@@ -35,11 +39,16 @@ class Appearance(NamedTuple):
         colour, background = self.colour, self.background
         if colour is None or background is None:
             return colour is None or colour.alpha > FAINTEST
-        contrast = max(abs(a - b) for a, b in zip(colour[:3], background[:3], strict=True))
+        contrast = max(map(abs, map(operator.sub, colour[:3], background[:3])))
         return bool(contrast * colour.alpha > FAINTEST)
 
 
 UNSURE_APPEARANCE = Appearance(colour=None, background=None)
+
+
+def only_inherits(tag: str, attributes: Attributes) -> bool:
+    """For an element with no style: true of most, which spares `appearance_of`."""
+    return tag not in _TAGS_THAT_MATTER and _ATTRIBUTES_THAT_MATTER.isdisjoint(attributes)
 
 
 def appearance_of(tag: str, attributes: Attributes, style: Style, parent: Appearance) -> Appearance:
@@ -92,7 +101,7 @@ def _colour(tag: str, attributes: Attributes, style: Style, inherited: RGBA | No
     if "color" in style:
         return inherited if _keyword(style["color"]) == "inherit" else _css_colour(style["color"])
     if named := attributes.get({"font": "color", "body": "text"}.get(tag, "")):
-        return _attribute_colour(named)
+        return _attribute_colour(named.strip()[:30])
     return BLUE if tag == "a" and "href" in attributes else inherited
 
 
@@ -107,7 +116,7 @@ def _background(
             return inherited
         own = _css_colour(style["background"])
     elif tag in _TAKE_BGCOLOR and (named := attributes.get("bgcolor")):
-        own = _attribute_colour(named)
+        own = _attribute_colour(named.strip()[:30])
     else:
         return inherited
     if own is not None and own.alpha == 0:
@@ -119,8 +128,8 @@ def _css_colour(value: Value) -> RGBA | None:
     return _parsed_colour(value[0]) if len(value) == 1 else None
 
 
+@lru_cache(maxsize=256)
 def _attribute_colour(name: str) -> RGBA | None:
-    name = name.strip()[:30]
     return _parsed_colour(f"#{name}" if re.fullmatch(r"[0-9a-fA-F]{6}", name) else name)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spamlogit.mail.appearance import UNSURE_APPEARANCE, Appearance, appearance_of
+from spamlogit.mail.appearance import UNSURE_APPEARANCE, Appearance, appearance_of, only_inherits
 from spamlogit.mail.html_limits import within_limits
 from spamlogit.mail.styles import Cascade
 
@@ -41,7 +41,8 @@ def read_html(page: str, *, most_tags: int) -> Shown:
     """Past the parser's limits, it only takes out the tags, so that no text hides there."""
     parsed = within_limits(page, most_tags)
     rest = html.unescape(re.sub(r"(&#\w{9})\w+", r"\1", _MARKUP.sub(" ", page[len(parsed) :])))
-    if len(_FORMATTING_TAG.findall(parsed)) * parsed.count("<") > MOST_REOPENINGS:
+    tags = parsed.count("<")
+    if tags**2 > MOST_REOPENINGS and len(_FORMATTING_TAG.findall(parsed)) * tags > MOST_REOPENINGS:
         parsed = _FORMATTING_TAG.sub(rf"<\1{_RENAMED}\2", parsed)
     text, links, pictures = _read_tree(LexborHTMLParser(parsed))
     return Shown(f"{text} {rest}", links, pictures)
@@ -67,14 +68,15 @@ def _read_tree(tree: LexborHTMLParser) -> Shown:
                 texts.append(text)
             continue
         attributes, name = node.attributes, tag.removeprefix(_RENAMED)
-        if cascade.is_complete:
-            style = cascade.style_of(node, attributes.get("style"))
+        style = cascade.style_of(node, attributes.get("style")) if cascade.is_complete else None
+        if style or (style is not None and not only_inherits(name, attributes)):
             own = appearance_of(name, attributes, style, appearance)
             # A renamed element may not end where a client ends it, so it cannot hide anything.
             is_trusted = name == tag or not shows_text or own.shows_text
             appearance = own if is_trusted else UNSURE_APPEARANCE
+            shows_text = appearance.shows_text
         is_block = tag in BLOCKS and not appearance.is_removed
-        path.append((appearance, appearance.shows_text, is_block))
+        path.append((appearance, shows_text, is_block))
         if is_block:
             texts.append(" ")
         if appearance.is_visible and not appearance.is_removed:

@@ -40,6 +40,8 @@ class Part:
 
     def parameter(self, name: bytes, header: bytes = b"content-type") -> bytes:
         """With RFC 2231's pieces joined, and as UTF-8 where they name a charset."""
+        if name not in self.header(header).lower():
+            return b""
         pieces = [
             (suffix, re.sub(rb"\\(.)", rb"\1", quoted) or bare.partition(b" (")[0].strip())
             for key, suffix, quoted, bare in _PARAMETER.findall(self.header(header))
@@ -95,7 +97,8 @@ def split_header(raw: bytes, default_type: str = "text/plain") -> Part:
 
 
 def _with_lf(raw: bytes) -> bytes:
-    return raw.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
 
 
 def _open(part: Part, most: int) -> list[Part]:

@@ -30,6 +30,7 @@ class NgramScorer:
     bias: float
     familiar_scripts: Flags  # (SCRIPTS,)
     scored_chars: int
+    precision: type = np.complex64  # of the two sums
     foreign_ceiling: float = -FOREIGN_LEEWAY
     taught_foreign: Fingerprints | None = None  # these have no ceiling
 
@@ -41,7 +42,7 @@ class NgramScorer:
         block = Block(texts, most_chars=self.scored_chars)
         buckets, starts = find_features(block)
         found = self.weights.look_up(buckets)
-        sums = np.add.reduceat(found, starts[:-1], dtype=np.complex128)
+        sums = np.add.reduceat(found, starts[:-1], dtype=self.precision).astype(np.complex128)
         ceilings = np.where(block.spans > 1, np.inf, -np.inf)
         foreign = ~self.familiar_scripts[main_scripts(block)]
         if np.count_nonzero(foreign):
@@ -85,7 +86,9 @@ class NgramScorer:
         }
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any], scored_chars: int) -> Self:
+    def from_plain(
+        cls, plain: dict[str, Any], scored_chars: int, precision: type = np.complex64
+    ) -> Self:
         familiar = np.zeros(SCRIPTS, bool)
         familiar[plain["familiar_scripts"]] = True
         if not math.isfinite(bias := float(plain["bias"])):
@@ -95,5 +98,6 @@ class NgramScorer:
             bias=bias,
             familiar_scripts=familiar,
             scored_chars=scored_chars,
+            precision=precision,
             foreign_ceiling=float(plain["foreign_ceiling"]),
         )

@@ -23,7 +23,7 @@ UNFAMILIAR = (
 
 
 class ScoredBatch(NamedTuple):
-    texts: Sequence[str]  # as the model read them
+    texts: Sequence[str] | None  # as the model read them, where there was mail
     probabilities: Floats
     is_unfamiliar: Flags
 
@@ -31,7 +31,9 @@ class ScoredBatch(NamedTuple):
 def score_batch(model: Model, batch: Batch) -> ScoredBatch:
     texts = model.format.texts(batch.messages)
     scores = model.scores(texts, jobs=1)
-    return ScoredBatch(texts, sigmoid(scores.log_odds), scores.is_unfamiliar)
+    return ScoredBatch(
+        None if texts is batch.messages else texts, sigmoid(scores.log_odds), scores.is_unfamiliar
+    )
 
 
 class Printer:
@@ -81,7 +83,7 @@ class Printer:
         else:
             answers = predictions.Answers(
                 batch=batch,
-                texts=scored.texts,
+                texts=scored.texts or batch.plain_texts,
                 labels=labels,
                 probabilities=scored.probabilities.tolist(),
                 is_unfamiliar=scored.is_unfamiliar,

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Encoding:
@@ -27,13 +28,20 @@ class Encoding:
         # An escape keeps a bad byte for `--only` to print, but cannot stand for half a code unit.
         is_wide = codecs.lookup(name).name.startswith(("utf-16", "utf-32"))
         self.errors = "replace" if is_wide else "surrogateescape"
-        self._mark = re.compile("\ufffd" if is_wide else "[\udc80-\udcff]")
 
     def decode(self, data: bytes) -> str:
         return data.decode(self.name, self.errors)
 
     def is_damaged(self, text: str) -> bool:
-        return not text.isascii() and self._mark.search(text) is not None
+        if text.isascii():
+            return False
+        if self.errors == "replace":
+            return "\ufffd" in text
+        try:
+            text.encode("utf-32")  # far quicker than a search
+        except UnicodeEncodeError:
+            return _ESCAPED_BYTE.search(text) is not None
+        return False
 
 
 class Repairs:

@@ -14,7 +14,7 @@ from spamlogit.sources.tables.detect import TABLE_SUFFIXES
 from spamlogit.sources.tables.rows import Rows
 from spamlogit.sources.tables.table import Table, open_table
 
-BATCH_CHARS = 200_000
+BATCH_CHARS = 500_000
 
 
 def read_messages(path: str, options: ReadOptions, role: Role = None) -> Iterator[Batch]:

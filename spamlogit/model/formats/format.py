@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from spamlogit.base.messages import Message
+from spamlogit.base.parallel import forked_map
 from spamlogit.model.scorer import Scorer
 
 
@@ -21,5 +22,12 @@ class Format:
             return cast(Sequence[str], messages)
         return [self.mail_text(m) if isinstance(m, bytes) else m for m in messages]
 
-    def texts_of_batches(self, batches: Iterable[Sequence[Message]]) -> Iterator[Sequence[str]]:
-        return map(self.texts, batches)
+    def texts_of_batches(
+        self, batches: Iterable[Sequence[Message]], jobs: int | None = 1
+    ) -> Iterator[Sequence[str]]:
+        """With more than one job it forks, since parsing mail is all Python."""
+        return forked_map(self.texts, batches, _has_much_mail, jobs)
+
+
+def _has_much_mail(messages: Sequence[Message]) -> bool:
+    return sum(len(message) for message in messages if isinstance(message, bytes)) > 100_000

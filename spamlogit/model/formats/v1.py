@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from spamlogit.model.formats.format import Format
 from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.model.word_scorer import WordScorer
@@ -20,7 +22,9 @@ FORMAT = Format(
     mail_text=_mail_text,
     scored_chars=SCORED_CHARS,
     scorer_readers={
-        "default": partial(NgramScorer.from_plain, scored_chars=SCORED_CHARS),
+        "default": partial(
+            NgramScorer.from_plain, scored_chars=SCORED_CHARS, precision=np.complex128
+        ),
         "baseline": WordScorer.from_plain,
     },
 )
