@@ -51,6 +51,7 @@ quality: peers
 	$(BIN)/python -m benchmarks.quality "$(CORPORA)"
 
 bench: peers
+	$(BIN)/python -m compileall -q spamlogit  # as an install does
 	$(BIN)/python -m benchmarks.speed "$(CORPORA)"
 
 # Without its dependencies: its own command line wants an older typer, and the tests do not use that.

@@ -11,7 +11,8 @@ from spamlogit.evaluation.subjects import SavedModel
 from spamlogit.model.model import Model
 from spamlogit.report.notebook import Report
 from spamlogit.training.options import Options
-from spamlogit.training.trainer import train_model
+from spamlogit.training.trainer import train_model, training_texts
+from spamlogit.training.vectoriser import Workshop
 
 
 def train(
@@ -44,7 +45,9 @@ def train(
     messages = checked_messages(texts)
     is_spam = checked_labels(labels, len(messages))
     is_mail = 2 * sum(isinstance(message, bytes) for message in messages) > len(messages)
-    return train_model(messages, is_spam, options, mail=is_mail, jobs=jobs).model
+    return train_model(
+        training_texts(messages), is_spam, options, Workshop(jobs), mail=is_mail
+    ).model
 
 
 def evaluate(

@@ -1,10 +1,14 @@
 """Names for the kinds of NumPy array that pass between modules."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+Reals = NDArray[np.floating[Any]]  # in single or double precision
+Parts = NDArray[np.int32]  # the fold of each message
 Indices = NDArray[np.intp]
 Codes = NDArray[np.uint32]
 Fingerprints = NDArray[np.uint64]

@@ -102,7 +102,9 @@ def _without_sigpipe() -> Iterator[None]:
 
 
 def _send(value: object, pipe: BinaryIO) -> None:
-    pickle.dump(value, pipe, pickle.HIGHEST_PROTOCOL)
+    pickler = pickle.Pickler(pipe, pickle.HIGHEST_PROTOCOL)
+    pickler.fast = not isinstance(value, Exception)  # noting each string would double the time
+    pickler.dump(value)
     pipe.flush()
 
 

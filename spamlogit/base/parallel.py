@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
 Item = TypeVar("Item")
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Python's share of the work leaves nothing for more threads to gain, and each costs memory.
 MOST_DEFAULT_JOBS = 8
+SPARE_CHILDREN = 1  # it takes over a core while another waits for its next item
 
 
 def job_count(jobs: int | None) -> int:
@@ -63,15 +65,18 @@ def forked_map(
     for item in rest:
         if count > 1 and is_large(item):
             with Children(work) as children:
-                children.start(count)
-                yield from ordered_map(children, itertools.chain([item], rest), count + 1)
+                children.start(count + SPARE_CHILDREN)
+                yield from ordered_map(
+                    children, itertools.chain([item], rest), count + SPARE_CHILDREN
+                )
             return
         yield work(item)
 
 
 def work_as_it_comes(
     items: Iterable[Item],
-    work: Callable[[Item], Result],
+    task_of: Callable[[Item], Task],
+    work: Callable[[Task], Result],
     finish: Callable[[Item, Result], None],
     is_large: Callable[[Item], bool],
     jobs: int | None,
@@ -97,14 +102,17 @@ def work_as_it_comes(
             for number, item in enumerate(items):
                 # The first may be the only one, and leaves what it loads for the children to share.
                 if count > 1 and number and is_large(item):
-                    children.start(count)
-                    workers, finisher = workers or _pool(count + 1), finisher or _pool(1)
-                    result = workers.submit(children, item)
+                    children.start(count + SPARE_CHILDREN)
+                    workers, finisher = (
+                        workers or _pool(count + SPARE_CHILDREN),
+                        finisher or _pool(1),
+                    )
+                    result = workers.submit(children, task_of(item))
                     running.append(finisher.submit(finish_when_ready, item, result))
-                    wait_until(2 * count)
+                    wait_until(3 * count)
                 else:
                     wait_until(0)
-                    finish(item, work(item))
+                    finish(item, work(task_of(item)))
         except Exception:
             wait_until(0)  # what was read before the failure still gets its answer
             raise

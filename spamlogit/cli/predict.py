@@ -88,8 +88,9 @@ def command(
         )
         work_as_it_comes(
             source.batches(common, loaded.info["mail"]),
-            lambda batch: score_batch(loaded, batch),
-            printer.print,
+            task_of=lambda batch: batch.messages,
+            work=lambda messages: score_batch(loaded, messages),
+            finish=printer.print,
             is_large=lambda batch: (
                 len(batch.messages) > 20 or sum(map(len, batch.messages)) > 100_000
             ),

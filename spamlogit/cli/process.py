@@ -36,7 +36,7 @@ def prepare() -> None:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # NumPy temporary is fetched from the kernel anew, which takes a quarter of the run.
     with contextlib.suppress(MemoryError):
-        bytes(15 << 20)
+        bytes(31 << 20)
 
 
 def end_when_pipe_closes() -> None:

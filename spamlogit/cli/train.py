@@ -1,6 +1,10 @@
 """`spamlogit train`."""
 
+import contextlib
 import os
+from typing import Annotated
+
+import typer
 
 from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags
@@ -34,6 +38,10 @@ def command(
     max_iter: flags.MaxIter = None,
     target_fpr: flags.TargetFpr = None,
     verbose: flags.Verbose = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Train on the Dask cluster of this scheduler."),
+    ] = None,
     model: flags.Model = None,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
@@ -44,7 +52,9 @@ def command(
     from spamlogit.curation.estimate import caveat, random_validation
     from spamlogit.model.formats import NEWEST
     from spamlogit.training.options import Options
-    from spamlogit.training.trainer import train_model
+    from spamlogit.training.stores.cluster import cluster_store
+    from spamlogit.training.trainer import TrainingTexts, train_model
+    from spamlogit.training.vectoriser import Workshop
 
     common = Common(model, quiet)
     labelled = LabelledData(
@@ -69,15 +79,15 @@ def command(
     path = common.model_path
     _check_destination(path, labelled)
 
-    with progress_bar(not quiet) as progress:
-        dataset = labelled.load(common, progress, mail_format=NEWEST, jobs=jobs)
+    with (
+        contextlib.nullcontext() if cluster is None else cluster_store(cluster) as store,
+        progress_bar(not quiet) as progress,
+    ):
+        texts = TrainingTexts()
+        dataset = labelled.load(common, progress, mail_format=NEWEST, jobs=jobs, into=texts)
+        dataset.sources.clear()  # no line is named from here on, and there may be millions
         trained = train_model(
-            dataset.messages,
-            dataset.is_spam,
-            options,
-            mail=dataset.is_mail,
-            jobs=jobs,
-            progress=progress,
+            texts, dataset.is_spam, options, Workshop(jobs, progress, store), mail=dataset.is_mail
         )
     estimate = random_validation(trained, dataset.picked)
     if BY_DOUBT in dataset.picked.values():

@@ -7,11 +7,10 @@ import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.curation.answers import Answer
-from spamlogit.features.cleaning import split_blocks
 from spamlogit.features.fingerprints import BLANK, fingerprints, scramble
-from spamlogit.model.scorer import Scorer, Scores
+from spamlogit.model.scorer import Scorer
 from spamlogit.sources.tables.spreadsheet import AT_RANDOM, BY_DOUBT
-from spamlogit.training.trainer import quick_scorer
+from spamlogit.training.second_opinions import quick_scorer
 
 # Only random messages tell how good the model is. They also find what it is sure of, and wrong.
 RANDOM_ONE_IN = 6
@@ -85,8 +84,7 @@ class Pool:
         scorer = self._first_scorer
         if not (lacks_spam or lacks_ham):
             scorer = quick_scorer([answer.text for answer in answers], is_spam)
-        blocks = split_blocks([self.texts[row] for row in rows.tolist()])
-        log_odds = Scores.joined(map(scorer.score, blocks)).whole_log_odds
+        log_odds = scorer.score([self.texts[row] for row in rows.tolist()]).whole_log_odds
         if lacks_spam != lacks_ham:
             return -log_odds if lacks_spam else log_odds
         return np.abs(log_odds)

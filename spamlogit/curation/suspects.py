@@ -9,8 +9,8 @@ from spamlogit.base.progress import Progress
 from spamlogit.features.fingerprints import BLANK
 from spamlogit.model.formats import NEWEST
 from spamlogit.sources.dataset import Dataset
-from spamlogit.training.options import Options
-from spamlogit.training.trainer import held_out_probabilities
+from spamlogit.training.second_opinions import held_out_probabilities
+from spamlogit.training.vectoriser import Workshop
 
 
 class Suspect(NamedTuple):
@@ -28,7 +28,7 @@ def find_suspects(
     """Worst first."""
     texts, is_spam = NEWEST.texts(dataset.messages), dataset.is_spam
     probabilities, fingerprints = held_out_probabilities(
-        texts, is_spam, Options(seed=seed), jobs=jobs, progress=progress
+        texts, is_spam, Workshop(jobs, progress), seed=seed
     )
     belief = np.where(is_spam, probabilities, 1 - probabilities)
     has_conflict = np.isin(fingerprints, fingerprints[is_spam]) & np.isin(

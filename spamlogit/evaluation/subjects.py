@@ -14,7 +14,8 @@ from spamlogit.model.model import Model
 from spamlogit.solver.descent import Iteration
 from spamlogit.training.options import Options
 from spamlogit.training.splits import Groups, check_classes
-from spamlogit.training.trainer import train_model
+from spamlogit.training.trainer import train_model, training_texts
+from spamlogit.training.vectoriser import Workshop
 
 
 class Subject(Protocol):
@@ -77,8 +78,8 @@ class FreshModels:
         parts: list[Part] = []
         for known, held in every_split:
             trial.progress("Validating", len(parts) / len(every_split))
-            chosen = [texts[row] for row in known.nonzero()[0].tolist()]
-            trained = train_model(chosen, trial.is_spam[known], self.options, jobs=trial.jobs)
+            chosen = training_texts([texts[row] for row in known.nonzero()[0].tolist()])
+            trained = train_model(chosen, trial.is_spam[known], self.options, Workshop(trial.jobs))
             if self.on_fit:
                 self.on_fit(trained.fit.history)
             rows = held.nonzero()[0]

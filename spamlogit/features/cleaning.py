@@ -26,12 +26,12 @@ BLOCK_MESSAGES = 1024  # a row number has ten bits
 BLOCK_CHARS = 100_000  # keeps a block's arrays in the processor's cache
 
 
-def split_blocks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+def split_blocks(texts: Sequence[str], chars: int = BLOCK_CHARS) -> Iterator[Sequence[str]]:
     start = 0
     while start < len(texts):
         block = texts[start : start + BLOCK_MESSAGES]
-        if sum(map(len, block)) > BLOCK_CHARS:
-            block = block[: int(np.cumsum(list(map(len, block))).searchsorted(BLOCK_CHARS)) + 1]
+        if sum(map(len, block)) > chars:
+            block = block[: int(np.cumsum(list(map(len, block))).searchsorted(chars)) + 1]
         yield block
         start += len(block)
 
@@ -46,11 +46,11 @@ class Block:
     """
 
     def __init__(self, texts: Sequence[str], *, most_chars: int, track: bool = False) -> None:
-        if max(lengths := list(map(len, texts))) > READ_CHARS:
-            texts = [text[:READ_CHARS] for text in texts]
-            lengths = list(map(len, texts))
+        lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        if lengths.max() > READ_CHARS:
+            texts, lengths = [text[:READ_CHARS] for text in texts], lengths.clip(max=READ_CHARS)
         self.entries = fold(f" {' '.join(texts)} ")
-        self.entries[(np.array([-1, *lengths]) + 1).cumsum()] = EDGE
+        self.entries[0] = self.entries[(lengths + 1).cumsum()] = EDGE
         self.origins = np.arange(-1, len(self.entries) - 1) if track else None
 
         self._drop(self.entries < FIRST_VISIBLE)

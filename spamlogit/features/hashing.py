@@ -55,7 +55,10 @@ def find_features(block: Block) -> Features:
     # With the row above the bucket, one sort groups messages and brings repeats together.
     rows = _ROWS[: len(block.spans)]
     row_at = rows.repeat(block.spans)
-    keys = np.concatenate([buckets | row_at[at] for buckets, at, _ in find_families(block)])
+    families, end = find_families(block), 0
+    keys = np.empty(sum(len(family.buckets) for family in families), np.uint32)
+    for buckets, at, _ in families:
+        np.bitwise_or(buckets, row_at[at], out=keys[end : (end := end + len(buckets))])
     keys.sort()
     is_first = np.empty(len(keys), bool)
     is_first[0] = True
@@ -94,7 +97,7 @@ def _scrambled(values: Codes) -> Codes:
     return values
 
 
-def _triples(values: Codes, salt: Codes) -> Codes:
+def _triples(values: Codes | list[Codes], salt: Codes) -> Codes:
     """The bucket of each column of three."""
     hashes: Codes = ((values[0] + salt) * MULTIPLIER + values[1]) * MULTIPLIER + values[2]
     return (hashes * MULTIPLIER) >> _GRAM_SHIFT
@@ -126,7 +129,10 @@ def _shapes(block: Block, codes: Codes, kinds: Codes, is_symbol: Flags) -> Famil
     is_middle[:-1] |= stands_out[1:] | han_changes
     is_middle[block.edges] = False
     middles = is_middle.nonzero()[0]
-    return Family(_triples(forms.take(middles + _NEIGHBOURS), SHAPE_SALT), middles - 1, 3)
+    firsts = middles - 1
+    return Family(
+        _triples([forms[shift:].take(firsts) for shift in range(3)], SHAPE_SALT), firsts, 3
+    )
 
 
 def _digits(block: Block) -> Family:

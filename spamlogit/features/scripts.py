@@ -1,6 +1,7 @@
 """Which writing systems messages are typed in."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Codes, Flags, Floats, Indices
 from spamlogit.features.cleaning import Block
@@ -29,7 +30,7 @@ def main_scripts(block: Block) -> Indices:
     return main
 
 
-def familiar_scripts(main: Indices) -> Flags:
+def familiar_scripts(main: NDArray[np.uint8]) -> Flags:
     """Marks the scripts that enough training messages are written in."""
     familiar = np.bincount(main, minlength=SCRIPTS) >= min(ENOUGH_MESSAGES, len(main) / 100)
     familiar[0] = True

@@ -4,14 +4,14 @@ margin = Σ weight / √(Σ scale²) + bias, both sums over a message's distinct
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from spamlogit.base.arrays import Codes, Fingerprints, Flags, Floats
-from spamlogit.features.cleaning import Block
+from spamlogit.features.cleaning import Block, split_blocks
 from spamlogit.features.fingerprints import block_fingerprints
 from spamlogit.features.folding import SCRIPTS
 from spamlogit.features.hashing import Family, find_families, find_features
@@ -39,7 +39,12 @@ class NgramScorer:
         return len(self.weights.buckets)
 
     def score(self, texts: Sequence[str]) -> Scores:
-        block = Block(texts, most_chars=self.scored_chars)
+        return Scores.joined(map(self.score_block, self.blocks(texts)))
+
+    def blocks(self, texts: Sequence[str]) -> Iterator[Block]:
+        return (Block(part, most_chars=self.scored_chars) for part in split_blocks(texts))
+
+    def score_block(self, block: Block) -> Scores:
         buckets, starts = find_features(block)
         found = self.weights.look_up(buckets)
         sums = np.add.reduceat(found, starts[:-1], dtype=self.precision).astype(np.complex128)

@@ -68,7 +68,7 @@ class Scorer(Protocol):
     def feature_count(self) -> int: ...
 
     def score(self, texts: Sequence[str]) -> Scores:
-        """Scores one of `split_blocks`' blocks."""
+        """Any number of texts, on one core."""
 
     def contributions(self, text: str, scores: Scores) -> Contributions: ...
 

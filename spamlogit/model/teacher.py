@@ -18,7 +18,6 @@ from spamlogit.model.adjustment import Adjustment, Vector
 from spamlogit.model.lesson_keys import checksum, key_of, section_as_taught
 from spamlogit.model.lessons import RECORD, STEP, WHOLE, Lessons
 from spamlogit.model.outcomes import Forgotten, Learned
-from spamlogit.model.scorer import Scores
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 
@@ -140,8 +139,7 @@ class Teacher:
         """Scores the lessons as `predict` will, until all are right. Returns how many are not."""
         for rounds_left in range(MOST_REPAIRS, -1, -1):
             scorer = self.lessons.applied_to(self._trained)
-            blocks = split_blocks([lesson.text for lesson in wanted.values()])
-            log_odds = Scores.joined(map(scorer.score, blocks)).log_odds
+            log_odds = scorer.score([lesson.text for lesson in wanted.values()]).log_odds
             blocked = is_blocked(sigmoid(log_odds), self._threshold).tolist()
             verdicts = zip(wanted, blocked, log_odds.tolist(), strict=True)
             wrong = {key: z for key, spam, z in verdicts if spam != wanted[key].is_spam}

@@ -1,7 +1,8 @@
 """Format 2's default scorer: the n-gram score of a whole message, or of its worst passage."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.model.scorer import Calibration, Contributions, Scores
 
 SEARCHED_CHARS = 100_000  # of a message, after cleaning
+WINDOWED_CHARS = 30_000  # at a time; many more would need wider keys, which sort slower
 LONG_IN_WIDTHS = 1.5  # a shorter message is its own window
 # The more windows, the likelier that one of a ham's looks like spam. Past this many, the handicap
 # grows by this much for each factor of e.
@@ -36,22 +38,15 @@ class WindowScorer:
 
     def score(self, texts: Sequence[str]) -> Scores:
         """A mail scores as the worst of itself and the mails attached to it."""
-        kinds = set(map(type, texts))
-        if MailText not in kinds:
-            long = [at for at, text in enumerate(texts) if len(text) > self._long_from]
-            return self._score(texts, {at: Section("", texts[at]) for at in long})
+        if MailText not in set(map(type, texts)):
+            return self._score(texts, lambda row: Section("", texts[row]))
         by_text = list(map(sections_of, texts))
         scores = self.score_sections([section for found in by_text for section in found])
         chosen = _best_in_each(scores.log_odds, np.array(list(map(len, by_text))))
         return Scores(*(values[chosen] for values in scores))
 
     def score_sections(self, sections: Sequence[Section]) -> Scores:
-        parts, done = [], 0
-        for texts in split_blocks([section.text for section in sections]):
-            numbered = enumerate(sections[done : done + len(texts)])
-            parts.append(self._score(texts, {at: s for at, s in numbered if self.is_long(s)}))
-            done += len(texts)
-        return Scores.joined(parts)
+        return self._score([section.text for section in sections], sections.__getitem__)
 
     @property
     def _long_from(self) -> float:
@@ -60,13 +55,21 @@ class WindowScorer:
     def is_long(self, section: Section) -> bool:
         return len(section.body) > self._long_from
 
-    def _score(self, texts: Sequence[str], long: dict[int, Section]) -> Scores:
-        scores = self.ngrams.score(texts)
+    def _score(self, texts: Sequence[str], section_at: Callable[[int], Section]) -> Scores:
+        parts, is_long = [], [np.zeros(0, bool)]
+        for block in self.ngrams.blocks(texts):
+            parts.append(self.ngrams.score_block(block))
+            is_long.append(block.spans > self._long_from)
+        scores = Scores.joined(parts)
         is_foreign = np.isfinite(scores.ceilings)
         # The model has no more evidence for ham than for spam, so such a message gets the ceiling.
         scores.margins[is_foreign] = np.inf
-        if long:
-            rows, windows = list(long), self.windows(list(long.values()))
+        candidates = np.concatenate(is_long).nonzero()[0].tolist()
+        long = {row: section for row in candidates if self.is_long(section := section_at(row))}
+        waiting = iter(long)
+        for some in split_blocks([texts[row] for row in long], WINDOWED_CHARS):
+            rows = list(itertools.islice(waiting, len(some)))
+            windows = self.windows([long[row] for row in rows])
             margins = self.window_margins(windows, is_foreign[rows])
             scores.passages[rows] = np.maximum.reduceat(margins, _starts(windows.counts))
             scores.handicaps[rows] = self.handicaps(windows)

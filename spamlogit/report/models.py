@@ -44,8 +44,9 @@ def model_tables(description: Json) -> Iterator[Table]:
         table.add_row(name, user_text(value))
     yield table
     if validation:
-        folds = len(validation["folds"])
-        yield from summary_tables(validation, f"{folds}-fold validation" if folds else "Hold-out")
+        is_of_all = validation["messages"] == description["messages"]
+        title = f"{len(validation['folds'])}-fold validation" if is_of_all else "Hold-out"
+        yield from summary_tables(validation, title)
     if sources:
         yield _sources(sources)
 

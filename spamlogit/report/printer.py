@@ -5,8 +5,11 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from spamlogit.base.arrays import Flags, Floats
 from spamlogit.base.errors import warn
+from spamlogit.base.messages import Message
 from spamlogit.base.progress import Progress
 from spamlogit.model.model import Explanation, Model
 from spamlogit.model.verdicts import LABELS, Judge
@@ -28,11 +31,11 @@ class ScoredBatch(NamedTuple):
     is_unfamiliar: Flags
 
 
-def score_batch(model: Model, batch: Batch) -> ScoredBatch:
-    texts = model.format.texts(batch.messages)
-    scores = model.scores(texts, jobs=1)
+def score_batch(model: Model, messages: Sequence[Message]) -> ScoredBatch:
+    texts = model.format.texts(messages)
+    scores = model.scorer.score(texts)
     return ScoredBatch(
-        None if texts is batch.messages else texts, sigmoid(scores.log_odds), scores.is_unfamiliar
+        None if texts is messages else texts, sigmoid(scores.log_odds), scores.is_unfamiliar
     )
 
 
@@ -64,7 +67,7 @@ class Printer:
         self._count = 0
 
     def print(self, batch: Batch, scored: ScoredBatch) -> None:
-        labels = list(map(LABELS.__getitem__, self._judge(scored.probabilities).tolist()))
+        labels = np.array(LABELS, object)[self._judge(scored.probabilities)].tolist()
         problems = {}
         for index, record in enumerate(batch.records):
             if record.problem:

@@ -75,7 +75,7 @@ class Service:
 
     def _judge_short(self, texts: list[str]) -> tuple[Model, list[Verdict]]:
         model, judge = self.live.in_use
-        return model, judge.verdicts(model.scores(texts, jobs=1))
+        return model, judge.verdicts(model.scorer.score(texts))
 
 
 def _judge(in_use: InUse, messages: Sequence[Message], explain: bool) -> Judged:
@@ -84,7 +84,7 @@ def _judge(in_use: InUse, messages: Sequence[Message], explain: bool) -> Judged:
     verdicts = [
         verdict.unless_gtube(message, text) if isinstance(message, bytes) else verdict
         for verdict, message, text in zip(
-            judge.verdicts(model.scores(texts, jobs=1)), messages, texts, strict=True
+            judge.verdicts(model.scorer.score(texts)), messages, texts, strict=True
         )
     ]
     return Judged(model, verdicts, list(map(model.explain, texts)) if explain else ())

@@ -1,22 +1,19 @@
-"""What the solver needs of the data: two products, wherever its blocks of rows are kept."""
+"""What the solver needs of the data: a few products, wherever its blocks of rows are kept."""
 
 from typing import Protocol
 
-from spamlogit.base.arrays import Floats, Indices
+from spamlogit.base.arrays import Flags, Floats, Reals
 
 
 class Blocks(Protocol):
     @property
     def column_count(self) -> int: ...
 
-    @property
-    def block_count(self) -> int: ...
-
-    def times(self, vector: Floats) -> Floats:
+    def times(self, vector: Floats) -> Reals:
         """X·v, from (columns,) to (rows,)."""
 
-    def transposed_times(self, vector: Floats) -> Floats:
-        """Xᵀ·v, from (rows,) to (columns,)."""
+    def transposed_times(self, vector: Reals | Flags, *, squared: bool = False) -> Floats:
+        """Xᵀ·v, from (rows,) to (columns,). `squared` squares each entry of X first."""
 
-    def sample(self, step: int) -> "tuple[Blocks, Indices]":
-        """Every so many blocks, without a copy, and the numbers of their rows."""
+    def select(self, rows: Flags) -> "Blocks":
+        """A copy of those rows."""

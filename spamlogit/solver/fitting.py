@@ -10,7 +10,7 @@ from spamlogit.solver.objective import Objective
 
 STEP_RULES = {"newton": newton_rule, "gd": gradient_descent_rule}
 # The first, long steps need no more than a sample of the rows.
-SAMPLE_STEP = 8
+SAMPLE_STEP, SAMPLE_FROM_ROWS, SAMPLE_TOL = 8, 4_000, 1e-2
 
 
 def solve(
@@ -21,9 +21,14 @@ def solve(
     start: Floats | None = None,
     report: Callable[[float], None] = lambda share_done: None,
 ) -> Fit:
-    if start is None and objective.matrix.block_count >= 2 * SAMPLE_STEP:
-        sample = objective.sample(SAMPLE_STEP)
-        if 0 < sample.targets.mean() < 1:
-            start = solve(sample, solver, max(tol, 1e-3), max_iter).coefficients
+    if start is None and len(objective.costs) >= SAMPLE_FROM_ROWS:
+        start = _start_from(objective.sample(SAMPLE_STEP), solver, max_iter)
     step_rule = STEP_RULES[solver](objective)
     return minimise(objective, step_rule, tol=tol, max_iter=max_iter, start=start, report=report)
+
+
+def _start_from(sample: Objective, solver: str, max_iter: int) -> Floats | None:
+    targets = sample.targets
+    if not len(targets) or targets.min() == targets.max():
+        return None
+    return solve(sample, solver, SAMPLE_TOL, max_iter).coefficients

@@ -26,4 +26,4 @@ def gradient_descent_rule(objective: Objective) -> StepRule:
         previous = point
         return -length * point.gradient
 
-    return gradient_step
+    return StepRule(gradient_step)

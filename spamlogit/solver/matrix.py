@@ -1,115 +1,84 @@
-"""A sparse matrix in blocks of rows, whose products use several cores.
+"""A sparse matrix whose blocks of rows lie in a store.
 
 The blocks depend on the data alone and are added in order, so the result is the same to the
-last bit on any number of cores.
+last bit on any number of cores or machines.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spamlogit.base.arrays import Codes, Floats, Indices
-from spamlogit.base.parallel import ordered_map
+from spamlogit.base.arrays import Codes, Flags, Floats, Indices, Reals
+from spamlogit.base.scratch import Spool
+from spamlogit.solver.row_block import RowBlock
+from spamlogit.solver.store import BlockStore
 
-BLOCK_ENTRIES = 4_000_000
+COLUMN_LIST_BYTES = 40_000_000  # the rest of a matrix's lists wait on disk
 # Products in float32 take two thirds of the time, and serve a fit down to this tolerance.
 SINGLE_PRECISION_TOL = 1e-4
 
 
+def column_lists(lists: Iterable[Codes]) -> Spool[Codes]:
+    spool: Spool[Codes] = Spool(COLUMN_LIST_BYTES)
+    for columns in lists:
+        spool.append(columns, columns.nbytes)
+    return spool
+
+
+@dataclass(frozen=True)
 class Matrix:
     """diag(row_scale) · blocks · diag(column_scale), never multiplied out."""
 
-    def __init__(
-        self,
-        blocks: Sequence[Any],
-        row_scale: Floats | float = 1.0,
-        column_scale: Floats | float = 1.0,
-        jobs: int | None = 1,
-        transposed: Sequence[Any] | None = None,
-    ) -> None:
-        self._blocks = blocks
-        self._transposed = transposed or [block.T for block in blocks]
-        self._row_scale, self._column_scale, self._jobs = row_scale, column_scale, jobs
-        self._row_ends = np.cumsum([block.shape[0] for block in blocks])
-        self.column_count: int = blocks[0].shape[1]
-
-    def scaled(
-        self,
-        row_scale: Floats | float = 1.0,
-        column_scale: Floats | float = 1.0,
-        jobs: int | None = 1,
-    ) -> "Matrix":
-        return Matrix(self._blocks, row_scale, column_scale, jobs, self._transposed)
+    store: BlockStore
+    columns: Spool[Codes]  # for each block, the stored columns that it has
+    row_counts: Indices  # (blocks,)
+    stored_columns: int
+    precision: type = np.float64  # of the products, and of every (rows,) vector
+    row_scale: Reals | None = None
+    used: Indices | slice = field(default_factory=lambda: slice(None))  # of the stored columns
+    column_scale: Floats | float = 1.0  # of the used ones
+    jobs: int | None = 1
 
     @property
-    def block_count(self) -> int:
-        return len(self._blocks)
+    def column_count(self) -> int:
+        return self.stored_columns if isinstance(self.used, slice) else len(self.used)
 
-    def sample(self, step: int) -> tuple["Matrix", Indices]:
-        rows = np.concatenate(np.split(np.arange(self._row_ends[-1]), self._row_ends[:-1])[::step])
-        row_scale = np.broadcast_to(self._row_scale, self._row_ends[-1])[rows]
-        blocks, transposed = self._blocks[::step], self._transposed[::step]
-        return Matrix(blocks, row_scale, self._column_scale, self._jobs, transposed), rows
+    def times(self, vector: Floats) -> Reals:
+        scaled: Reals = np.zeros(self.stored_columns, self.precision)
+        scaled[self.used] = vector * self.column_scale
+        arguments = (scaled.take(columns, mode="wrap") for columns in self.columns)
+        product = np.concatenate(list(self.store.map(RowBlock.times, arguments, self.jobs)))
+        if self.row_scale is not None:
+            product *= self.row_scale
+        return product
 
-    def times(self, vector: Floats) -> Floats:
-        vector = (vector * self._column_scale).astype(self._blocks[0].dtype, copy=False)
-        parts = ordered_map(lambda block: block @ vector, self._blocks, self._jobs)
-        return np.asarray(np.concatenate(list(parts), dtype=float) * self._row_scale)
+    def transposed_times(self, vector: Reals | Flags, *, squared: bool = False) -> Floats:
+        scaled: Reals = vector.astype(self.precision)
+        if self.row_scale is not None:
+            scaled *= self.row_scale**2 if squared else self.row_scale
+        work = RowBlock.squared_transposed_times if squared else RowBlock.transposed_times
+        total = np.zeros(self.stored_columns)
+        parts = self.store.map(work, np.split(scaled, self._boundaries), self.jobs)
+        for part, columns in zip(parts, self.columns, strict=True):
+            np.add.at(total, columns.astype(np.intp), part.astype(float))
+        return total[self.used] * (self.column_scale**2 if squared else self.column_scale)
 
-    def transposed_times(self, vector: Floats) -> Floats:
-        vector = (vector * self._row_scale).astype(self._blocks[0].dtype, copy=False)
-        pairs = zip(self._transposed, np.split(vector, self._row_ends[:-1]), strict=True)
-        total = np.zeros(self.column_count)
-        for part in ordered_map(lambda pair: pair[0] @ pair[1], pairs, self._jobs):
-            total += part
-        total *= self._column_scale
-        return total
+    def select(self, rows: Flags) -> Self:
+        by_block = np.split(rows, self._boundaries)
+        store, still_used = self.store.derive(RowBlock.select, by_block, self.jobs)
+        columns = column_lists(
+            old[used] for used, old in zip(still_used, self.columns, strict=True)
+        )
+        return replace(
+            self,
+            store=store,
+            columns=columns,
+            row_counts=np.array(list(map(np.count_nonzero, by_block))),
+            row_scale=None if self.row_scale is None else self.row_scale[rows],
+        )
 
-
-class PresenceBuilder:
-    """Collects rows of ones. Only their places are stored, in four bytes each.
-
-    Keys become columns as they first appear, which keeps the common ones together in the cache.
-    """
-
-    def __init__(self, key_count: int) -> None:
-        self._column_of = np.full(key_count, -1, np.int32)
-        self._keys: list[Codes] = []
-        self._width = 0
-        self._blocks: list[tuple[NDArray[np.int32], list[Indices]]] = []
-        self._filled = 0
-
-    def add_rows(self, keys: Codes, starts: Indices) -> None:
-        if not self._blocks or self._filled + len(keys) > len(self._blocks[-1][0]):
-            self._blocks.append((np.empty(max(BLOCK_ENTRIES, len(keys)), np.int32), []))
-            self._filled = 0
-        store, row_ends = self._blocks[-1]
-        columns = store[self._filled : self._filled + len(keys)]
-        self._column_of.take(keys, out=columns, mode="wrap")
-        if len(unknown := (columns < 0).nonzero()[0]):
-            new_keys, order = np.unique(keys[unknown], return_inverse=True)
-            columns[unknown] = self._width + order
-            self._column_of[new_keys] = self._width + np.arange(len(new_keys))
-            self._keys.append(new_keys)
-            self._width += len(new_keys)
-        row_ends.append(self._filled + starts[1:])
-        self._filled += len(keys)
-
-    def finish(self, tol: float) -> tuple[Matrix, Codes]:
-        """The matrix, precise enough for a fit to that tolerance, and the key of each column."""
-        from scipy.sparse import csc_array, csr_array  # judging a saved model needs no SciPy
-
-        precision = np.float32 if tol >= SINGLE_PRECISION_TOL else np.float64
-        ones = np.ones(max(row_ends[-1][-1] for _, row_ends in self._blocks), precision)
-        blocks, transposed = [], []
-        for store, row_ends in self._blocks:
-            starts = np.concatenate([[0], *row_ends], dtype=np.int32)
-            blocks.append(csr_array((len(starts) - 1, self._width)))
-            transposed.append(csc_array((self._width, len(starts) - 1)))
-            # Set directly: the constructors would copy a short view of `ones`.
-            for matrix in blocks[-1], transposed[-1]:
-                matrix.data, matrix.indices = ones[: starts[-1]], store[: starts[-1]]
-                matrix.indptr = starts
-        return Matrix(blocks, transposed=transposed), np.concatenate(self._keys)
+    @property
+    def _boundaries(self) -> Indices:
+        return self.row_counts.cumsum()[:-1]

@@ -6,57 +6,113 @@ cost c for each row (C times the row's weight; 0 leaves the row out):
     f(β) = Σ c · [ln(1 + exp(z)) − y·z] + ½‖w‖²
     ∇f   = [X 1]ᵀ c·(p − y) + (w; 0)
     H·v  = [X 1]ᵀ c·p·(1 − p)·([X 1] v) + (v_w; 0)
+
+Vectors over the rows have the precision of the costs; sums and coefficients have double.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from spamlogit.base.arrays import Floats
+from spamlogit.base.arrays import Flags, Floats, Reals
 from spamlogit.solver.blocks import Blocks
 
+ROWS_AT_A_TIME = 1 << 16  # so that a formula's temporaries stay in the processor's cache
 
-def dot(a: Floats, b: Floats) -> float:
+
+def dot(a: Reals, b: Reals) -> float:
     """Not BLAS's, whose rounding changes with its number of threads."""
-    return float(np.einsum("i,i", a, b))
+    return float(np.einsum("i,i", a, b, dtype=float))
 
 
-def expit(margins: Floats) -> Floats:
-    """Not SciPy's, whose import starts a second BLAS. Past the clip, exp would overflow."""
-    return np.asarray((margins > -700) / (1 + np.exp(-margins.clip(min=-700))))
+def expit(margins: Reals) -> Reals:
+    """Not SciPy's, whose import starts a second BLAS."""
+    odds = np.exp(-np.abs(margins))
+    return np.asarray(np.maximum(odds, margins > 0) / (1 + odds))
+
+
+def _spread(margins: Reals) -> Reals:
+    """p·(1 − p)."""
+    odds = np.exp(-np.abs(margins))
+    return np.asarray(odds / (1 + odds) ** 2)
+
+
+def _margins(matrix: Blocks, beta: Floats) -> Reals:
+    margins = matrix.times(beta[:-1])
+    margins += float(beta[-1])
+    return margins
+
+
+def _back_project(matrix: Blocks, by_row: Reals, penalised: Floats) -> Floats:
+    return np.append(matrix.transposed_times(by_row) + penalised[:-1], by_row.sum(dtype=float))
+
+
+@dataclass(frozen=True)
+class Hessian:
+    matrix: Blocks
+    curvature: Reals  # (rows,) c·p·(1 − p)
+
+    def times(self, vector: Floats) -> Floats:
+        by_row = _margins(self.matrix, vector)
+        by_row *= self.curvature
+        return _back_project(self.matrix, by_row, vector)
+
+    def diagonal(self) -> Floats:
+        of_weights = self.matrix.transposed_times(self.curvature, squared=True) + 1
+        return np.append(of_weights, self.curvature.sum(dtype=float))
 
 
 @dataclass(frozen=True)
 class Objective:
     matrix: Blocks  # (rows, columns)
-    targets: Floats  # (rows,)
-    costs: Floats  # (rows,)
+    targets: Reals | Flags  # (rows,)
+    costs: Reals  # (rows,)
 
     @property
     def size(self) -> int:
         return self.matrix.column_count + 1
 
     def sample(self, step: int) -> "Objective":
-        """A cheaper likeness, from every so many blocks of rows."""
-        matrix, rows = self.matrix.sample(step)
-        return Objective(matrix, self.targets[rows], self.costs[rows] * step)
+        """A cheaper likeness, from one in so many rows, by lot."""
+        rows = np.random.default_rng(0).integers(step, size=len(self.costs), dtype=np.uint8) == 0
+        rows &= self.costs > 0
+        return Objective(self.matrix.select(rows), self.targets[rows], self.costs[rows] * step)
 
-    def margins(self, beta: Floats) -> Floats:
-        return np.asarray(self.matrix.times(beta[:-1]) + beta[-1])
+    def margins(self, beta: Floats) -> Reals:
+        return _margins(self.matrix, beta)
 
-    def value(self, beta: Floats, margins: Floats) -> float:
-        # In this form nothing overflows, and a confident row's small loss is not rounded away.
-        losses = np.log1p(np.exp(-np.abs(margins))) + ((margins > 0) - self.targets) * margins
-        return dot(self.costs, losses) + dot(beta[:-1], beta[:-1]) / 2
+    def value(self, beta: Floats, margins: Reals) -> float:
+        total = dot(beta[:-1], beta[:-1]) / 2
+        for rows in self._stretches():
+            z = margins[rows]
+            # In this form nothing overflows, and a confident row's small loss is not rounded away.
+            losses = np.log1p(np.exp(-np.abs(z))) + (np.maximum(z, 0) - self.targets[rows] * z)
+            total += dot(self.costs[rows], losses)
+        return total
 
-    def gradient(self, beta: Floats, margins: Floats) -> Floats:
-        return self._back_project(self.costs * (expit(margins) - self.targets), beta)
+    def gradient(self, beta: Floats, margins: Reals) -> Floats:
+        by_row = np.empty_like(margins)
+        for rows in self._stretches():
+            by_row[rows] = self.costs[rows] * (expit(margins[rows]) - self.targets[rows])
+        return _back_project(self.matrix, by_row, beta)
 
-    def curvature(self, margins: Floats) -> Floats:
-        return np.asarray(self.costs * expit(margins) * expit(-margins))
+    def hessian(self, margins: Reals) -> Hessian:
+        curvature = np.empty_like(margins)
+        for rows in self._stretches():
+            curvature[rows] = self.costs[rows] * _spread(margins[rows])
+        return Hessian(self.matrix, curvature)
 
-    def hessian_times(self, vector: Floats, curvature: Floats) -> Floats:
-        return self._back_project(curvature * self.margins(vector), vector)
+    def slope_and_bend(
+        self, beta: Floats, margins: Reals, step: Floats, step_margins: Reals
+    ) -> tuple[float, float]:
+        """The first two derivatives along a step. They need no product with the matrix."""
+        slope, bend = dot(beta[:-1], step[:-1]), dot(step[:-1], step[:-1])
+        for rows in self._stretches():
+            z, pull = margins[rows], self.costs[rows] * step_margins[rows]
+            slope += dot(pull, expit(z) - self.targets[rows])
+            bend += dot(pull, _spread(z) * step_margins[rows])
+        return slope, bend
 
-    def _back_project(self, by_row: Floats, penalised: Floats) -> Floats:
-        return np.append(self.matrix.transposed_times(by_row) + penalised[:-1], by_row.sum())
+    def _stretches(self) -> Iterator[slice]:
+        return (slice(at, at + ROWS_AT_A_TIME) for at in range(0, len(self.costs), ROWS_AT_A_TIME))

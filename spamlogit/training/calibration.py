@@ -4,9 +4,9 @@ import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats
 from spamlogit.solver.descent import minimise
-from spamlogit.solver.matrix import Matrix
 from spamlogit.solver.newton import newton_rule
 from spamlogit.solver.objective import Objective
+from spamlogit.training.stores.whole import matrix_of
 
 LOWEST_THRESHOLD = 1e-6  # the least that six decimals can show
 
@@ -20,9 +20,9 @@ def fit_platt(margins: Floats, is_spam: Flags) -> tuple[float, float] | None:
         return None
     # Platt's softened targets keep the slope finite where the classes do not overlap.
     targets = np.where(is_spam, (spam + 1) / (spam + 2), 1 / (ham + 2))
-    matrix = Matrix([csr_array(margins[:, None] / spread)])
+    matrix = matrix_of(csr_array(margins[:, None] / spread))
     objective = Objective(matrix, targets, np.full(len(margins), 1e6))  # all but unpenalised
-    step_rule = newton_rule(objective, forcing=1e-3)
+    step_rule = newton_rule(objective, forcing=1e-3, thins=False)
     slope, intercept = minimise(objective, step_rule, tol=1e-7, max_iter=100).coefficients
     return (float(slope / spread), float(intercept)) if slope > 0 else None
 

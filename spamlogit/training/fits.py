@@ -1,28 +1,37 @@
 """The fits that training needs: some with messages held out, and one on them all."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats, Indices
+from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices, Parts, Reals
 from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.parallel import ordered_map
-from spamlogit.base.progress import Progress, no_progress
+from spamlogit.base.progress import no_progress
 from spamlogit.features.cleaning import split_blocks
 from spamlogit.features.fingerprints import BLANK
+from spamlogit.model.formats import NEWEST
 from spamlogit.model.scorer import Scorer, Scores
 from spamlogit.solver.descent import Fit
 from spamlogit.solver.fitting import solve
 from spamlogit.solver.objective import Objective
 from spamlogit.training.options import Settings
-from spamlogit.training.passages import long_ham
+from spamlogit.training.passages import HAM_LOOKED_AT, long_ham
+from spamlogit.training.plans import Plan
+from spamlogit.training.vectoriser import Corpus, Workshop
+
+# Below this, several fits at once use the cores better than one does, and fit in memory.
+SIDE_BY_SIDE_CHARS = 20_000_000
+TEXTS_AT_A_TIME = 20_000
 
 
 class Fitted(NamedTuple):
     scorer: Scorer
     fit: Fit
+    start: Floats  # for another fit: the coefficients of all the features, and the bias
 
 
 class HeldOut(NamedTuple):
@@ -30,7 +39,7 @@ class HeldOut(NamedTuple):
 
     scores: Scores
     long_ham: Scores  # of their ham, joined into long messages
-    long_ham_parts: Indices  # the part that each of those was made from
+    long_ham_parts: Parts  # the part that each of those was made from
 
     @staticmethod
     def joined(parts: "Sequence[HeldOut]") -> "HeldOut":
@@ -48,97 +57,101 @@ class Fitter:
         texts: Sequence[str],
         is_spam: Flags,
         settings: Settings,
-        *,
-        weights: Floats | None,
-        jobs: int | None,
-        progress: Progress,
+        workshop: Workshop,
+        weights: Floats | None = None,
     ) -> None:
-        self._texts, self._is_spam, self._settings = texts, is_spam, settings
-        self._weights = np.ones(len(texts)) if weights is None else weights
-        self.jobs, self.progress = jobs, progress
-        self._vectoriser = settings.preset.vectoriser(texts, settings.tol, jobs, progress)
-        self.fingerprints = self._vectoriser.fingerprints
-        if (self.fingerprints == BLANK).all():
+        lengths = np.fromiter(map(len, texts), np.uint32, len(texts)).clip(max=NEWEST.scored_chars)
+        self.corpus = Corpus(texts, lengths.astype(np.uint16), is_spam)
+        self._settings, self._weights, self.workshop = settings, weights, workshop
+        self._vectoriser = settings.preset.vectoriser(self.corpus, settings.tol, workshop)
+        if (self._vectoriser.fingerprints == BLANK).all():
             raise SpamlogitError(f"every message is blank; check {parameter('texts')}")
 
+    def take_fingerprints(self) -> Fingerprints:
+        """Once only: on large data, the fits need their room."""
+        taken, self._vectoriser.fingerprints = self._vectoriser.fingerprints, np.zeros(0, np.uint64)
+        return taken
+
     def fit_all(self, C: float, start: Floats | None = None) -> Fitted:
-        return self.fit(C, np.zeros(len(self._texts), bool), "Fitting", start)
+        return self.fit(C, np.ones(len(self.corpus.texts), bool), "Fitting", start)
 
-    def fit(self, C: float, held: Flags, stage: str | None, start: Floats | None = None) -> Fitted:
+    def fit(self, C: float, rows: Flags, stage: str | None, start: Floats | None = None) -> Fitted:
         """A fit without a stage is one of several at once: it gets one core, and no progress."""
-        settings, is_spam, rows = self._settings, self._is_spam, ~held
-        report = partial(self.progress if stage else no_progress, stage or "")
+        settings, is_spam = self._settings, self.corpus.is_spam
+        report = partial(self.workshop.progress if stage else no_progress, stage or "")
         report(0)
-        matrix, make_scorer = self._vectoriser.fit(is_spam, rows, self.jobs if stage else 1)
-        weights = self._weights * rows
+        matrix, used, make_scorer = self._vectoriser.fit(rows, self.workshop.jobs if stage else 1)
+        weights = rows if self._weights is None else rows * self._weights
+        costs: Reals = weights.astype(matrix.precision)
         if settings.preset.balances_classes:
-            spam_share = weights[is_spam].sum() / weights.sum()
-            weights /= 2 * np.where(is_spam, spam_share, 1 - spam_share)
-        objective = Objective(matrix, is_spam.astype(float), C * weights)
-        fit = solve(objective, settings.solver, settings.tol, settings.max_iter, start, report)
-        return Fitted(make_scorer(fit.coefficients), fit)
-
-    def score_held(
-        self, scorer: Scorer, held: Flags, part_of: Indices, jobs: int | None
-    ) -> HeldOut:
-        """Through the scorer, so that validation meets just what `predict` will."""
-
-        def scores_of(texts: Sequence[str]) -> Scores:
-            return Scores.joined(ordered_map(scorer.score, split_blocks(texts), jobs))
-
-        parts = np.unique(part_of[held]) if self._settings.preset.calibrates else np.zeros(0, int)
-        joined = [long_ham(self._pick(held & ~self._is_spam & (part_of == p))) for p in parts]
-        return HeldOut(
-            scores_of(self._pick(held)),
-            scores_of([text for texts in joined for text in texts]),
-            parts.repeat(list(map(len, joined))),
+            spam_share = costs[is_spam].sum(dtype=float) / costs.sum(dtype=float)
+            costs[is_spam] /= 2 * spam_share
+            costs[~is_spam] /= 2 * (1 - spam_share)
+        costs *= C
+        used = np.append(used, True)
+        objective, own_start = (
+            Objective(matrix, is_spam, costs),
+            None if start is None else start[used],
         )
+        fit = solve(objective, settings.solver, settings.tol, settings.max_iter, own_start, report)
+        of_all_features = np.zeros(len(used))
+        of_all_features[used] = fit.coefficients
+        return Fitted(make_scorer(fit.coefficients), fit, of_all_features)
 
-    def _pick(self, rows: Flags) -> list[str]:
-        return [self._texts[row] for row in rows.nonzero()[0].tolist()]
+    def score_held(self, scorer: Scorer, held: Flags, part_of: Parts, jobs: int | None) -> HeldOut:
+        """Through the scorer, so that validation meets just what `predict` will."""
+        rows, is_spam = held.nonzero()[0], self.corpus.is_spam
+        parts = np.unique(part_of[rows]) if self._settings.preset.calibrates else part_of[:0]
+        ham: dict[int, list[str]] = {part: [] for part in parts.tolist()}
 
+        def blocks() -> Iterator[Sequence[str]]:
+            for start in range(0, len(rows), TEXTS_AT_A_TIME):
+                some = rows[start : start + TEXTS_AT_A_TIME]
+                texts = list(map(self.corpus.texts.__getitem__, some.tolist()))
+                for part, found in ham.items():
+                    is_wanted = ((part_of[some] == part) & ~is_spam[some]).tolist()
+                    found += itertools.islice(
+                        itertools.compress(texts, is_wanted), HAM_LOOKED_AT - len(found)
+                    )
+                yield from split_blocks(texts)
 
-class FoldFits:
-    """Each fold starts from zero: a start from another would carry what it must not see."""
-
-    def __init__(self, fitter: Fitter, fold_of: Indices) -> None:
-        self._fitter, self._fold_of = fitter, fold_of
-        self.rows: Indices = fold_of.argsort(kind="stable")
-        self._done: dict[float, tuple[HeldOut, Fitted]] = {}
-
-    def held_out(self, C: float) -> HeldOut:
-        if C not in self._done:
-            # No message is in the last fold, so that fit is the final one.
-            folds, stage = range(self._fold_of.max() + 2), f"Fitting at C = {C:g}"
-            parts: list[HeldOut] = []
-            self._fitter.progress(stage, 0)
-            for result in ordered_map(partial(self._fit_fold, C), folds, self._fitter.jobs):
-                parts.append(result[0])
-                self._fitter.progress(stage, len(parts) / len(folds))
-            self._done[C] = HeldOut.joined(parts), result[1]
-        return self._done[C][0]
-
-    def _fit_fold(self, C: float, fold: int) -> tuple[HeldOut, Fitted]:
-        held = self._fold_of == fold
-        fitted = self._fitter.fit(C, held, stage=None)
-        return self._fitter.score_held(fitted.scorer, held, self._fold_of, jobs=1), fitted
-
-    def final(self, C: float) -> Fitted:
-        return self._done[C][1]
+        scores = Scores.joined(ordered_map(scorer.score, blocks(), jobs))
+        joined = list(map(long_ham, ham.values()))
+        long_blocks = split_blocks(list(itertools.chain.from_iterable(joined)))
+        long_scores = Scores.joined(ordered_map(scorer.score, long_blocks, jobs))
+        return HeldOut(scores, long_scores, parts.repeat(list(map(len, joined))))
 
 
-class HoldOutFits:
-    def __init__(self, fitter: Fitter, held: Flags, part_of: Indices) -> None:
-        self._fitter, self._held, self._part_of = fitter, held, part_of
-        self.rows: Indices = held.nonzero()[0]
-        self._done: dict[float, tuple[HeldOut, Fit]] = {}
+class HeldOutFits:
+    """Each starts from zero: a start from another would carry what it must not see."""
+
+    def __init__(self, fitter: Fitter, plan: Plan, trusted: Flags | bool = True) -> None:
+        """Only the trusted messages are fitted on."""
+        self._fitter, self._plan, self._trusted = fitter, plan, trusted
+        self.rows: Indices = np.concatenate([held.nonzero()[0] for held in plan.held])
+        self._done: dict[float, tuple[HeldOut, Floats]] = {}
 
     def held_out(self, C: float) -> HeldOut:
         if C not in self._done:
-            scorer, fit = self._fitter.fit(C, self._held, f"Validating C = {C:g}")
-            scores = self._fitter.score_held(scorer, self._held, self._part_of, self._fitter.jobs)
-            self._done[C] = scores, fit
+            (jobs, progress, _), stage = self._fitter.workshop, f"Validating C = {C:g}"
+            every_held = self._plan.held
+            if len(every_held) > 1 and self._fitter.corpus.lengths.sum() < SIDE_BY_SIDE_CHARS:
+                results = ordered_map(partial(self._fit, C, None), every_held, jobs)
+            else:
+                results = map(partial(self._fit, C, stage), every_held)
+            parts, starts = [], []
+            progress(stage, 0)
+            for scores, start in results:
+                parts.append(scores)
+                starts.append(start)
+                progress(stage, len(parts) / len(every_held))
+            self._done[C] = HeldOut.joined(parts), np.mean(starts, axis=0)
         return self._done[C][0]
 
     def final(self, C: float) -> Fitted:
-        return self._fitter.fit_all(C, self._done[C][1].coefficients)
+        return self._fitter.fit_all(C, self._done[C][1])
+
+    def _fit(self, C: float, stage: str | None, held: Flags) -> tuple[HeldOut, Floats]:
+        scorer, _, start = self._fitter.fit(C, ~held & self._trusted, stage)
+        jobs = self._fitter.workshop.jobs if stage else 1
+        return self._fitter.score_held(scorer, held, self._plan.part_of, jobs), start

@@ -7,7 +7,7 @@ from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.training.presets import PRESETS, Preset
 
 DEFAULT_MAX_ITER = {"newton": 100, "gd": 10_000}  # by solver
-PLENTY_MESSAGES = 50_000
+PLENTY_MESSAGES = 25_000
 
 
 class Settings(NamedTuple):

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Floats
 from spamlogit.model.scorer import Scores
 
 NARROWEST, WIDEST = 60, 400
 LONG_HAM_CHARS, LONG_HAM_COUNT = 1_000, 100  # for each fold
+HAM_LOOKED_AT = 4_000  # of each fold, to make those from
 
 LEAST_HANDICAP, UNTESTED_HANDICAP = 1.5, 3.0
 # The share of long ham that windows may block: this much, and this many times the usual share.
@@ -18,15 +20,15 @@ LONG_HAM_RATE, LONG_HAM_FACTOR = 0.01, 2.25
 REAL_HAM_RATE = 0.0002  # the share of the real ham that they may block besides
 
 
-def window_width(spam_lengths: Floats) -> int:
+def window_width(spam_lengths: NDArray[np.uint16]) -> int:
     """A window should hold about one spam."""
     return int(np.clip(np.median(spam_lengths), NARROWEST, WIDEST))
 
 
 def long_ham(ham: Sequence[str]) -> list[str]:
     """Short messages joined at random: most data has too little long ham to test windows on."""
-    short = sorted({text for text in ham[:20_000] if 0 < len(text) < LONG_HAM_CHARS / 2})
-    if 2 * len(short) < len(set(ham[:20_000])) or not short:
+    short = sorted({text for text in ham if 0 < len(text) < LONG_HAM_CHARS / 2})
+    if 2 * len(short) < len(set(ham)) or not short:
         return []
     dice = Random(0)
     count = 2 + LONG_HAM_CHARS * len(short) // sum(map(len, short))

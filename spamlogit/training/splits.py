@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Fingerprints, Flags, Indices
+from spamlogit.base.arrays import Fingerprints, Flags, Parts
 from spamlogit.base.errors import SpamlogitError, counted, parameter
 from spamlogit.features.fingerprints import scramble
 
@@ -28,11 +28,19 @@ class Groups:
     """Messages grouped by fingerprint, in an order that the seed sets and the file does not."""
 
     def __init__(self, fingerprints: Fingerprints, is_spam: Flags, seed: int) -> None:
+        # In steps, and in 32 bits: `np.unique` would take 60 bytes a message.
         shuffled = scramble(fingerprints ^ scramble(np.array([seed], np.uint64)))
-        _, self._group_of, self._sizes = np.unique(
-            shuffled, return_inverse=True, return_counts=True
-        )
-        spam = np.bincount(self._group_of, weights=is_spam)
+        order = shuffled.argsort()
+        shuffled.sort()
+        is_first = np.append(True, shuffled[1:] != shuffled[:-1])
+        del shuffled
+        self._group_of = np.empty(len(order), np.int32)
+        self._group_of[order] = is_first.cumsum(dtype=np.int32) - 1
+        spam_in_order = is_spam[order]
+        del order
+        starts = is_first.nonzero()[0]
+        self._sizes = np.diff(starts.astype(np.int32), append=np.int32(len(is_spam)))
+        spam = np.add.reduceat(spam_in_order, starts, dtype=np.int32)
         self._is_spam = 2 * spam >= self._sizes
         self.spam_count = int(self._is_spam.sum())
         self.ham_count = len(self._sizes) - self.spam_count
@@ -56,17 +64,21 @@ class Groups:
                 f"check {parameter('texts')}, and that no file is given as both classes"
             )
 
-    def folds(self, count: int) -> Indices:
+    def folds(self, count: int) -> Parts:
         """The fold of each message. Each class is dealt round, large groups first."""
-        fold_of = np.empty(len(self._sizes), np.intp)
-        fold_of[np.lexsort((-self._sizes, self._is_spam))] = np.arange(len(fold_of)) % count
+        fold_of = np.empty(len(self._sizes), np.int32)
+        fold_of[np.lexsort((-self._sizes, self._is_spam))] = (
+            np.arange(len(fold_of), dtype=np.int32) % count
+        )
         return fold_of[self._group_of]
 
     def hold_out(self, share: float) -> Flags:
         """Marks about this share of each class: one group at least, and never all."""
         held = np.zeros(len(self._sizes), bool)
         for members in self._is_spam.nonzero()[0], (~self._is_spam).nonzero()[0]:
-            running = self._sizes[members].cumsum()
-            nearest = np.abs(running[:-1] - share * running[-1]).argmin()
+            running = self._sizes[members].cumsum(dtype=np.int32)
+            goal = share * running[-1]
+            near = running[:-1][: running.searchsorted(int(goal)) + 2]
+            nearest = np.abs(near - goal).argmin()
             held[members[: nearest + 1]] = True
         return held[self._group_of]

@@ -1,35 +1,32 @@
 """Labelled messages in, a calibrated and validated model out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from spamlogit import __version__
 from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
-from spamlogit.base.errors import SpamlogitError, counted, parameter, quoted, warn
-from spamlogit.base.messages import Message
-from spamlogit.base.progress import Progress, no_progress
+from spamlogit.base.errors import counted, parameter, quoted, warn
+from spamlogit.base.messages import Message, SpooledMessages
 from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import originals
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
-from spamlogit.model.scorer import Scorer
 from spamlogit.solver.descent import Fit
-from spamlogit.stats.metrics import Figures, Predictions, pooled_figures
+from spamlogit.stats.metrics import Predictions, pooled_figures
 from spamlogit.training.boilerplate import find_boilerplate
-from spamlogit.training.fits import Fitter, FoldFits, HoldOutFits
-from spamlogit.training.options import PLENTY_MESSAGES, Options, Settings
+from spamlogit.training.fits import Fitter, HeldOutFits
+from spamlogit.training.options import Options, Settings
+from spamlogit.training.plans import FOLDS, Plan, validation_plan
 from spamlogit.training.splits import Duplicates, Groups, check_classes
 from spamlogit.training.tuning import Tuner, Tuning
+from spamlogit.training.vectoriser import Workshop
 
-FOLDS = 5
 # Counts of distinct messages in the smaller class.
 CALIBRATE_FROM = 10
 SMALL_CLASS = 50
-# With plenty of messages, and this many of each class, one hold-out says as much as five folds.
-PLENTY_IN_CLASS, HOLD_OUT_SHARE = 2_000, 0.1
+TEXT_BYTES_IN_MEMORY = 150_000_000
 MOST_FINGERPRINTS = 100_000
 SURELY_WRONG, NOISY_SHARE = 0.9, 0.015
 
@@ -71,48 +68,64 @@ class Trained(NamedTuple):
         }
 
 
+class _Census(NamedTuple):
+    """What is kept of the groups of copies, which take much memory."""
+
+    spam_count: int  # of distinct messages
+    ham_count: int
+    duplicates: Duplicates
+    caveat: str
+    sample: Fingerprints  # the lowest ones, which do not depend on the order of the file
+
+    @property
+    def smaller_class(self) -> int:
+        return min(self.spam_count, self.ham_count)
+
+
+def training_texts(messages: Sequence[Message]) -> Sequence[str]:
+    return originals(NEWEST.texts(messages))
+
+
+class TrainingTexts(SpooledMessages[Any]):
+    """Takes messages as they are read, and keeps most of a large archive on disk."""
+
+    def __init__(self) -> None:
+        super().__init__(TEXT_BYTES_IN_MEMORY)
+
+    def extend(self, messages: Sequence[Message]) -> None:
+        super().extend(training_texts(messages))
+
+
 def train_model(
-    messages: Sequence[Message],
+    texts: Sequence[str],
     is_spam: Flags,
     options: Options,
+    workshop: Workshop,
     *,
     mail: bool = False,
     weights: Floats | None = None,
-    jobs: int | None = None,
-    progress: Progress = no_progress,
 ) -> Trained:
+    """The texts are those that `training_texts` gives."""
     check_classes(is_spam)
-    texts = originals(NEWEST.texts(messages))
     settings = options.settled(len(texts))
-    fitter = Fitter(texts, is_spam, settings, weights=weights, jobs=jobs, progress=progress)
-    groups = Groups(fitter.fingerprints, is_spam, options.seed)
-    groups.check_labels_differ()
+    fitter = Fitter(texts, is_spam, settings, workshop, weights)
+    census, plan = _take_census(fitter, settings)
 
-    validation: Figures | None = None
     held_out: list[Predictions] = []
     held_out_rows = np.zeros(0, np.intp)
-    tuning, held_out_ham = Tuning(settings.C[0]), 0
-    if groups.smaller_class < FOLDS:
+    if plan is None:
+        tuning = Tuning(settings.C[0])
         final = fitter.fit_all(tuning.C)
     else:
-        is_plenty = len(texts) >= PLENTY_MESSAGES and groups.smaller_class >= PLENTY_IN_CLASS
-        fold_of = groups.folds(FOLDS)
-        fits = (
-            HoldOutFits(fitter, groups.hold_out(HOLD_OUT_SHARE), fold_of)
-            if is_plenty
-            else FoldFits(fitter, fold_of)
+        fits = HeldOutFits(fitter, plan)
+        calibrates = settings.preset.calibrates and census.smaller_class >= CALIBRATE_FROM
+        tuner = Tuner(
+            fits.held_out, is_spam[fits.rows], plan.part_of[fits.rows], settings, calibrates
         )
-        calibrates = settings.preset.calibrates and groups.smaller_class >= CALIBRATE_FROM
-        tuner = Tuner(fits.held_out, is_spam[fits.rows], fold_of[fits.rows], settings, calibrates)
-        tuning = tuner.tune()
-        held_out, held_out_rows = (
-            tuner.predictions(),
-            fits.rows[tuner.part_of.argsort(kind="stable")],
-        )
-        validation = pooled_figures(held_out)
-        validation = replace(validation, folds=[]) if is_plenty else validation
-        final, held_out_ham = fits.final(tuning.C), int((~tuner.is_spam).sum())
-    _warn_of_weaknesses(settings, groups, final.fit, held_out_ham, tuning)
+        tuning, held_out = tuner.tune(), tuner.predictions()
+        held_out_rows = fits.rows[tuner.part_of.argsort(kind="stable")]
+        final = fits.final(tuning.C)
+    _warn_of_weaknesses(settings, census, final.fit, int((~is_spam[held_out_rows]).sum()), tuning)
     if boilerplate := find_boilerplate(texts, is_spam):
         warn(
             f"nearly all the spam, and no ham, holds {quoted(boilerplate, 125)}. If another filter "
@@ -131,58 +144,31 @@ def train_model(
         "calibrated": tuning.is_calibrated,
         "converged": final.fit.stop == "converged",
         "threshold": tuning.calibration.threshold,
-        "validation": validation and validation.to_json(),
+        "validation": pooled_figures(held_out).to_json() if held_out else None,
     }
     scorer = final.scorer.calibrated(tuning.calibration)
-    model = Model(NEWEST, scorer, info, _sample(fitter.fingerprints))
-    return Trained(model, final.fit, groups.duplicates, settings.solver, held_out, held_out_rows)
+    model = Model(NEWEST, scorer, info, census.sample)
+    return Trained(model, final.fit, census.duplicates, settings.solver, held_out, held_out_rows)
 
 
-def held_out_probabilities(
-    texts: Sequence[str], is_spam: Flags, options: Options, *, jobs: int | None, progress: Progress
-) -> tuple[Floats, Fingerprints]:
-    """For every message, from a model that saw neither it nor a copy; and its fingerprint."""
-    check_classes(is_spam)
-    settings = options.settled(len(texts))
-    fitter = Fitter(originals(texts), is_spam, settings, weights=None, jobs=jobs, progress=progress)
-    groups = Groups(fitter.fingerprints, is_spam, options.seed)
+def _take_census(fitter: Fitter, settings: Settings) -> tuple[_Census, Plan | None]:
+    """No plan where there are too few messages to hold any out."""
+    fingerprints = fitter.take_fingerprints()
+    groups = Groups(fingerprints, fitter.corpus.is_spam, settings.seed)
     groups.check_labels_differ()
-    if groups.smaller_class < FOLDS:
-        raise SpamlogitError(
-            f"it takes {FOLDS} distinct messages of each class to hold any out"
-            f"{groups.caveat}; add more"
-        )
-    fold_of = groups.folds(2 if len(texts) >= PLENTY_MESSAGES else FOLDS)
-    fits = FoldFits(fitter, fold_of)
-    tuner = Tuner(
-        fits.held_out,
-        is_spam[fits.rows],
-        fold_of[fits.rows],
-        settings,
-        groups.smaller_class >= CALIBRATE_FROM,
-    )
-    probabilities = np.empty(len(texts))
-    probabilities[fits.rows] = np.concatenate([fold.probabilities for fold in tuner.predictions()])
-    return probabilities, fitter.fingerprints
-
-
-def quick_scorer(texts: Sequence[str], is_spam: Flags) -> Scorer:
-    """One fit, with nothing tuned."""
-    settings = Options().settled(len(texts))
-    fitter = Fitter(texts, is_spam, settings, weights=None, jobs=1, progress=no_progress)
-    return fitter.fit_all(settings.C[0]).scorer
-
-
-def _sample(fingerprints: Fingerprints) -> Fingerprints:
-    """The lowest ones: a sample that does not depend on the order of the file."""
-    ascending = np.sort(fingerprints[fingerprints != BLANK])
-    return ascending[np.append(True, ascending[1:] != ascending[:-1])][:MOST_FINGERPRINTS]
+    fingerprints.sort()
+    is_new = np.append(True, fingerprints[1:] != fingerprints[:-1]) & (fingerprints != BLANK)
+    sample = fingerprints[is_new][:MOST_FINGERPRINTS].copy()
+    census = _Census(groups.spam_count, groups.ham_count, groups.duplicates, groups.caveat, sample)
+    if census.smaller_class < FOLDS:
+        return census, None
+    return census, validation_plan(fitter.corpus, groups, settings.target_fpr)
 
 
 def _warn_of_weaknesses(
-    settings: Settings, groups: Groups, fit: Fit, held_out_ham: int, tuning: Tuning
+    settings: Settings, census: _Census, fit: Fit, held_out_ham: int, tuning: Tuning
 ) -> None:
-    if conflicts := groups.duplicates.conflicts:
+    if conflicts := census.duplicates.conflicts:
         warn(
             f"conflicting labels: {counted(conflicts, 'message')} labelled both spam and ham; "
             "`spamlogit audit` lists them"
@@ -195,14 +181,14 @@ def _warn_of_weaknesses(
             f"raise {fix} or lower {parameter('C')}"
         )
     uncalibrated = settings.preset.calibrates and not tuning.is_calibrated
-    if groups.smaller_class < SMALL_CLASS:
-        name = "spam" if groups.spam_count <= groups.ham_count else "ham"
-        few = counted(groups.smaller_class, f"distinct {name} message")
+    if census.smaller_class < SMALL_CLASS:
+        name = "spam" if census.spam_count <= census.ham_count else "ham"
+        few = counted(census.smaller_class, f"distinct {name} message")
         effect = "too few to calibrate or trust a model" if uncalibrated else "expect a weak model"
-        if not groups.smaller_class:
+        if not census.smaller_class:
             warn(f"every {name} text also carries the other label: {effect}; check the labels")
         else:
-            warn(f"the {name} class is small, with only {few}{groups.caveat}: {effect}; add more")
+            warn(f"the {name} class is small, with only {few}{census.caveat}: {effect}; add more")
     elif uncalibrated:
         warn("held-out messages score no better than chance, so the model is not calibrated")
     if (rate := settings.target_fpr) is not None and held_out_ham < 3 / rate:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats, Indices
+from spamlogit.base.arrays import Flags, Floats, Parts
 from spamlogit.model.scorer import Calibration, Scores
 from spamlogit.stats.metrics import Predictions, log_losses
 from spamlogit.stats.probabilities import sigmoid
@@ -29,7 +29,7 @@ class Tuning(NamedTuple):
 class Tuner:
     held_out_at: Callable[[float], HeldOut]  # for a C
     is_spam: Flags
-    part_of: Indices
+    part_of: Parts
     settings: Settings
     calibrates: bool
 

@@ -1,20 +1,40 @@
 """What training needs of a vectoriser."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from spamlogit.base.arrays import Fingerprints, Flags, Floats
+from spamlogit.base.progress import Progress, no_progress
 from spamlogit.model.scorer import Scorer
 from spamlogit.solver.matrix import Matrix
+from spamlogit.solver.store import BlockStore
+
+
+class Workshop(NamedTuple):
+    """Where and how the work is done. None of it changes the result."""
+
+    jobs: int | None = None
+    progress: Progress = no_progress
+    store: BlockStore | None = None  # or else on this machine
+
+
+class Corpus(NamedTuple):
+    texts: Sequence[str]  # they may lie on disk, so go through them in order
+    lengths: NDArray[np.uint16]  # as far as each is scored as a whole
+    is_spam: Flags
 
 
 class Vectorised(NamedTuple):
     matrix: Matrix  # a row for every message, fitted on or not
+    used: Flags  # which of the vectoriser's features are its columns
     make_scorer: Callable[[Floats], Scorer]  # from the solver's coefficients
 
 
 class Vectoriser(Protocol):
     fingerprints: Fingerprints
 
-    def fit(self, is_spam: Flags, rows: Flags, jobs: int | None) -> Vectorised:
+    def fit(self, rows: Flags, jobs: int | None) -> Vectorised:
         """Learns from the marked rows alone."""

@@ -10,7 +10,7 @@ from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.limits import READ_CHARS
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.model.word_scorer import WordScorer
-from spamlogit.solver.matrix import Matrix
+from spamlogit.training.stores.whole import matrix_of
 from spamlogit.training.vectoriser import Vectorised
 
 
@@ -29,7 +29,7 @@ class WordVectoriser:
         self._words = counter.get_feature_names_out()
         self.fingerprints = fingerprints(texts, jobs)
 
-    def fit(self, is_spam: Flags, rows: Flags, jobs: int | None) -> Vectorised:
+    def fit(self, rows: Flags, jobs: int | None) -> Vectorised:
         kept = self._counts[rows].getnnz(axis=0) > 0
         counts = self._counts.multiply(kept).tocsr()
         transformer = TfidfTransformer().fit(counts[rows])
@@ -38,4 +38,5 @@ class WordVectoriser:
             weights, bias = coefficients[:-1][kept], float(coefficients[-1])
             return WordScorer(self._words[kept].tolist(), transformer.idf_[kept], weights, bias)
 
-        return Vectorised(Matrix([transformer.transform(counts).astype(np.float64)]), make_scorer)
+        matrix = matrix_of(transformer.transform(counts).astype(np.float64))
+        return Vectorised(matrix, np.ones(len(kept), bool), make_scorer)

@@ -1,15 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from spamlogit.solver import matrix as matrix_module
 from spamlogit.solver.descent import Point
 from spamlogit.solver.fitting import solve
-from spamlogit.solver.matrix import Matrix, PresenceBuilder
-from spamlogit.solver.newton import newton_rule
-from spamlogit.solver.objective import Objective
+from spamlogit.solver.matrix import Matrix, column_lists
+from spamlogit.solver.newton import newton_rule, thinned
+from spamlogit.solver.objective import Hessian, Objective
+from spamlogit.solver.row_block import RowBlock
+from spamlogit.training.stores.local import LocalStore
 
 SOLVERS = ["newton", "gd"]
 DICE = np.random.default_rng(0)
@@ -18,9 +21,14 @@ Y = (X @ DICE.normal(size=12) + DICE.normal(size=200) > 0.5).astype(float)
 BETA, VECTOR = DICE.normal(size=(2, 13))
 
 
+def matrix(x=X, blocks=1, jobs=1, make=RowBlock.of_sparse, budget=10**9):
+    parts, store = list(map(sparse.csr_array, np.array_split(x, blocks))), LocalStore(budget)
+    columns = column_lists(store.fill(make, parts, jobs))
+    return Matrix(store, columns, np.array([p.shape[0] for p in parts]), x.shape[1], jobs=jobs)
+
+
 def objective(C=2.0, blocks=1, jobs=1, x=X, y=Y):
-    parts = [sparse.csr_array(part) for part in np.array_split(x, blocks)]
-    return Objective(Matrix(parts, jobs=jobs), y, np.full(len(y), C))
+    return Objective(matrix(x, blocks, jobs), y, np.full(len(y), float(C)))
 
 
 def value_at(beta):
@@ -37,9 +45,10 @@ def test_gradient_matches_finite_differences():
 
 
 def test_hessian_product_matches_finite_differences():
-    curvature = objective().curvature(objective().margins(BETA))
+    hessian = objective().hessian(objective().margins(BETA))
     change = (gradient_at(BETA + 1e-6 * VECTOR) - gradient_at(BETA - 1e-6 * VECTOR)) / 2e-6
-    assert objective().hessian_times(VECTOR, curvature) == pytest.approx(change, rel=1e-5)
+    assert hessian.times(VECTOR) == pytest.approx(change, rel=1e-5)
+    assert hessian.diagonal() == pytest.approx([hessian.times(unit) @ unit for unit in np.eye(13)])
 
 
 def test_one_newton_step_matches_the_dense_formula():
@@ -48,7 +57,7 @@ def test_one_newton_step_matches_the_dense_formula():
     gradient = 2 * design.T @ (p - Y) + penalty @ BETA
     hessian = 2 * design.T @ (design * (p * (1 - p))[:, None]) + penalty
     point = Point(BETA, design @ BETA, value_at(BETA), gradient, np.linalg.norm(gradient))
-    step = newton_rule(objective(), forcing=1e-12)(point, 0)
+    step = newton_rule(objective(), forcing=1e-12, thins=False).step(point, 0)
     assert step == pytest.approx(-np.linalg.solve(hessian, gradient), rel=1e-8)
 
 
@@ -81,7 +90,7 @@ def test_no_margin_overflows():
     with np.errstate(over="raise", invalid="raise"):
         assert extreme.value(np.zeros(2), margins) == 1600
         assert extreme.gradient(np.zeros(2), margins).tolist() == [0, 0]
-        assert extreme.curvature(margins).tolist() == [0, 0, 0, 0]
+        assert extreme.hessian(margins).curvature.tolist() == [0, 0, 0, 0]
 
 
 def test_the_number_of_cores_changes_no_bit():
@@ -89,15 +98,31 @@ def test_the_number_of_cores_changes_no_bit():
     assert one.coefficients.tobytes() == four.coefficients.tobytes()
 
 
-def test_presence_rows_multiply_like_the_dense_matrix(monkeypatch):
-    monkeypatch.setattr(matrix_module, "BLOCK_ENTRIES", 300)
-    builder = PresenceBuilder(12)
-    for part in np.array_split(X != 0, 9):
-        rows = sparse.csr_array(part)
-        builder.add_rows(rows.indices.astype(np.uint32), rows.indptr)
-    matrix, keys = builder.finish(tol=1e-9)
-    dense = (X != 0)[:, keys] * Y[:, None] * BETA[:12]
-    scaled = matrix.scaled(Y, BETA[:12])
-    assert matrix.block_count > 2
-    assert scaled.times(VECTOR[:12]) == pytest.approx(dense @ VECTOR[:12])
+def test_a_thinned_hessian_has_few_rows_and_bends_as_much():
+    x = np.tile(X, (100, 1))
+    whole = Hessian(matrix(x, blocks=3), np.where(np.arange(len(x)) % 199, 0.2, 5.0))
+    thin = thinned(whole)
+    assert len(thin.curvature) < len(x) / 4
+    assert thin.diagonal() == pytest.approx(whole.diagonal(), rel=0.15)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_start_from_a_sample_ends_at_the_optimum_of_all_the_rows(solver):
+    many = solve(objective(0.04, 5, x=np.tile(X, (25, 1)), y=np.tile(Y, 25)), solver, 1e-10, 9_999)
+    few = solve(objective(1), solver, 1e-10, 9_999)
+    assert many.coefficients == pytest.approx(few.coefficients, abs=1e-7)
+
+
+@pytest.mark.parametrize("budget", [0, 2_000, 10**9], ids=["on disk", "some on disk", "in memory"])
+def test_scaled_ones_multiply_like_the_dense_matrix(budget):
+    def ones(part):
+        return RowBlock.of(np.diff(part.indptr), [part.indices], part.shape[1])
+
+    used, rows = np.arange(1, 12, 2), Y > 0
+    stored = matrix(blocks=9, make=ones, budget=budget)
+    scaled = replace(stored, row_scale=X[:, 1] + 1, used=used, column_scale=BETA[:6])
+    dense = (X != 0)[:, used] * (X[:, 1:2] + 1) * BETA[:6]
+    assert scaled.times(VECTOR[:6]) == pytest.approx(dense @ VECTOR[:6])
     assert scaled.transposed_times(X[:, 0]) == pytest.approx(dense.T @ X[:, 0])
+    assert scaled.transposed_times(Y, squared=True) == pytest.approx(dense.T**2 @ Y)
+    assert scaled.select(rows).times(VECTOR[:6]) == pytest.approx(dense[rows] @ VECTOR[:6])

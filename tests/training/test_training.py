@@ -8,11 +8,10 @@ import spamlogit
 from benchmarks.disguises import DISGUISES
 from benchmarks.tricks import wrapped
 from spamlogit import SpamlogitError, SpamlogitWarning
-from spamlogit.features import cleaning
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.model.scorer import Scores
-from spamlogit.solver import matrix
-from spamlogit.training import trainer
+from spamlogit.stats.metrics import pooled_figures
+from spamlogit.training import plans, presence
 from spamlogit.training.calibration import fit_platt, threshold_for
 from spamlogit.training.fits import HeldOut
 from spamlogit.training.options import Options
@@ -112,19 +111,27 @@ def test_noisy_labels_get_a_lower_c_unless_one_is_given(sample):
     assert spamlogit.train(texts, noisy, C=50).info["options"]["C"] == 50
 
 
-def test_plentiful_data_gets_one_hold_out(monkeypatch):
-    monkeypatch.setattr(trainer, "PLENTY_MESSAGES", 200)
-    monkeypatch.setattr(trainer, "PLENTY_IN_CLASS", 50)
+def call_enough(monkeypatch, messages):
+    monkeypatch.setattr(plans, "ENOUGH_MESSAGES", messages)
+    monkeypatch.setattr(plans, "ENOUGH_IN_CLASS", 5)
+
+
+@pytest.mark.parametrize(("enough", "held_out"), [(10, 29.5), (50, 50), (100, 118), (999, 295)])
+def test_no_more_is_held_out_than_is_enough(monkeypatch, enough, held_out):
+    call_enough(monkeypatch, enough)
     model = train_on(SPAM, HAM)
-    assert model.info["validation"]["messages"] == pytest.approx(29.5, abs=1)
-    assert model.info["validation"]["folds"] == []
+    assert model.info["validation"]["messages"] == pytest.approx(held_out, abs=1.5)
     assert model.predict([SCAM, CHAT]) == ["spam", "ham"]
+
+
+def test_a_target_rate_holds_out_the_ham_that_it_needs(monkeypatch):
+    call_enough(monkeypatch, 10)
+    assert train_on(SPAM, HAM, target_fpr=0.1).info["validation"]["messages"] == 295
 
 
 @pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
 def test_the_final_fit_learns_the_hold_out_too(monkeypatch):
-    monkeypatch.setattr(trainer, "PLENTY_MESSAGES", 200)
-    monkeypatch.setattr(trainer, "PLENTY_IN_CLASS", 50)
+    call_enough(monkeypatch, 10)
     spam, ham = gibberish(150, 1), gibberish(150, 2)
     model = train_on(spam, ham, C=100)
     assert model.predict_proba(spam).min() > model.predict_proba(ham).max()
@@ -144,16 +151,14 @@ def test_each_fold_is_judged_under_the_tuning_of_the_others():
     whole = Scores.of_whole(margins, np.full(500, np.inf))
     scores = HeldOut(whole, Scores.joined([]), np.zeros(0, int))
     settings = Options(C=1, target_fpr=0.01).settled(500)
-    report = Tuner(lambda C: scores, is_spam, fold_of, settings, calibrates=False).validate()
-    assert [fold.fpr for fold in report.folds] == [1, 0, 0, 0, 0]
+    tuner = Tuner(lambda C: scores, is_spam, fold_of, settings, calibrates=False)
+    assert [fold.fpr for fold in pooled_figures(tuner.predictions()).folds] == [1, 0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("plenty", [200, 50_000], ids=["hold-out", "folds"])
-def test_the_model_file_does_not_depend_on_cores_with_many_blocks(monkeypatch, plenty):
-    monkeypatch.setattr(trainer, "PLENTY_MESSAGES", plenty)
-    monkeypatch.setattr(trainer, "PLENTY_IN_CLASS", 50)
-    monkeypatch.setattr(cleaning, "BLOCK_CHARS", 500)
-    monkeypatch.setattr(matrix, "BLOCK_ENTRIES", 2_000)
+@pytest.mark.parametrize("enough", [10, 999], ids=["hold-out", "folds"])
+def test_the_model_file_does_not_depend_on_cores_with_many_blocks(monkeypatch, enough):
+    call_enough(monkeypatch, enough)
+    monkeypatch.setattr(presence, "MOST_CHARS", 1_000)
     for jobs in 1, 3:
         train_on(SPAM, HAM, jobs=jobs).save(str(jobs))
     assert Path("1").read_bytes() == Path("3").read_bytes()

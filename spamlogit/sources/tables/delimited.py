@@ -4,20 +4,19 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Self
 
 from spamlogit.base.labels import Labels
-from spamlogit.base.messages import BYTES_OF_A_STRING
-from spamlogit.base.scratch import Spool
 from spamlogit.sources.lines import Lines
 from spamlogit.sources.tables.cells import CellRow, split_rows
 from spamlogit.sources.tables.dialect import Dialect, tsv_is_quoted
 from spamlogit.sources.tables.grid import filled_width
 from spamlogit.sources.tables.layout import Layout
+from spamlogit.sources.tables.peeking import LookAhead
 from spamlogit.sources.tables.rows import Problem, Rows
 from spamlogit.sources.tables.spreadsheet import has_guarded_cells, unguarded
 
-TSV_BYTES_IN_MEMORY = 30_000_000
 TOO_FEW_COLUMNS = Problem("it has too few columns", skipped="with too few columns")
 REPEATED_HEADER = Problem("it repeats the header", skipped="repeating the header")
 
@@ -35,13 +34,9 @@ class DelimitedReader:
         """Whether a TSV's quotes are quoting can turn on its last line. The lines come back too."""
         if self.layout.dialect.delimiter != "\t":
             return self, batches
-        kept: Spool[list[str]] = Spool(TSV_BYTES_IN_MEMORY)
-        firsts = []
-        for first, lines, _ in batches:
-            kept.append(lines, sum(map(len, lines)) + BYTES_OF_A_STRING * len(lines))
-            firsts.append(first)
-        dialect = Dialect("\t", quoted=tsv_is_quoted(kept, self.labels, complete=True))
-        return replace(self, layout=replace(self.layout, dialect=dialect)), map(Lines, firsts, kept)
+        ahead = LookAhead(batches)
+        dialect = Dialect("\t", quoted=tsv_is_quoted(ahead, self.labels, complete=True))
+        return replace(self, layout=replace(self.layout, dialect=dialect)), ahead.from_the_start()
 
     def rows_of(self, cell_rows: list[CellRow]) -> Rows:
         layout, rows = self.layout, Rows(self._fields)
@@ -49,6 +44,8 @@ class DelimitedReader:
         needed = max(text_at, label_at or 0) + 1
         label_name, text_name = self._labelled_header
         is_guarded, is_joined = has_guarded_cells(layout.header or ()), len(layout.texts) > 1
+        if not (is_guarded or is_joined) and (regular := self._if_regular(cell_rows)):
+            return regular
         for line, cells in cell_rows:
             if line < layout.first_line:
                 continue
@@ -78,6 +75,24 @@ class DelimitedReader:
                 text = "\n".join(filter(None, (cells[column] for column in layout.texts)))
             rows.add(line, text, label, cells)
         return rows
+
+    def _if_regular(self, cell_rows: list[CellRow]) -> Rows | None:
+        """Most batches of labelled rows need no mending, and can be taken a column at a time."""
+        layout = self.layout
+        if layout.label is None or not cell_rows or cell_rows[0][0] < layout.first_line:
+            return None
+        lines, cells = (list(map(itemgetter(at), cell_rows)) for at in (0, 1))
+        if str in map(type, cells) or set(map(len, cells)) != {layout.width}:
+            return None
+        texts = list(map(itemgetter(layout.text), cells))
+        labels = list(map(str.strip, map(itemgetter(layout.label), cells)))
+        if (
+            "\n" in (joined := "".join(texts))
+            or "\r" in joined
+            or {"", self._labelled_header[0]} & set(labels)
+        ):
+            return None
+        return Rows(self._fields, lines, texts, labels, cells)
 
     def _hides_rows(self, text: str) -> bool:
         """Between two stray quotes, every line is a row of this table, with its label in place."""

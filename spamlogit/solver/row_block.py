@@ -1,0 +1,77 @@
+"""Some rows of a sparse matrix, on only the columns that they use. It can be sent anywhere."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamlogit.base.arrays import Codes, Flags, Reals
+
+Integers = NDArray[np.integer[Any]]
+
+
+class RowBlock(NamedTuple):
+    starts: NDArray[np.int32]  # (rows + 1,) row i has the entries from starts[i] to starts[i + 1]
+    columns: NDArray[np.int32]  # (entries,) from 0 to `width`
+    width: int
+    values: Reals | None = None  # (entries,) or None where all are 1
+
+    @staticmethod
+    def of(
+        sizes: Integers, keys: Sequence[Integers], key_count: int, values: Reals | None = None
+    ) -> "tuple[RowBlock, Codes]":
+        """From each row's size, and its entries' keys in pieces. Also gives each column's key."""
+        is_used = np.zeros(key_count, bool)
+        for piece in keys:
+            is_used[piece.astype(np.intp)] = True
+        used = is_used.nonzero()[0]
+        column_of = np.empty(key_count, np.int32)
+        column_of[used] = np.arange(len(used))
+        columns, end = np.empty(sum(map(len, keys)), np.int32), 0
+        for piece in keys:
+            column_of.take(piece, out=columns[end : (end := end + len(piece))], mode="wrap")
+        starts = np.append(0, sizes.cumsum()).astype(np.int32)
+        return RowBlock(starts, columns, len(used), values), used.astype(np.uint32)
+
+    @staticmethod
+    def of_sparse(matrix: Any) -> "tuple[RowBlock, Codes]":
+        """From one of SciPy's CSR matrices."""
+        return RowBlock.of(np.diff(matrix.indptr), [matrix.indices], matrix.shape[1], matrix.data)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.starts) - 1
+
+    def times(self, vector: Reals) -> Reals:
+        return np.asarray(self._sparse(vector.dtype, transposed=False) @ vector)
+
+    def transposed_times(self, vector: Reals) -> Reals:
+        return np.asarray(self._sparse(vector.dtype, transposed=True) @ vector)
+
+    def squared_transposed_times(self, vector: Reals) -> Reals:
+        squared = self if self.values is None else self._replace(values=self.values**2)
+        return squared.transposed_times(vector)
+
+    def select(self, rows: Flags) -> "tuple[RowBlock, Codes]":
+        """Also gives the columns of this block that the new one uses."""
+        taken = self._sparse(np.dtype(bool), transposed=False)[rows]
+        values = None if self.values is None else taken.data
+        return RowBlock.of(np.diff(taken.indptr), [taken.indices], self.width, values)
+
+    def _sparse(self, precision: np.dtype[Any], *, transposed: bool) -> Any:
+        from scipy.sparse import csc_array, csr_array  # judging a saved model needs no SciPy
+
+        shape = self.row_count, self.width
+        matrix = csc_array(shape[::-1]) if transposed else csr_array(shape)
+        count, values = len(self.columns), self.values
+        # Set directly: the constructors would copy a short view of the ones.
+        matrix.data = _ones(count.bit_length(), precision)[:count] if values is None else values
+        matrix.indices, matrix.indptr = self.columns, self.starts
+        return matrix
+
+
+@cache
+def _ones(bits: int, precision: np.dtype[Any]) -> Reals:
+    return np.ones(1 << bits, precision)

@@ -1,0 +1,36 @@
+"""How much to hold out: only as much as calibration needs, since each part costs a fit."""
+
+import math
+from typing import NamedTuple
+
+from spamlogit.base.arrays import Flags, Parts
+from spamlogit.training.splits import Groups
+from spamlogit.training.vectoriser import Corpus
+
+FOLDS = 5
+# Enough is this many distinct messages of each class, and either so many messages or characters.
+ENOUGH_IN_CLASS, ENOUGH_MESSAGES, ENOUGH_CHARS = 200, 5_000, 2_500_000
+ENOUGH_BLOCKED_HAM = 30  # to set a threshold by
+USUAL_SHARE, MOST_USUAL_MESSAGES = 0.1, 50_000
+
+
+class Plan(NamedTuple):
+    held: list[Flags]  # for each fit, the messages that it leaves out
+    part_of: Parts  # each part is judged under the tuning that the others give
+
+    @classmethod
+    def of_folds(cls, fold_of: Parts, count: int) -> "Plan":
+        return cls([fold_of == fold for fold in range(count)], fold_of)
+
+
+def validation_plan(corpus: Corpus, groups: Groups, target_fpr: float | None) -> Plan:
+    count = len(corpus.texts)
+    share = max(
+        min(USUAL_SHARE, MOST_USUAL_MESSAGES / count),
+        ENOUGH_IN_CLASS / groups.smaller_class,
+        min(ENOUGH_MESSAGES / count, ENOUGH_CHARS / int(corpus.lengths.sum())),
+        ENOUGH_BLOCKED_HAM / target_fpr / groups.ham_count if target_fpr else 0,
+    )
+    if share <= 1 / FOLDS:
+        return Plan([groups.hold_out(share)], groups.folds(FOLDS))
+    return Plan.of_folds(groups.folds(FOLDS), math.ceil(min(share, 1) * FOLDS))
