@@ -1,5 +1,6 @@
 """The docs say what the commands do."""
 
+import csv
 import os
 import re
 import shlex
@@ -88,6 +89,7 @@ SHARED_SECTIONS = {
     "train": ["Labelled data", "Training"],
     "evaluate": ["Labelled data", "Training", "Fresh models"],
     "learn": ["Labelled data", "Unlabelled messages"],
+    "audit": ["Labelled data"],
     "forget": ["Unlabelled messages"],
     "predict": ["Unlabelled messages"],
     "roc": ["Labelled data", "Training", "Fresh models"],
@@ -106,7 +108,7 @@ def test_the_docs_list_every_usual_column_name():
     assert all(f"`{name}`" in page("docs/data.md") for name in TEXT_NAMES + LABEL_NAMES)
 
 
-def test_the_shell_and_python_recipes_run(shell, saved):
+def test_the_shell_recipes_run(shell, saved):
     shutil.copy(SAMPLE, "archive.tsv")
     shutil.copy(EVERYDAY, "fresh.tsv")
     shutil.copy(saved, "live.joblib")
@@ -116,8 +118,17 @@ def test_the_shell_and_python_recipes_run(shell, saved):
     Path("Maildir/cur").mkdir(parents=True)
     Path("Maildir/cur/1:2,S").write_bytes(mail())
     assert shell("".join(blocks("docs/recipes.md", "sh"))).startswith(CHAT)
-    script = shlex.join([sys.executable, "-c", *blocks("docs/recipes.md", "python")])
-    assert shell(script).startswith("['spam', 'ham']")
+    assert Path("to-label.csv").read_text().count("\n") == 3
+
+
+def test_the_python_examples_run(shell):
+    shutil.copy(SAMPLE, "archive.tsv")
+    with Path("comments.csv").open("w", newline="") as file:
+        rows = ([f"2024-01-{at % 28 + 1:02}", *row] for at, row in enumerate(read_rows()))
+        csv.writer(file).writerows([["date", "label", "text"], *rows])
+    printed = shell(shlex.join([sys.executable, "-c", "".join(blocks("docs/python.md", "python"))]))
+    assert printed.startswith("['spam', 'ham']")
+    assert Path("scored.csv").read_text().startswith("date,label,text,probability\n2024")
 
 
 def test_the_nightly_job_keeps_a_better_live_model(shell):

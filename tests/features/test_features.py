@@ -11,13 +11,13 @@ from sklearn.pipeline import make_pipeline
 
 import spamlogit
 from benchmarks.disguises import DISGUISES
-from spamlogit.base.progress import no_progress
 from spamlogit.features.cleaning import Block
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.features.folding import CODE_MASK, CODE_POINTS, fold
 from spamlogit.features.hashing import find_features
 from spamlogit.model.formats.v1 import SCORED_CHARS
 from spamlogit.training.ngram_vectoriser import NgramVectoriser
+from spamlogit.training.vectoriser import Corpus, Workshop
 from tests.features import slow_features
 from tests.support import CHAT, EVERYDAY, SCAM, read_rows
 
@@ -60,7 +60,8 @@ def test_a_large_batch_scores_like_single_messages(saved, sample):
 def test_prediction_computes_the_margins_that_training_did(sample):
     texts, is_spam = sample[0], np.array(sample[1]) == "spam"
     rows = np.arange(len(texts)) % 3 > 0
-    matrix, make_scorer = NgramVectoriser(texts, 1e-9, 1, no_progress).fit(is_spam, rows, 1)
+    corpus = Corpus(texts, np.array(list(map(len, texts)), np.uint16), is_spam)
+    matrix, _, make_scorer = NgramVectoriser(corpus, 1e-9, Workshop(jobs=1)).fit(rows, 1)
     beta = np.random.default_rng(0).normal(size=matrix.column_count + 1)
     margins = make_scorer(beta).score(texts).margins
     assert margins == pytest.approx(matrix.times(beta[:-1]) + beta[-1], abs=1e-5)

@@ -1,0 +1,57 @@
+"""Training with budgets so small that nearly everything lies on disk."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.serve.running import until
+from tests.support import COMMAND, SAMPLE, error_of, limit, run
+from tests.training.budgets import MANY_BLOCKS, NO_ROOM, with_settings
+
+
+@pytest.fixture
+def scratch():
+    Path("scratch").mkdir()
+    return Path("scratch").resolve()
+
+
+def on_disk(scratch):
+    return with_settings(MANY_BLOCKS | NO_ROOM) | {"TMPDIR": str(scratch)}
+
+
+@pytest.mark.parametrize("solver", ["newton", "gd"])
+def test_the_model_is_the_same_from_disk(scratch, solver):
+    run("train", SAMPLE, "--solver", solver, "-m", "memory", env=with_settings(MANY_BLOCKS))
+    run("train", SAMPLE, "--solver", solver, "-m", "disk", env=on_disk(scratch))
+    assert Path("disk").read_bytes() == Path("memory").read_bytes()
+    assert not any(scratch.iterdir())
+
+
+@pytest.mark.parametrize("room", [1_000, 100_000], ids=["for texts", "for features"])
+def test_a_full_disk_is_named_and_keeps_the_old_model(scratch, saved, room):
+    before = saved.read_bytes()
+    full = limit(resource.RLIMIT_FSIZE, room)
+    cause = error_of("train", SAMPLE, "-C", 5, env=on_disk(scratch), preexec_fn=full)
+    assert f"scratch file in {scratch}" in cause
+    assert "TMPDIR" in cause
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks in /proc")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_scratch_files_are_private_and_go_with_the_process(scratch, number):
+    command, env = [*COMMAND, "train", "-q", "-"], os.environ | on_disk(scratch)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as process:
+        process.stdin.write(SAMPLE.read_bytes() * 200)
+        process.stdin.flush()
+        files = Path(f"/proc/{process.pid}/fd")
+        opened = until(lambda: [f for f in files.iterdir() if scratch in f.resolve().parents])
+        assert {(f.stat().st_mode & 0o077, f.stat().st_nlink) for f in opened} == {(0, 0)}
+        process.send_signal(number)
+        assert process.wait(60) in (130, -number)
+    assert not any(scratch.iterdir())

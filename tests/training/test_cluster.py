@@ -1,0 +1,114 @@
+"""Real `dask scheduler` and `dask worker` processes, on loopback."""
+
+import contextlib
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from distributed import Client
+
+import spamlogit
+from benchmarks.cluster import local_cluster
+from tests.serve.running import until
+from tests.support import COMMAND, EVERYDAY, ROOT, SAMPLE, error_of, read_rows, run, run_json
+from tests.training.budgets import MANY_BLOCKS, with_settings
+
+UNSEEN = [text for _, text in read_rows(EVERYDAY)]
+# One hold-out, and so two fits.
+QUICK = MANY_BLOCKS | {"training.plans.ENOUGH_MESSAGES": 50, "training.plans.ENOUGH_IN_CLASS": 5}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with local_cluster(tmp_path_factory.mktemp("dask"), workers=2) as running:
+        yield running
+
+
+@contextlib.contextmanager
+def training_in_mid_fit(cluster, **settings):
+    """A `train` whose blocks lie on every worker."""
+    command = [*COMMAND, "train", SAMPLE, "-C", "100", "--cluster", cluster.address]
+    env = os.environ | with_settings(QUICK | settings)
+    with (
+        subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process,
+        Client(cluster.address, set_as_default=False) as client,
+    ):
+
+        def is_fitting():
+            held = [str(keys) for keys in client.has_what().values()]
+            return "on_block" in str(held) and all("analyse" in keys for keys in held)
+
+        until(is_fitting, seconds=100)
+        client.close()
+        yield process
+
+
+def assert_is_the_local_model():
+    run("train", SAMPLE, "-C", 100, "-m", "local.joblib", env=with_settings(QUICK))
+    local, clustered = map(spamlogit.load, ("local.joblib", "spamlogit.joblib"))
+    assert clustered.predict_proba(UNSEEN) == pytest.approx(local.predict_proba(UNSEEN), abs=1e-6)
+
+
+def test_it_gives_the_local_model_and_leaves_nothing_behind(cluster):
+    report = run_json(
+        "train", SAMPLE, "-C", 100, "--cluster", cluster.address, env=with_settings(QUICK)
+    )
+    assert report["converged"]
+    assert_is_the_local_model()
+    with Client(cluster.address, set_as_default=False) as client:
+        until(lambda: not any(client.has_what().values()))
+
+
+def test_it_survives_a_worker_killed_in_mid_fit(tmp_path):
+    with local_cluster(tmp_path, workers=2) as own, training_in_mid_fit(own) as training:
+        own.workers[0].kill()
+        assert training.poll() is None
+        assert training.wait(200) == 0, training.stderr.read()
+    assert_is_the_local_model()
+
+
+@pytest.mark.parametrize(
+    ("victim", "cause"), [("worker", "every worker has gone"), ("scheduler", "lost touch")]
+)
+def test_a_cluster_that_ends_in_mid_fit_keeps_the_old_model(tmp_path, saved, victim, cause):
+    before, impatient = saved.read_bytes(), {"training.stores.cluster.SECONDS_WITHOUT_WORKERS": 1}
+    with local_cluster(tmp_path, workers=1) as own, training_in_mid_fit(own, **impatient) as train:
+        (own.scheduler if victim == "scheduler" else own.workers[0]).kill()
+        assert train.wait(100) == 2
+        assert re.fullmatch(f"(?s).*error: [^\n]*{cause}[^\n]*\n", printed := train.stderr.read())
+    assert "Traceback" not in printed
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize("is_listening", [False, True], ids=["refusing", "silent"])
+def test_an_unreachable_cluster_is_named(is_listening):
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        if is_listening:
+            own.listen()
+        address = f"127.0.0.1:{own.getsockname()[1]}"
+        assert f"{address}: cannot reach" in error_of("train", SAMPLE, "--cluster", address)
+
+
+def test_a_cluster_without_workers_is_named(tmp_path):
+    with local_cluster(tmp_path, workers=0) as own:
+        assert "no workers" in error_of("train", SAMPLE, "--cluster", own.address)
+
+
+def test_the_recipe_scores_a_dask_dataframe(cluster, model, saved):
+    Path("messages").mkdir()
+    for at in 0, 200:
+        pd.DataFrame({"text": [*UNSEEN[at : at + 200], None]}).to_parquet(f"messages/{at}.parquet")
+    (recipe,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/large-data.md").read_text())
+    script = recipe.replace("scheduler.example:8786", cluster.address)
+    script = re.sub(r'"(messages|scored)/"', rf'"{Path.cwd()}/\1/"', script)
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+    scored = pd.read_parquet("scored")
+    assert len(scored) == len(UNSEEN) + 2
+    expected = model.predict_proba(scored["text"].fillna(""))
+    assert scored["probability"].tolist() == pytest.approx(expected, abs=1e-6)
