@@ -45,6 +45,13 @@ def end_when_pipe_closes() -> None:
         signal.signal(signal.SIGPIPE, lambda *_: os._exit(PIPE_CLOSED))
 
 
+def silence_library_logs() -> None:
+    """Dask logs a traceback for each failure that we report in a line."""
+    import logging
+
+    logging.disable()
+
+
 def favour_short_requests() -> None:
     """Or else each of a short request's system calls could wait 5 ms behind a large one."""
     sys.setswitchinterval(0.0005)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from spamlogit.base.errors import SpamlogitError, warn
-from spamlogit.cli import flags
+from spamlogit.cli import flags, process
 from spamlogit.cli.common import Common
 from spamlogit.cli.labelled import LabelledData
 from spamlogit.cli.teaching import lessons_at, warn_of_lost_lessons
@@ -78,6 +78,8 @@ def command(
     )
     path = common.model_path
     _check_destination(path, labelled)
+    if cluster is not None:
+        process.silence_library_logs()
 
     with (
         contextlib.nullcontext() if cluster is None else cluster_store(cluster) as store,

@@ -45,10 +45,8 @@ def test_a_full_disk_is_named_and_keeps_the_old_model(scratch, saved, room):
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks in /proc")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_scratch_files_are_private_and_go_with_the_process(scratch, number):
-    command, env = [*COMMAND, "train", "-q", "-"], os.environ | on_disk(scratch)
+    command, env = [*COMMAND, "train", "-q", SAMPLE, "--spam", "-"], os.environ | on_disk(scratch)
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as process:
-        process.stdin.write(SAMPLE.read_bytes() * 200)
-        process.stdin.flush()
         files = Path(f"/proc/{process.pid}/fd")
         opened = until(lambda: [f for f in files.iterdir() if scratch in f.resolve().parents])
         assert {(f.stat().st_mode & 0o077, f.stat().st_nlink) for f in opened} == {(0, 0)}

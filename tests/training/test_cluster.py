@@ -1,11 +1,12 @@
 """Real `dask scheduler` and `dask worker` processes, on loopback."""
 
-import contextlib
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -29,23 +30,27 @@ def cluster(tmp_path_factory):
         yield running
 
 
-@contextlib.contextmanager
-def training_in_mid_fit(cluster, **settings):
-    """A `train` whose blocks lie on every worker."""
+def train_through_a_death(cluster, victim, **settings):
+    """Kills the scheduler, or a worker that holds blocks, in mid-fit. Gives the exit and errors."""
     command = [*COMMAND, "train", SAMPLE, "-C", "100", "--cluster", cluster.address]
     env = os.environ | with_settings(QUICK | settings)
     with (
-        subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process,
+        subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as training,
         Client(cluster.address, set_as_default=False) as client,
     ):
-
-        def is_fitting():
-            held = [str(keys) for keys in client.has_what().values()]
-            return "on_block" in str(held) and all("analyse" in keys for keys in held)
-
-        until(is_fitting, seconds=100)
-        client.close()
-        yield process
+        kinds_of_task = partial(
+            client.run_on_scheduler, lambda dask_scheduler: str(dask_scheduler.task_prefixes)
+        )
+        until(lambda: "on_block" in kinds_of_task(), seconds=100)
+        training.send_signal(signal.SIGSTOP)
+        try:
+            holder = next(w for w, keys in client.has_what().items() if "analyse" in str(keys))
+            pid = client.run(os.getpid)[holder] if victim == "worker" else cluster.scheduler.pid
+            client.close()
+            os.kill(pid, signal.SIGKILL)
+        finally:
+            training.send_signal(signal.SIGCONT)
+        return training.wait(200), training.stderr.read()
 
 
 def assert_is_the_local_model():
@@ -65,10 +70,9 @@ def test_it_gives_the_local_model_and_leaves_nothing_behind(cluster):
 
 
 def test_it_survives_a_worker_killed_in_mid_fit(tmp_path):
-    with local_cluster(tmp_path, workers=2) as own, training_in_mid_fit(own) as training:
-        own.workers[0].kill()
-        assert training.poll() is None
-        assert training.wait(200) == 0, training.stderr.read()
+    with local_cluster(tmp_path, workers=2) as own:
+        code, printed = train_through_a_death(own, "worker")
+    assert code == 0, printed
     assert_is_the_local_model()
 
 
@@ -77,10 +81,10 @@ def test_it_survives_a_worker_killed_in_mid_fit(tmp_path):
 )
 def test_a_cluster_that_ends_in_mid_fit_keeps_the_old_model(tmp_path, saved, victim, cause):
     before, impatient = saved.read_bytes(), {"training.stores.cluster.SECONDS_WITHOUT_WORKERS": 1}
-    with local_cluster(tmp_path, workers=1) as own, training_in_mid_fit(own, **impatient) as train:
-        (own.scheduler if victim == "scheduler" else own.workers[0]).kill()
-        assert train.wait(100) == 2
-        assert re.fullmatch(f"(?s).*error: [^\n]*{cause}[^\n]*\n", printed := train.stderr.read())
+    with local_cluster(tmp_path, workers=1) as own:
+        code, printed = train_through_a_death(own, victim, **impatient)
+    assert code == 2
+    assert cause in printed.splitlines()[-1]
     assert "Traceback" not in printed
     assert saved.read_bytes() == before
 

@@ -7,8 +7,8 @@ one again.
 import concurrent.futures
 import contextlib
 import itertools
-import logging
 import operator
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -27,15 +27,12 @@ TASKS_AT_A_TIME = 64  # their arguments and results are in memory here
 def cluster_store(address: str) -> Iterator["ClusterStore"]:
     asked = parameter("cluster", address)
     distributed = import_extra("distributed", extra="cluster", purpose=parameter("cluster"))
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     if not address.strip():  # Dask would start a cluster of its own
         raise SpamlogitError(f"{parameter('cluster')} is empty; give the scheduler's HOST:PORT")
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except Exception as error:  # whatever else answers there can cause anything
+    if (client := _connect(distributed, address)) is None:
         raise SpamlogitError(
             f"{asked}: cannot reach a Dask scheduler there; start one with `dask scheduler`"
-        ) from error
+        )
     try:
         cluster = _Cluster(client, asked)
         cluster.check_workers()
@@ -43,6 +40,22 @@ def cluster_store(address: str) -> Iterator["ClusterStore"]:
     finally:
         with contextlib.suppress(Exception):
             client.close(timeout=CONNECT_SECONDS)
+
+
+def _connect(distributed: Any, address: str) -> Any:
+    """On a thread: Dask waits for ever on a port that accepts a connection and says nothing."""
+    clients = []
+
+    def connect() -> None:
+        with contextlib.suppress(Exception):  # whatever else answers there can cause anything
+            clients.append(
+                distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            )
+
+    thread = threading.Thread(target=connect, daemon=True)
+    thread.start()
+    thread.join(CONNECT_SECONDS + 2)
+    return clients[0] if clients else None
 
 
 class _Cluster:
