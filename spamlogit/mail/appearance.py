@@ -51,6 +51,13 @@ def only_inherits(tag: str, attributes: Attributes) -> bool:
     return tag not in _TAGS_THAT_MATTER and _ATTRIBUTES_THAT_MATTER.isdisjoint(attributes)
 
 
+def what_matters(attributes: Attributes) -> tuple[object, ...]:
+    """All that `appearance_of` reads of them."""
+    get = attributes.get
+    present = "hidden" in attributes, "size" in attributes, "href" in attributes
+    return *present, "background" in attributes, get("color"), get("text"), get("bgcolor")
+
+
 def appearance_of(tag: str, attributes: Attributes, style: Style, parent: Appearance) -> Appearance:
     if parent.is_removed or _is_removed(attributes, style):
         return Appearance(is_removed=True)

@@ -4,6 +4,7 @@ import binascii
 import codecs
 import contextlib
 import re
+from functools import lru_cache
 
 import webencodings
 
@@ -39,6 +40,7 @@ _ENCODED_WORD = rb"=\?([^?\s]*+)\?([bBqQ])\?([^?]*+)\?="
 _ENCODED_WORDS = re.compile(rb"(%s(?:\s*+%s)*+)" % ((re.sub(rb"[()]", b"", _ENCODED_WORD),) * 2))
 
 
+@lru_cache(maxsize=64)
 def codec_for(charset: bytes) -> str | None:
     """By the WHATWG Encoding Standard's labels. Python's own differ between its versions."""
     found = _LABEL.search(charset)
@@ -62,7 +64,9 @@ def decode_text(data: bytes, charset: bytes = b"", *, utf_8_first: bool = False)
 
 def header_text(value: bytes, charset: bytes = b"") -> str:
     """`charset`, the body's, is for raw 8-bit text."""
-    pieces = _ENCODED_WORDS.split(value) if b"=?" in value else [value]
+    if value.isascii() and b"=?" not in value:
+        return " ".join(value.decode().split())
+    pieces = _ENCODED_WORDS.split(value)
     text = "".join(
         _decode_words(piece) if at % 2 else decode_text(piece, charset, utf_8_first=True)
         for at, piece in enumerate(pieces)

@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spamlogit.mail.appearance import UNSURE_APPEARANCE, Appearance, appearance_of, only_inherits
+from spamlogit.mail.appearance import (
+    UNSURE_APPEARANCE,
+    Appearance,
+    Attributes,
+    appearance_of,
+    only_inherits,
+    what_matters,
+)
 from spamlogit.mail.html_limits import within_limits
-from spamlogit.mail.styles import Cascade
+from spamlogit.mail.styles import Cascade, Style
 
 # A space goes only where the page breaks the line, so `vi<b>ag</b>ra` stays one word.
 BLOCKS = {
@@ -48,56 +55,73 @@ def read_html(page: str, *, most_tags: int) -> Shown:
     return Shown(f"{text} {rest}", links, pictures)
 
 
+class _Look(NamedTuple):
+    """An appearance with all that follows from it, since a page has few and asks often."""
+
+    appearance: Appearance
+    shows_text: bool
+    shows_links: bool
+    of_children: "dict[object, _Look]"  # by what decides it
+
+    @classmethod
+    def of(cls, appearance: Appearance) -> "_Look":
+        shows_links = appearance.is_visible and not appearance.is_removed
+        return cls(appearance, appearance.shows_text, shows_links, {})
+
+    def of_child(self, tag: str, attributes: Attributes, style: Style) -> "_Look":
+        name = tag.removeprefix(_RENAMED)
+        own = _Look.of(appearance_of(name, attributes, style, self.appearance))
+        # A renamed element may not end where a client ends it, so it cannot hide anything.
+        is_trusted = name == tag or not self.shows_text or own.shows_text
+        return own if is_trusted else _Look.of(UNSURE_APPEARANCE)
+
+
 def _read_tree(tree: LexborHTMLParser) -> Shown:
-    nodes = _in_order(tree.root) if tree.root else []
-    cascade = Cascade(tree, elements=len(nodes), depth=max((d for d, _, _ in nodes), default=0))
+    cascade = Cascade(tree)
     texts: list[str] = []
     links: list[str] = []
     pictures: list[str] = []
-    # For each open element: its appearance, whether that shows text, and whether it is a block.
-    path = [(Appearance(), True, False)]
-    for depth, tag, node in nodes:
-        while len(path) > depth + 1:
-            if path.pop()[2]:
+    # Not recursion, for which a page may be too deep. For each open element: the node after it,
+    # its parent's look, and whether it is a block.
+    path: list[tuple[LexborNode | None, _Look, bool]] = []
+    node, look = tree.root, _Look.of(Appearance())
+    while node is not None or path:
+        if node is None:
+            node, look, is_block = path.pop()
+            if is_block:
                 texts.append(" ")
-        appearance, shows_text, _ = path[-1]
+            continue
+        tag, following = node.tag or "-", node.next if path else None
         if tag == "-text":
             text = node.text_content or ""
             # A space parts two words in any colour.
-            if shows_text or (text.isspace() and not appearance.is_removed):
+            if look.shows_text or (text.isspace() and not look.appearance.is_removed):
                 texts.append(text)
-            continue
-        attributes, name = node.attributes, tag.removeprefix(_RENAMED)
-        style = cascade.style_of(node, attributes.get("style")) if cascade.is_complete else None
-        if style or (style is not None and not only_inherits(name, attributes)):
-            own = appearance_of(name, attributes, style, appearance)
-            # A renamed element may not end where a client ends it, so it cannot hide anything.
-            is_trusted = name == tag or not shows_text or own.shows_text
-            appearance = own if is_trusted else UNSURE_APPEARANCE
-            shows_text = appearance.shows_text
-        is_block = tag in BLOCKS and not appearance.is_removed
-        path.append((appearance, shows_text, is_block))
-        if is_block:
-            texts.append(" ")
-        if appearance.is_visible and not appearance.is_removed:
-            if name in LINKS:
-                links.append(attributes.get(LINKS[name]) or "")
-            elif name == "img":
-                pictures.append(attributes.get("src") or "")
+        elif tag[0] != "-" and tag not in NEVER_SHOWN:
+            attributes = node.attributes
+            own = _look_of(node, tag, attributes, cascade, look) if cascade.is_complete else look
+            if is_block := tag in BLOCKS and not own.appearance.is_removed:
+                texts.append(" ")
+            if attributes and own.shows_links:
+                if key := LINKS.get(tag.removeprefix(_RENAMED)):
+                    links.append(attributes.get(key) or "")
+                elif tag == "img":
+                    pictures.append(attributes.get("src") or "")
+            path.append((following, look, is_block))
+            following, look = node.first_child, own
+        node = following
     return Shown("".join(texts), links, pictures)
 
 
-def _in_order(root: LexborNode) -> list[tuple[int, str, LexborNode]]:
-    """The depth, tag and node of each element and text. It may be too deep for recursion."""
-    found = []
-    waiting = [(0, root)]
-    while waiting:
-        depth, node = waiting.pop()
-        if depth and (following := node.next) is not None:
-            waiting.append((depth, following))
-        tag = node.tag or "-"
-        if tag == "-text" or not (tag in NEVER_SHOWN or tag.startswith("-")):
-            found.append((depth, tag, node))
-            if (child := node.first_child) is not None:
-                waiting.append((depth + 1, child))
-    return found
+def _look_of(
+    node: LexborNode, tag: str, attributes: Attributes, cascade: Cascade, parent: _Look
+) -> _Look:
+    rules, inline = cascade.rules_for(node), attributes.get("style")
+    if not (rules or inline) and only_inherits(tag, attributes):
+        return parent
+    key = tag, rules, inline, *what_matters(attributes)
+    if (look := parent.of_children.get(key)) is None:
+        look = parent.of_children[key] = parent.of_child(
+            tag, attributes, cascade.style_of(rules, inline)
+        )
+    return look

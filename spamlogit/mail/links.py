@@ -3,6 +3,7 @@
 import binascii
 import contextlib
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 ADDRESS_CHARS = 4_000
@@ -10,6 +11,7 @@ ADDRESS_CHARS = 4_000
 _AUTHORITY = re.compile(r"(?i)(?:(?:https?|ftp):[/\\]*+|^[/\\]{2,}+)([^/\\?#&\s]++)")
 _PROOFPOINT = re.compile(r"[?&]u=(https?-3A__[^&]*)")
 _BASE64_ADDRESS = re.compile(r"aHR0c[\w+-]{7,}", re.ASCII)  # "http"
+_MAY_CARRY = re.compile(r"[:%]|-3A__|aHR0c")
 
 
 def hosts_of(address: str) -> list[str]:
@@ -17,12 +19,13 @@ def hosts_of(address: str) -> list[str]:
 
     Its own stays, or a spammer could hide it by appending a harmless one.
     """
-    address = re.sub(r"[\t\n\r]", "", address[:ADDRESS_CHARS]).strip()
+    address = address[:ADDRESS_CHARS].replace("\t", "").replace("\n", "").replace("\r", "").strip()
     if address[:7].lower() == "mailto:":
         return [unquote(address[7:]).partition("?")[0].rpartition("@")[2].lower()]
     if not (own := _AUTHORITY.match(address)):
         return [address.partition("/")[0].lower()] if address[:4].lower() == "www." else []
-    carried = _AUTHORITY.findall(f" {_unpacked(address[own.end() :])}")
+    rest = address[own.end() :]
+    carried = _AUTHORITY.findall(f" {_unpacked(rest)}") if _MAY_CARRY.search(rest) else []
     return [_host(authority) for authority in (*reversed(carried), own[1])]
 
 
@@ -39,6 +42,7 @@ def _from_base64(text: str) -> str:
     return binascii.a2b_base64(text + "=" * (-len(text) % 4)).decode(errors="replace")
 
 
+@lru_cache(maxsize=256)
 def _host(authority: str) -> str:
     host = re.sub(r":\d*$", "", unquote(authority.rpartition("@")[2])).lower().rstrip("._;")
     if re.fullmatch(r"[1-9][0-9]{7,9}|0x[0-9a-f]{7,8}", host):  # an IP address as one number

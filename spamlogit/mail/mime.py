@@ -87,13 +87,14 @@ def split_header(raw: bytes, default_type: str = "text/plain") -> Part:
     """The header reaches to the blank line, whatever odd lines stand in it. Lines end in LF."""
     header, _, body = (b"", b"", raw[1:]) if raw.startswith(b"\n") else raw.partition(b"\n\n")
     headers: dict[bytes, list[bytes]] = {}
-    end = 0
-    for found in _FIELD.finditer(header):
-        headers.setdefault(found[1].lower(), []).append(found[2])
-        end = found.end()
+    *pieces, stray = _FIELD.split(
+        header
+    )  # in threes: what stands before a field, its name, its value
+    for name, value in zip(pieces[1::3], pieces[2::3], strict=True):
+        headers.setdefault(name.lower(), []).append(value)
     if header and not (_FIELD.match(header) or _USUAL_FIELDS & headers.keys()):
         return Part({}, b"", raw, default_type)
-    return Part(headers, header[end:], body, default_type)
+    return Part(headers, stray, body, default_type)
 
 
 def _with_lf(raw: bytes) -> bytes:

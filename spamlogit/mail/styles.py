@@ -14,7 +14,7 @@ Value = tuple[Any, ...]
 Style = dict[str, Value]
 UNSURE: Value = ()
 
-SHEET_CHARS = 200_000
+SHEET_CHARS, INLINE_CHARS = 200_000, 4_000
 MATCHING_STEPS = 20_000_000
 _SYNONYMS = {
     "background-color": "background",
@@ -48,28 +48,28 @@ class _Rule(NamedTuple):
 class Cascade:
     """`is_complete` is false where the style sheets are too costly to apply."""
 
-    def __init__(self, tree: LexborHTMLParser, *, elements: int, depth: int) -> None:
-        self._matched: defaultdict[int, list[_Rule]] = defaultdict(list)
-        sheets = [(s.text(), bool(s.attributes.get("media"))) for s in tree.css("style")]
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._rules: list[_Rule] = []
+        self._matched: defaultdict[int, list[int]] = defaultdict(list)  # by node
+        sheets = [(s.text(), bool(s.attributes.get("media"))) for s in tree.tags("style")]
         self.is_complete = sum(len(css) for css, _ in sheets) <= SHEET_CHARS
-        if not self.is_complete:
-            return
-        rules = [
-            rule
-            for css, has_media in sheets
-            for rule in _rules(tinycss2.parse_stylesheet(css, True, True), has_media)
-        ]
-        self.is_complete = sum(_steps(r.selector, elements, depth) for r in rules) <= MATCHING_STEPS
-        for rule in sorted(rules, key=_specificity) if self.is_complete else ():
+        if self.is_complete:
+            self._rules = sorted((r for s in sheets for r in _rules_of_sheet(*s)), key=_specificity)
+        if self._rules:
+            elements, depth = _size_of(tree)
+            steps = sum(_steps(rule.selector, elements, depth) for rule in self._rules)
+            self.is_complete = steps <= MATCHING_STEPS
+        for number, rule in enumerate(self._rules if self.is_complete else ()):
             for node in _select(tree, rule.selector):
-                self._matched[node.mem_id].append(rule)
+                self._matched[node.mem_id].append(number)
 
-    def style_of(self, node: LexborNode, inline: str | None) -> Style:
-        rules = self._matched.get(node.mem_id, []) if self._matched else []
-        if not (rules or inline):
-            return {}
+    def rules_for(self, node: LexborNode) -> tuple[int, ...]:
+        return tuple(self._matched.get(node.mem_id, ())) if self._matched else ()
+
+    def style_of(self, rule_numbers: tuple[int, ...], inline: str | None) -> Style:
+        rules = [self._rules[number] for number in rule_numbers]
         certain = [d for rule in rules if not rule.is_conditional for d in rule.declarations]
-        certain += _inline(inline) if inline else ()
+        certain += _inline(inline[:INLINE_CHARS]) if inline else ()
         style = {d.name: d.value for d in sorted(certain, key=lambda d: d.is_important)}
         for rule in rules:
             if rule.is_conditional:
@@ -77,9 +77,23 @@ class Cascade:
         return style
 
 
+def _size_of(tree: LexborHTMLParser) -> tuple[int, int]:
+    """How many elements it has, and how deep they go."""
+    depths: dict[int, int] = {}
+    for node in tree.css("*"):
+        parent = node.parent
+        depths[node.mem_id] = depths.get(parent.mem_id, 0) + 1 if parent else 0
+    return len(depths), max(depths.values())
+
+
+@lru_cache(maxsize=16)  # a newsletter's is the same in every issue
+def _rules_of_sheet(css: str, has_media: bool) -> list[_Rule]:
+    return list(_rules(tinycss2.parse_stylesheet(css, True, True), has_media))
+
+
 @lru_cache(maxsize=256)
 def _inline(style: str) -> tuple[Declaration, ...]:
-    return _declarations(style[:4000])
+    return _declarations(style)
 
 
 def _declarations(css: Any) -> tuple[Declaration, ...]:

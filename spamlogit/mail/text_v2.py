@@ -38,16 +38,22 @@ class _Contents:
 
 def mail_text(raw: bytes) -> MailText:
     reader, mails = _Reader(), [parse(raw)]
-    sections, original = [], 0
+    sections, signatures, original = [], [], 0
     for index, mail in enumerate(mails):
         contents = _Contents()
         reader.read(mail, contents)
-        sections.append(Section(_head(mail, contents), _body(contents)))
+        lines = _head_lines(mail, contents)
+        sections.append(
+            Section("\n".join([line[:ROOM] for line in lines if line]), _body(contents))
+        )
+        signatures.append(lines[:2])
         # A bounce is a mail of its own. Any other that carries one may be a wrapper or a forward.
         if index == original and contents.attached and mail.media_type != "multipart/report":
             original = len(mails)
         mails += contents.attached
-    identity = _identity(mails[original], sections[original])
+    # The subject, the sender and the body: what no server on the way changes.
+    written = "\n".join([*signatures[original], sections[original].body])
+    identity = hashlib.sha256(written.encode(errors="replace")).digest()
     return MailText.of(sections, original=original, identity=identity)
 
 
@@ -121,7 +127,7 @@ def _is_text(part: Part) -> bool:
     return part.media_type.startswith(("text/", "multipart/", "message/rfc822"))
 
 
-def _head(mail: Part, contents: _Contents) -> str:
+def _head_lines(mail: Part, contents: _Contents) -> list[str]:
     def text_of(value: bytes) -> str:
         return header_text(value, contents.charset) if value else ""
 
@@ -133,7 +139,7 @@ def _head(mail: Part, contents: _Contents) -> str:
     addresses = list(dict.fromkeys(contents.links + contents.pictures))[:MOST_LINKS]
     hosts = dict.fromkeys(host for address in addresses for host in hosts_of(address))
     lines.append(" ".join(" ".join(hosts).split()))
-    return "\n".join(line[:ROOM] for line in lines if line)
+    return lines
 
 
 def _body(contents: _Contents) -> str:
@@ -141,10 +147,3 @@ def _body(contents: _Contents) -> str:
     if ">From " in text:
         text = _MBOX_ESCAPE.sub("", text)
     return " ".join(text.split())[:READ_CHARS]
-
-
-def _identity(mail: Part, section: Section) -> bytes:
-    """From what the sender wrote, and no server on the way changes."""
-    subject = without_tags(header_text(mail.header(b"subject")))
-    written = "\n".join([subject, header_text(mail.header(b"from")), section.body])
-    return hashlib.sha256(written.encode(errors="replace")).digest()

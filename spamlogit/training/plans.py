@@ -11,6 +11,7 @@ FOLDS = 5
 # Enough is this many distinct messages of each class, and either so many messages or characters.
 ENOUGH_IN_CLASS, ENOUGH_MESSAGES, ENOUGH_CHARS = 200, 5_000, 2_500_000
 ENOUGH_BLOCKED_HAM = 30  # to set a threshold by
+LARGEST_HOLD_OUT = 1 / 3  # a model of less than the rest would be unlike the final one
 USUAL_SHARE, MOST_USUAL_MESSAGES = 0.1, 50_000
 
 
@@ -31,6 +32,6 @@ def validation_plan(corpus: Corpus, groups: Groups, target_fpr: float | None) ->
         min(ENOUGH_MESSAGES / count, ENOUGH_CHARS / int(corpus.lengths.sum())),
         ENOUGH_BLOCKED_HAM / target_fpr / groups.ham_count if target_fpr else 0,
     )
-    if share <= 1 / FOLDS:
+    if share <= LARGEST_HOLD_OUT:
         return Plan([groups.hold_out(share)], groups.folds(FOLDS))
     return Plan.of_folds(groups.folds(FOLDS), math.ceil(min(share, 1) * FOLDS))
