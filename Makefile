@@ -52,7 +52,7 @@ quality: peers
 
 bench: peers
 	$(BIN)/python -m compileall -q spamlogit  # as an install does
-	$(BIN)/python -m benchmarks.speed "$(CORPORA)"
+	$(BIN)/python -m benchmarks.speed "$(CORPORA)" $(PARTS)
 
 # Without its dependencies: its own command line wants an older typer, and the tests do not use that.
 aiospamc: $(VENV)/.has-test

@@ -2,12 +2,24 @@
 
 import contextlib
 import json
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import workloads
+from benchmarks.timing import OURS, run
+from spamlogit.base.progress import no_progress
+from spamlogit.solver.store import BlockStore
+from spamlogit.training.presence import find_presence
+from spamlogit.training.stores.cluster import cluster_store
+from spamlogit.training.stores.local import LocalStore
 
 DASK = Path(sys.executable).with_name("dask")
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -44,3 +56,43 @@ def local_cluster(folder: Path, *, workers: int) -> Iterator[Cluster]:
             if workers:
                 client.wait_for_workers(workers, timeout=100)
         yield Cluster(address, scheduler, started)
+
+
+def loopback_bytes() -> int:
+    import psutil  # it comes with Dask
+
+    return int(psutil.net_io_counters(pernic=True)["lo"].bytes_sent)
+
+
+def stage_cells(texts: list[str], store: BlockStore) -> list[str]:
+    """The time and traffic of finding the features, and of one step: X·v and then Xᵀ·u."""
+
+    def measured(work: Callable[[], object]) -> tuple[float, float]:
+        start, sent = time.perf_counter(), loopback_bytes()
+        work()
+        return time.perf_counter() - start, (loopback_bytes() - sent) / 1e6
+
+    def vectorise() -> None:
+        found.append(find_presence(texts, lengths, store, tol=1e-3, jobs=2, progress=no_progress))
+
+    lengths, found = np.array(list(map(len, texts)), np.uint16), []
+    vectorising = measured(vectorise)
+    matrix = replace(found[0].matrix, jobs=2)
+    vector = np.ones(matrix.column_count)
+    steps = [measured(lambda: matrix.transposed_times(matrix.times(vector))) for _ in range(9)]
+    step = map(statistics.median, zip(*steps, strict=True))
+    return [f"{s:.2f} s" + f", {mb:,.0f} MB" * (mb > 0.5) for s, mb in (vectorising, step)]
+
+
+def rows(root: Path) -> Iterator[list[str]]:
+    with local_cluster(Path.cwd(), workers=2) as cluster:
+        for count in 100_000, 1_000_000:
+            table = list(workloads.generated(root, count))
+            workloads.write_table(table, "spread")
+            texts, train = [text for _, text in table], f"{OURS} train spread.tsv -m spread.joblib"
+            cells = stage_cells(texts, LocalStore.for_rows(count))
+            yield [f"{count:,}", "Two threads", *cells, f"{run(train).seconds:.0f} s"]
+            with cluster_store(cluster.address) as store:
+                cells = stage_cells(texts, store)
+            whole = run(f"{train} --cluster {cluster.address}")
+            yield ["", "Two workers", *cells, f"{whole.seconds:.0f} s"]

@@ -7,15 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from shlex import quote
 
-from benchmarks import corpora, serving, workloads
+from benchmarks import cluster, corpora, serving, workloads
 from benchmarks.markdown import print_table
 from benchmarks.peers import FASTTEXT_OPTIONS
-from benchmarks.timing import HEADER, OURS, SPAMLOGIT, race
+from benchmarks.timing import HEADER, OURS, SPAMLOGIT, race, run
 
+PARTS = "small", "large", "mail", "server", "cluster"
 HERE, PYTHON = Path(__file__).parent.resolve(), quote(sys.executable)
 SCRIPT, FLOOR = (f"{PYTHON} {quote(str(HERE / name))}" for name in ("plain_script.py", "floor.py"))
 FASTTEXT_TRAIN = f"fasttext supervised {' '.join(FASTTEXT_OPTIONS)} -thread 2"
@@ -43,49 +44,75 @@ def message_rows(root: Path) -> Iterator[list[str]]:
         spamlogit=f'{OURS} learn -m taught.joblib --as spam "See you at six, order $$"',
         predict=f"{OURS} predict -m taught.joblib 'See you at six'",
     )
-    workloads.write_messages(root, Path("some"), 10_000)
+    workloads.write_table(workloads.generated(root, 10_000), "some")
     yield from race(
         "`learn`, 10,000 messages",
         5,
         spamlogit=f"{OURS} learn some.tsv --from starter -m some.joblib",
         train=f"{OURS} train some.tsv -m some.joblib",
     )
-    for count in 100_000, 1_000_000:
-        workloads.write_messages(root, Path("many"), count)
+    yield from race(
+        "`audit`, the SMS corpus",
+        5,
+        spamlogit=f"{OURS} audit {sms}",
+        train=f"{OURS} train {sms} -m sms.joblib",
+    )
+
+
+def large_rows(root: Path) -> Iterator[list[str]]:
+    workloads.write_table(workloads.generated(root, 50_000), "many")
+    yield from race(
+        "`evaluate --cv 5`, 50,000 messages", 3, spamlogit=f"{OURS} evaluate many.tsv --cv 5"
+    )
+    for count, rounds in (100_000, 7), (1_000_000, 3):
+        workloads.write_for_all(workloads.generated(root, count), "many")
         yield from race(
             f"`train`, {count:,} messages",
-            3,
+            rounds,
             spamlogit=f"{OURS} train many.tsv -m many.joblib",
             fastText=f"{FASTTEXT_TRAIN} -input many.fasttext -output many",
             script=f"{SCRIPT} train many.tsv many.pickle",
         )
+    if shutil.which("fasttext"):
+        workloads.write_for_all(workloads.sms_rows(root), "sms")
+        run(f"{FASTTEXT_TRAIN} -input sms.fasttext -output sms")
+    set_ups = {
+        "SMS model, no output": ("sms", "/dev/null"),
+        "large model, to a file": ("many", "scores"),
+    }
+    for where, (model, output) in set_ups.items():
         yield from race(
-            f"`predict`, {count:,} lines",
-            3,
-            spamlogit=f"{OURS} predict -m many.joblib < many.txt",
-            fastText="fasttext predict-prob many.bin many.fasttext",
-            script=f"{SCRIPT} predict many.pickle < many.txt",
+            f"`predict`, 1,000,000 lines: {where}",
+            5,
+            spamlogit=f"{OURS} predict -m {model}.joblib <many.txt >{output}",
+            fastText=f"fasttext predict-prob {model}.bin many.fasttext >{output}",
         )
+    workloads.write_table(workloads.generated(root, 10_000_000), "most")
+    yield from race(
+        "`train`, 10,000,000 messages",
+        1,
+        spamlogit=f"{OURS} train most.tsv -m most.joblib",
+        **{"a million": f"{OURS} train many.tsv -m many.joblib"},
+    )
+    os.remove("most.tsv")
 
 
 def mail_rows(root: Path) -> Iterator[list[str]]:
-    mail = corpora.read_mail(root)
-    for count in 6_000, 60_000:
-        stem = f"mail{count}"
-        workloads.write_mail(mail, Path(stem), count)
-        bogofilter = "bogofilter -C -d words -M"
-        yield from race(
-            f"`train`, {count:,} mails",
-            3,
-            spamlogit=f"{OURS} train --spam {stem}.spam --ham {stem}.ham -m mail.joblib",
-            bogofilter=f"rm -rf words; {bogofilter} -s <{stem}.spam && {bogofilter} -n <{stem}.ham",
-        )
-        yield from race(
-            f"`predict`, {count:,} mails",
-            3,
-            spamlogit=f"for box in {stem}.*; do {OURS} predict -m mail.joblib -i $box; done",
-            bogofilter=f"for box in {stem}.*; do {bogofilter} -e -T <$box; done",
-        )
+    workloads.write_mail(corpora.read_mail(root), Path("mail"), 6_000)
+    bogofilter = "bogofilter -C -d words -M"
+    yield from race(
+        "`train`, 6,000 mails",
+        7,
+        spamlogit=f"{OURS} train --spam mail.spam --ham mail.ham -m mail.joblib",
+        bogofilter=f"rm -rf words; {bogofilter} -s <mail.spam && {bogofilter} -n <mail.ham",
+    )
+    run("cat mail.spam mail.ham >all.mbox")
+    yield from race(
+        "`predict`, 6,000 mails",
+        7,
+        spamlogit=f"{OURS} predict -m mail.joblib -i all.mbox",
+        bogofilter=f"{bogofilter} -e -T <all.mbox",
+    )
 
 
 def answer_time(lines: list[str]) -> float:
@@ -103,18 +130,33 @@ def answer_time(lines: list[str]) -> float:
     return 1000 * statistics.median(waits)
 
 
-def main(root: Path) -> None:
-    if not (root / "sms").is_dir():
-        sys.exit(f"no SMS corpus in {root}; run `make data`, or set SPAMLOGIT_CORPORA")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+def print_part(part: str, root: Path) -> None:
+    if part == "small":
         print_table(HEADER, message_rows(root))
         wait = answer_time(corpora.read(root, "sms").messages)
         print(f"A running `predict` answers a line in {wait:.2f} ms.\n")
-        if (root / "mail").is_dir():
-            print_table(HEADER, mail_rows(root))
+    elif part == "large":
+        print_table(HEADER, large_rows(root))
+    elif part == "mail" and (root / "mail").is_dir():
+        print_table(HEADER, mail_rows(root))
+    elif part == "server":
         print_table(["The server", "spamlogit", "Beside it", "Ratio"], serving.rows(root))
+    elif part == "cluster":
+        header = ["Messages", "On", "Finding the features", "A step", "The whole of `train`"]
+        print_table(header, cluster.rows(root))
+
+
+def main(root: Path, parts: Sequence[str]) -> None:
+    if not (root / "sms").is_dir():
+        sys.exit(f"no SMS corpus in {root}; run `make data`, or set SPAMLOGIT_CORPORA")
+    if set(parts) - set(PARTS):
+        sys.exit(f"the parts are {', '.join(PARTS)}")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        run(f"{OURS} train {quote(str(root / 'sms' / 'SMSSpamCollection'))} -m sms.joblib")
+        for part in parts:
+            print_part(part, root)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or PARTS)

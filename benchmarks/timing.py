@@ -11,18 +11,19 @@ from typing import NamedTuple
 
 SPAMLOGIT = Path(sys.executable).with_name("spamlogit")
 OURS = quote(str(SPAMLOGIT))
-HEADER = ["Task", "Tool", "Wall time", "Peak memory", "spamlogit ÷ tool"]
+HEADER = ["Task", "Tool", "Wall time", "CPU", "Peak memory", "spamlogit ÷ tool"]
 # A child's peak memory starts from its parent's, so a small process has to start and measure it.
 MEASURE = """import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn("/bin/sh", ["sh", "-c", sys.argv[1]], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 sys.exit(bool(status))"""
 
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float
+    cpu_seconds: float
+    megabytes: float  # of its largest process
 
 
 def run(command: str) -> Cost:
@@ -47,7 +48,8 @@ def race(task: str, rounds: int, **commands: str) -> Iterator[list[str]]:
         name: Cost(*map(statistics.median, zip(*found, strict=True)))
         for name, found in costs.items()
     }
-    for name, (seconds, megabytes) in medians.items():
+    for name, (seconds, cpu, megabytes) in medians.items():
         is_ours = name == "spamlogit"
         ratio = "" if is_ours else f"{medians['spamlogit'].seconds / seconds:.2f}"
-        yield [task if is_ours else "", name, f"{seconds:.2f} s", f"{megabytes:,.0f} MB", ratio]
+        cells = f"{seconds:.2f} s", f"{cpu:.1f} s", f"{megabytes:,.0f} MB"
+        yield [task if is_ours else "", name, *cells, ratio]

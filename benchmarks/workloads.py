@@ -1,6 +1,7 @@
 """Writes the large inputs of the speed benchmark."""
 
 import mailbox
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
 
@@ -8,24 +9,33 @@ from benchmarks import corpora
 from benchmarks.peers import tokenised
 
 
-def write_messages(root: Path, stem: Path, count: int) -> None:
+def generated(root: Path, count: int) -> Iterator[tuple[str, str]]:
     """Each is the halves of two real messages; one second half in ten is from the other class."""
-    sms, dice = corpora.read(root, "sms"), Random(0)
-    rows = list(zip(sms.messages, sms.is_spam.tolist(), strict=True))
-    by_class = {kind: [text for text, spam in rows if spam == kind] for kind in (False, True)}
-    with (
-        stem.with_suffix(".tsv").open("w") as table,
-        stem.with_suffix(".txt").open("w") as lines,
-        stem.with_suffix(".fasttext").open("w") as tokens,
-    ):
-        for _ in range(count):
-            first, is_spam = dice.choice(rows)
-            second = dice.choice(by_class[is_spam != (dice.random() < 0.1)])
-            text = first[: len(first) // 2] + second[len(second) // 2 :]
-            label = "spam" if is_spam else "ham"
-            table.write(f"{label}\t{text}\n")
-            lines.write(f"{text}\n")
-            tokens.write(f"__label__{label} {tokenised(text)}\n")
+    rows, dice = sms_rows(root), Random(0)
+    by_class = {kind: [text for label, text in rows if label == kind] for kind in ("ham", "spam")}
+    for _ in range(count):
+        label, first = dice.choice(rows)
+        is_spam = (label == "spam") != (dice.random() < 0.1)
+        second = dice.choice(by_class["spam" if is_spam else "ham"])
+        yield label, first[: len(first) // 2] + second[len(second) // 2 :]
+
+
+def sms_rows(root: Path) -> list[tuple[str, str]]:
+    sms = corpora.read(root, "sms")
+    return [("spam" if y else "ham", t) for y, t in zip(sms.is_spam, sms.messages, strict=True)]
+
+
+def write_table(rows: Iterable[tuple[str, str]], stem: str) -> None:
+    with open(f"{stem}.tsv", "w") as table:
+        table.writelines(f"{label}\t{text}\n" for label, text in rows)
+
+
+def write_for_all(rows: Iterable[tuple[str, str]], stem: str) -> None:
+    """As a table, as plain lines, and as fastText wants them."""
+    rows = list(rows)
+    write_table(rows, stem)
+    Path(f"{stem}.txt").write_text("".join(f"{text}\n" for _, text in rows))
+    Path(f"{stem}.fasttext").write_text("".join(f"__label__{y} {tokenised(t)}\n" for y, t in rows))
 
 
 def write_mail(mail: corpora.Corpus, stem: Path, count: int) -> None:

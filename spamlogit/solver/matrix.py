@@ -15,7 +15,7 @@ from spamlogit.base.scratch import Spool
 from spamlogit.solver.row_block import RowBlock
 from spamlogit.solver.store import BlockStore
 
-COLUMN_LIST_BYTES = 40_000_000  # the rest of a matrix's lists wait on disk
+COLUMN_LIST_BYTES = 20_000_000  # the rest of a matrix's lists wait on disk
 # Products in float32 take two thirds of the time, and serve a fit down to this tolerance.
 SINGLE_PRECISION_TOL = 1e-4
 

@@ -1,5 +1,6 @@
 """What the user asks of training, and what that leaves to the preset."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.training.presets import PRESETS, Preset
 
 DEFAULT_MAX_ITER = {"newton": 100, "gd": 10_000}  # by solver
-PLENTY_MESSAGES = 25_000
+PLENTY_MESSAGES, PLENTY_CHARS = 25_000, 5_000_000
 
 
 class Settings(NamedTuple):
@@ -53,9 +54,10 @@ class Options:
                 value = getattr(self, name)
                 raise SpamlogitError(f"{parameter(name)} must be {wanted}, not {value!r}")
 
-    def settled(self, messages: int) -> Settings:
+    def settled(self, texts: Sequence[str]) -> Settings:
         preset = PRESETS[self.preset]
-        usual_tol = preset.tol_for_plenty if messages >= PLENTY_MESSAGES else preset.tol
+        is_plenty = len(texts) >= PLENTY_MESSAGES or sum(map(len, texts)) >= PLENTY_CHARS
+        usual_tol = preset.tol_for_plenty if is_plenty else preset.tol
         # The conversions keep a caller's NumPy scalars out of the model file.
         return Settings(
             preset=preset,

@@ -26,7 +26,7 @@ from spamlogit.training.vectoriser import Workshop
 # Counts of distinct messages in the smaller class.
 CALIBRATE_FROM = 10
 SMALL_CLASS = 50
-TEXT_BYTES_IN_MEMORY = 100_000_000
+TEXT_BYTES_IN_MEMORY = 30_000_000
 MOST_FINGERPRINTS = 100_000
 SURELY_WRONG, NOISY_SHARE = 0.9, 0.015
 
@@ -107,7 +107,7 @@ def train_model(
 ) -> Trained:
     """The texts are those that `training_texts` gives."""
     check_classes(is_spam)
-    settings = options.settled(len(texts))
+    settings = options.settled(texts)
     fitter = Fitter(texts, is_spam, settings, workshop, weights)
     census, plan = _take_census(fitter, settings)
 

@@ -11,7 +11,7 @@ from spamlogit.base.scratch import ScratchFile
 from spamlogit.solver.row_block import RowBlock
 from spamlogit.solver.store import Argument, Result
 
-FEATURE_BYTES, DERIVED_BYTES = 400_000_000, 80_000_000
+FEATURE_BYTES, DERIVED_BYTES = 400_000_000, 50_000_000
 BYTES_OF_A_ROW = 60  # that a fit holds besides, which leaves less for the blocks
 
 
