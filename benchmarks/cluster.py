@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -92,7 +93,7 @@ def rows(root: Path) -> Iterator[list[str]]:
             texts, train = [text for _, text in table], f"{OURS} train spread.tsv -m spread.joblib"
             cells = stage_cells(texts, LocalStore.for_rows(count))
             yield [f"{count:,}", "Two threads", *cells, f"{run(train).seconds:.0f} s"]
-            with cluster_store(cluster.address) as store:
+            with cluster_store(cluster.address) as store, warnings.catch_warnings(action="ignore"):
                 cells = stage_cells(texts, store)
             whole = run(f"{train} --cluster {cluster.address}")
             yield ["", "Two workers", *cells, f"{whole.seconds:.0f} s"]

@@ -22,9 +22,9 @@ ROUNDS, MAILS, RELOADS, REQUESTS = 5, 300, 100, 200_000
 # Each request is the next line of a file, made in advance so that wrk stays light.
 WRK_SCRIPT = """
 local requests, at = {}, 0
-function init()
+function init(args)
   for body in io.lines("bodies.jsonl") do
-    table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body))
+    table.insert(requests, wrk.format(args[1], nil, {["Content-Type"] = "application/json"}, body))
   end
 end
 function request() at = at % #requests + 1; return requests[at] end
@@ -35,9 +35,12 @@ end
 
 
 class Load(NamedTuple):
-    requests: float
+    rate: float  # a second
     p50: float  # microseconds
     p99: float
+
+    def __str__(self) -> str:
+        return f"{self.rate:,.0f} (p50 {self.p50 / 1e3:.1f} ms, p99 {self.p99 / 1e3:.1f} ms)"
 
 
 class Server(NamedTuple):
@@ -69,12 +72,14 @@ def serving(model: str) -> Iterator[Server]:
         yield Server(process, *ports)
 
 
-def load(port: str, seconds: int = 3) -> Load:
-    command = f"wrk -t1 -c32 -d{seconds} -s post.lua http://127.0.0.1:{port}/v1/predict".split()
+def load(port_and_path: str, seconds: int = 2) -> Load:
+    method = "GET" if port_and_path.endswith("/health") else "POST"
+    url = f"http://127.0.0.1:{port_and_path}"
+    command = f"wrk -t1 -c32 -d{seconds} -s post.lua {url} -- {method}".split()
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     requests, refused, p50, p99 = map(float, printed.splitlines()[-1].split())
     assert not refused
-    return Load(requests, p50, p99)
+    return Load(requests / seconds, p50, p99)
 
 
 def http_rows(root: Path) -> Iterator[list[str]]:
@@ -84,39 +89,43 @@ def http_rows(root: Path) -> Iterator[list[str]]:
     run(f"{OURS} train {root}/sms/SMSSpamCollection -m served.joblib")
     script = Path(__file__).with_name("empty_route.py")
     with serving("served.joblib") as server, started(sys.executable, script) as empty:
-        ports = server.http, empty.stdout.readline().strip()
-        rounds = [[load(port) for port in ports] for _ in range(ROUNDS)]
-        ours, floor = (
+        urls = {
+            "predict": f"{server.http}/v1/predict",
+            "a bare aiohttp route": f"{empty.stdout.readline().strip()}/",
+            "its own `/health`": f"{server.http}/health",
+        }
+        rounds = [[load(url) for url in urls.values()] for _ in range(ROUNDS)]
+        ours, *floors = (
             Load(*map(statistics.median, zip(*loads, strict=True)))
             for loads in zip(*rounds, strict=True)
         )
-        rates = (
-            f"{found.requests / 3:,.0f} a second; p50 {found.p50 / 1e3:.1f} ms, "
-            f"p99 {found.p99 / 1e3:.1f} ms"
-            for found in (ours, floor)
-        )
-        task = "One SMS a request on 32 connections, beside an empty route"
-        yield [task, *rates, f"{ours.requests / floor.requests:.2f}"]
+        for name, floor in zip(list(urls)[1:], floors, strict=True):
+            task = f"Requests a second: one SMS each on 32 connections, beside {name}"
+            yield [task, str(ours), str(floor), f"{ours.rate / floor.rate:.2f}"]
         before, after = memory_over_time(server)
-    task = f"Memory after {REQUESTS:,} more requests and {RELOADS} reloads, beside before"
+    task = f"Memory after over {REQUESTS:,} more requests and {RELOADS} reloads, beside before"
     yield [task, f"{after / 1e6:.0f} MB", f"{before / 1e6:.0f} MB", f"{after / before:.2f}"]
 
 
 def memory_over_time(server: Server) -> tuple[float, float]:
-    model, requests = spamlogit.load("served.joblib"), 0.0
-    sizes = []
-    for reloads in range(1, RELOADS + 6):
-        model.learn([f"lesson {reloads}"], ["ham"])
-        model.save("served.joblib")
-        server.process.send_signal(signal.SIGHUP)
-        while server.metric('spamlogit_reloads_total{outcome="done"}') < reloads:
-            time.sleep(0.01)
-        if reloads % 5 == 0:
-            requests += load(server.http, seconds=1).requests * (reloads > 5)
-            sizes.append(server.metric("process_resident_memory_bytes"))
-    while requests < REQUESTS:
-        requests += load(server.http).requests
-    return sizes[0], server.metric("process_resident_memory_bytes")
+    """After the first ten reloads, in which the allocator settles, and at the end."""
+    model = spamlogit.load("served.joblib")
+
+    def reload_under_load(reloads: int, requests: int) -> float:
+        done, served = 'spamlogit_reloads_total{outcome="done"}', 0.0
+        for _ in range(reloads):
+            before = server.metric(done)
+            model.learn([f"lesson {before}"], ["ham"])
+            model.save("served.joblib")
+            server.process.send_signal(signal.SIGHUP)
+            while server.metric(done) == before:
+                time.sleep(0.01)
+            served += load(f"{server.http}/v1/predict", seconds=1).rate
+        while served < requests:
+            served += load(f"{server.http}/v1/predict", seconds=1).rate
+        return server.metric("process_resident_memory_bytes")
+
+    return reload_under_load(10, 0), reload_under_load(RELOADS, REQUESTS)
 
 
 def spamc_rows(root: Path) -> Iterator[list[str]]:
@@ -128,14 +137,19 @@ def spamc_rows(root: Path) -> Iterator[list[str]]:
     for number, text in enumerate(mail.texts[:: len(mail.texts) // MAILS][:MAILS]):
         Path("each", str(number)).write_bytes(text.encode("latin-1"))
     with serving("served.joblib") as server:
-        filters = f"spamc -x -d 127.0.0.1 -p {server.spamd}", "bogofilter -C -d served -p -e"
+        spamc = f"spamc -x -d 127.0.0.1 -p {server.spamd}"
+        filters = spamc, f"{spamc} -K", "bogofilter -C -d served -p -e"
         rounds = [
             [run(f"for m in each/*; do {command} <$m || exit; done").seconds for command in filters]
             for _ in range(ROUNDS)
         ]
-    ours, peer = (1000 * statistics.median(times) / MAILS for times in zip(*rounds, strict=True))
-    task = "One mail through spamc, beside a bogofilter process"
-    yield [task, f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.2f}"]
+    *ours, peer = (1000 * statistics.median(times) / MAILS for times in zip(*rounds, strict=True))
+    tasks = (
+        "One mail through spamc, beside a bogofilter process",
+        "spamc with only a ping, likewise",
+    )
+    for task, own in zip(tasks, ours, strict=True):
+        yield [task, f"{own:.1f} ms", f"{peer:.1f} ms", f"{own / peer:.2f}"]
 
 
 def rows(root: Path) -> Iterator[list[str]]:

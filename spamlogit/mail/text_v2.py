@@ -21,6 +21,7 @@ ROOM = 300  # for each header, the file names and the links; the body needs room
 MOST_LINKS = 500
 PAGE_SUFFIXES = (b".html", b".htm", b".shtml", b".xhtml", b".svg")
 _META_CHARSET = re.compile(rb"""(?i)<meta[^<>]{1,200}?charset\s*=\s*["']?\s*([\w.:-]+)""")
+_STRETCH = re.compile(r"(?s).{1,50000}\S*")
 _MBOX_ESCAPE = re.compile(r"(?m)^>+(?=From )")
 
 
@@ -146,4 +147,6 @@ def _body(contents: _Contents) -> str:
     text = "\n".join(contents.texts)
     if ">From " in text:
         text = _MBOX_ESCAPE.sub("", text)
-    return " ".join(text.split())[:READ_CHARS]
+    # In stretches, between which a server can answer others.
+    stretches = (" ".join(found[0].split()) for found in _STRETCH.finditer(text))
+    return " ".join(filter(None, stretches))[:READ_CHARS]

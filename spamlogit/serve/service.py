@@ -20,9 +20,9 @@ from spamlogit.serve.metrics import Metrics
 
 Result = TypeVar("Result")
 
-# A request's size, in characters or bytes. A short one is scored on the event loop, with others.
-# A large one has threads of its own, so that it holds up only its like.
-SHORT, LARGE = 5_000, 100_000
+# A request's size, in characters or bytes. Short texts are scored together. Up to USUAL, handing
+# the work to a thread would take longer than doing it. A large one holds up only its like.
+SHORT, USUAL, LARGE = 5_000, 15_000, 100_000
 SIZE_OF_A_TEXT, SIZE_OF_AN_EXPLANATION = 20, 2_000  # the work that even an empty one makes
 
 
@@ -36,7 +36,7 @@ class Service:
     def __init__(self, live: LiveModel, *, may_learn: bool, log: Log, metrics: Metrics) -> None:
         self.live, self.log, self.metrics, self._may_learn = live, log, metrics, may_learn
         self._batcher = Batcher(self._judge_short)
-        self._usual_lane, self._large_lane = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
+        self._middle_lane, self._large_lane = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
 
     async def judge(self, messages: Sequence[Message], *, explain: bool = False) -> Judged:
         size_of_each = SIZE_OF_AN_EXPLANATION if explain else SIZE_OF_A_TEXT
@@ -49,9 +49,11 @@ class Service:
             self.metrics.verdicts[verdict.label].inc()
         return judged
 
-    def run(self, work: Callable[[], Result], *, size: int) -> "asyncio.Future[Result]":
-        lane = self._large_lane if size > LARGE else self._usual_lane
-        return asyncio.get_running_loop().run_in_executor(lane, work)
+    async def run(self, work: Callable[[], Result], *, size: int) -> Result:
+        if size <= USUAL:
+            return work()
+        lane = self._large_lane if size > LARGE else self._middle_lane
+        return await asyncio.get_running_loop().run_in_executor(lane, work)
 
     def check_may_learn(self) -> None:
         if not self._may_learn:
