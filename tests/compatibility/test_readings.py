@@ -6,18 +6,22 @@ from pathlib import Path
 import pytest
 
 from spamlogit.features.fingerprints import fingerprints
-from spamlogit.mail.text_v1 import mail_text
+from spamlogit.model.formats import FORMATS
 
-FOLDER = Path(__file__).with_name("format-1")
-READINGS = json.loads((FOLDER / "readings.json").read_text())
+HERE = Path(__file__).parent
+READINGS = {n: json.loads((HERE / f"format-{n}/readings.json").read_text()) for n in FORMATS}
 
 
-@pytest.mark.parametrize("name", READINGS["mails"])
-def test_a_mail_gives_the_same_text(name):
-    mail = READINGS["mails"][name]
-    assert mail_text(mail["raw"].encode("latin-1")) == mail["text"]
+@pytest.mark.parametrize(
+    ("number", "name"), [(n, m) for n in FORMATS for m in READINGS[n]["mails"]]
+)
+def test_a_mail_gives_the_same_text(number, name):
+    mail = READINGS[number]["mails"][name]
+    assert FORMATS[number].mail_text(mail["raw"].encode("latin-1")) == mail["text"]
 
 
 def test_a_text_gives_the_same_fingerprint():
-    texts = json.loads((FOLDER / "messages.json").read_text())["texts"]
-    assert [f"{value:016x}" for value in fingerprints(texts).tolist()] == READINGS["fingerprints"]
+    texts = json.loads((HERE / "format-1/messages.json").read_text())["texts"]
+    assert [f"{value:016x}" for value in fingerprints(texts).tolist()] == READINGS[1][
+        "fingerprints"
+    ]

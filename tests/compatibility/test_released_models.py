@@ -10,22 +10,58 @@ from pathlib import Path
 import pytest
 
 import spamlogit
-from spamlogit.mail.text_v1 import mail_text
+from spamlogit.model.formats import FORMATS
 
-MODELS = sorted(Path(__file__).parent.glob("format-*/*.joblib"))
+HERE = Path(__file__).parent
+MODELS = sorted(HERE.glob("format-*/*.joblib"))
 
 
-def test_each_preset_is_kept_for_text_and_for_mail():
-    assert {path.stem for path in MODELS if path.parent.name == "format-1"} == {
-        f"{preset}-{kind}" for preset in ("default", "baseline") for kind in ("text", "mail")
+def name_of(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+def messages_for(path):
+    """A long text is kept as pieces, each with how often it is repeated."""
+    kept = json.loads(path.with_name("messages.json").read_text())
+    texts = [t if isinstance(t, str) else "".join(s * n for s, n in t) for t in kept["texts"]]
+    return texts + [raw.encode("latin-1") for raw in kept["mails"]]
+
+
+def expected_of(path):
+    return json.loads(path.with_suffix(".json").read_text())
+
+
+def test_each_kind_of_model_is_kept_for_text_and_for_mail():
+    kinds = {1: ["default", "baseline"], 2: ["default", "baseline", "taught"]}
+    assert set(map(name_of, MODELS)) == {
+        f"format-{number}/{kind}-{data}"
+        for number in FORMATS
+        for kind in kinds[number]
+        for data in ("text", "mail")
     }
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize("path", MODELS, ids=name_of)
 def test_a_released_model_opens_whole_and_scores_the_same(path):
-    messages = json.loads(path.with_name("messages.json").read_text())
-    texts = messages["texts"] + [mail_text(raw.encode("latin-1")) for raw in messages["mails"]]
-    expected = json.loads(path.with_suffix(".json").read_text())
-    model = spamlogit.load(path)
-    assert model.predict_proba(texts) == pytest.approx(expected["probabilities"], abs=1e-6)
+    model, expected = spamlogit.load(path), expected_of(path)
+    found = model.predict_proba(messages_for(path))
+    assert found == pytest.approx(expected["probabilities"], abs=1e-6)
     assert model.info.items() >= expected["info"].items()
+
+
+@pytest.mark.parametrize("path", [p for p in MODELS if "taught" in p.stem], ids=name_of)
+def test_its_lessons_are_still_known_and_can_be_taken_back(path):
+    model, messages, lessons = (
+        spamlogit.load(path),
+        messages_for(path),
+        expected_of(path)["lessons"],
+    )
+    taught = [messages[int(place)] for place in lessons]
+    assert model.learn(taught, lessons.values()).known == len(lessons)
+    model.forget(taught[1:])
+    stepped_back = expected_of(path)["with_only_the_first_lesson"]
+    assert model.predict_proba(messages) == pytest.approx(stepped_back, abs=1e-5)
+    model.forget(taught)
+    model.save("forgotten")
+    untaught = path.with_name(path.name.replace("taught", "default"))
+    assert Path("forgotten").read_bytes() == untaught.read_bytes()
