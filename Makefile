@@ -30,7 +30,7 @@ test-install:
 test-oldest:
 	$(PYTHON) -m venv --clear build/oldest
 	build/oldest/bin/pip install --quiet -e ".[test]" \
-		$$(sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml)
+		$$(sed -n 's/^    "\([a-z0-9-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml)
 	build/oldest/bin/pytest -n auto
 
 data:

@@ -12,6 +12,7 @@ from spamlogit.base.arrays import Floats
 from spamlogit.base.errors import SpamlogitError, quoted
 
 LONGEST = 100
+SECONDS_A_DAY, SERIAL_OF_1970, SERIAL_OF_2100 = 86_400, 25_569, 73_051
 YEAR_5000 = 1e11  # in seconds. A larger number counts in smaller units
 _NUMBER = re.compile(r"\d+(\.\d+)?([eE]\+?\d\d)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?![\d:])")
@@ -32,6 +33,8 @@ _ZONE_HOURS = {
 def seconds_of(dates: Sequence[str], column: str) -> Floats:
     """NaN for what is no date."""
     distinct = [date for date in dict.fromkeys(dates) if 0 < len(date) <= LONGEST]
+    if days := _spreadsheet_days(distinct):
+        return np.array([days.get(date, math.nan) for date in dates]) * SECONDS_A_DAY
     day_first = _is_day_first(distinct, column)
     seconds = {date: _seconds(date, day_first) for date in distinct[:100]}
     if any(map(math.isfinite, seconds.values())):  # or else it would take long to find none
@@ -39,6 +42,15 @@ def seconds_of(dates: Sequence[str], column: str) -> Floats:
         return np.array([seconds.get(date, math.nan) for date in dates])
     example = next((f", such as {quoted(date)}" for date in dates if date), "")
     raise SpamlogitError(f"the values of {quoted(column)} are not dates{example}")
+
+
+def _spreadsheet_days(dates: list[str]) -> dict[str, float]:
+    """Since 1970, where a date has lost its cell's format: 45322.5 is noon on 2024-01-31."""
+    serials = {date: float(date) for date in dates if _NUMBER.fullmatch(date)}
+    are_serials = all(SERIAL_OF_1970 <= serial < SERIAL_OF_2100 for serial in serials.values())
+    if not are_serials or 2 * len(serials) <= len(dates):
+        return {}
+    return {date: serial - SERIAL_OF_1970 for date, serial in serials.items()}
 
 
 def _is_day_first(dates: list[str], column: str) -> bool:

@@ -40,3 +40,9 @@ def test_an_unclear_order_of_day_and_month_is_an_error(dates):
 def test_what_is_no_date():
     dates = ["2024-01-01", "", "Monday", "14:30", "2024-13-45", "9" * 200]
     assert list(map(math.isnan, seconds_of(dates, "date"))) == [False] + [True] * 5
+
+
+def test_a_spreadsheets_day_numbers_are_dates():
+    expected = seconds_of(["2024-01-31T12:00", "2023-12-01"], "date")
+    assert seconds_of(["45322.5", "45261"], "date").tolist() == expected.tolist()
+    assert seconds_of(["45322", "99"], "date").tolist() == [45322, 99]
