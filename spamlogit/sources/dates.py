@@ -34,7 +34,7 @@ def seconds_of(dates: Sequence[str], column: str) -> Floats:
     """NaN for what is no date."""
     distinct = [date for date in dict.fromkeys(dates) if 0 < len(date) <= LONGEST]
     if days := _spreadsheet_days(distinct):
-        return np.array([days.get(date, math.nan) for date in dates]) * SECONDS_A_DAY
+        return np.array([days.get(date, math.nan) * SECONDS_A_DAY for date in dates])
     day_first = _is_day_first(distinct, column)
     seconds = {date: _seconds(date, day_first) for date in distinct[:100]}
     if any(map(math.isfinite, seconds.values())):  # or else it would take long to find none

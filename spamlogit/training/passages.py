@@ -16,7 +16,7 @@ HAM_LOOKED_AT = 4_000  # of each fold, to make those from
 
 LEAST_HANDICAP, UNTESTED_HANDICAP = 1.5, 3.0
 # The share of long ham that windows may block: this much, and this many times the usual share.
-LONG_HAM_RATE, LONG_HAM_FACTOR = 0.01, 2.25
+LONG_HAM_RATE, LONG_HAM_FACTOR = 0.01, 2
 REAL_HAM_RATE = 0.0002  # the share of the real ham that they may block besides
 
 
