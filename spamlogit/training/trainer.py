@@ -144,11 +144,16 @@ def train_model(
         "calibrated": tuning.is_calibrated,
         "converged": final.fit.stop == "converged",
         "threshold": tuning.calibration.threshold,
-        "validation": pooled_figures(held_out).to_json() if held_out else None,
+        "validation": None if plan is None else _validation(held_out, plan),
     }
     scorer = final.scorer.calibrated(tuning.calibration)
     model = Model(NEWEST, scorer, info, census.sample)
     return Trained(model, final.fit, census.duplicates, settings.solver, held_out, held_out_rows)
+
+
+def _validation(held_out: list[Predictions], plan: Plan) -> dict[str, Any]:
+    report = pooled_figures(held_out).to_json()
+    return report if len(plan.held) > 1 else report | {"folds": []}  # one model scored them all
 
 
 def _take_census(fitter: Fitter, settings: Settings) -> tuple[_Census, Plan | None]:

@@ -116,11 +116,14 @@ def call_enough(monkeypatch, messages):
     monkeypatch.setattr(plans, "ENOUGH_IN_CLASS", 5)
 
 
-@pytest.mark.parametrize(("enough", "held_out"), [(10, 29.5), (50, 50), (100, 118), (999, 295)])
-def test_no_more_is_held_out_than_is_enough(monkeypatch, enough, held_out):
+@pytest.mark.parametrize(
+    ("enough", "held_out", "folds"), [(10, 29.5, 0), (50, 50, 0), (100, 118, 2), (999, 295, 5)]
+)
+def test_no_more_is_held_out_than_is_enough(monkeypatch, enough, held_out, folds):
     call_enough(monkeypatch, enough)
     model = train_on(SPAM, HAM)
     assert model.info["validation"]["messages"] == pytest.approx(held_out, abs=1.5)
+    assert len(model.info["validation"]["folds"]) == folds
     assert model.predict([SCAM, CHAT]) == ["spam", "ham"]
 
 
