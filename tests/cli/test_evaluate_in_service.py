@@ -83,6 +83,14 @@ def test_periods_in_turn(dated):
     assert [(f["messages"], f["to"][:10]) for f in folds] == [(50, day(n)) for n in (-100, -50, 0)]
 
 
+def test_no_period_learns_from_a_later_one():
+    """From day 1, spam has a mark. The model that scores day 1 cannot know it."""
+    marked = [(at % 2, at // 100, t) for at, t in enumerate(gibberish(300))]
+    rows = [(y, t + " zzqq" * (y and when > 0), day(when)) for y, when, t in marked]
+    first, second = run_json("evaluate", write_csv(rows), "--by-time", "extra", "--cv", 2)["folds"]
+    assert first["auc"] < 0.8 < second["auc"]
+
+
 def test_a_copy_in_the_past_does_not_give_the_answer_away():
     rows = [(at % 2, t, day(when)) for when in (0, 1) for at, t in enumerate(gibberish(100))]
     rows += [(at % 2, t, day(0)) for at, t in enumerate(gibberish(100, seed=1))]
