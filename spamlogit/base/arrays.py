@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Reals = NDArray[np.floating[Any]]  # in single or double precision
-Parts = NDArray[np.int32]  # the fold of each message
+Parts = NDArray[np.signedinteger[Any]]  # the fold of each message
 Indices = NDArray[np.intp]
 Codes = NDArray[np.uint32]
 Fingerprints = NDArray[np.uint64]

@@ -10,7 +10,7 @@ from spamlogit.solver.objective import Objective
 
 STEP_RULES = {"newton": newton_rule, "gd": gradient_descent_rule}
 # The first, long steps need no more than a sample of the rows.
-SAMPLE_STEP, SAMPLE_FROM_ROWS, SAMPLE_TOL = 8, 4_000, 1e-2
+SAMPLE_STEP, SAMPLE_FROM_ROWS, SAMPLE_TOL = 8, 20_000, 1e-2
 
 
 def solve(

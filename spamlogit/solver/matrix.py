@@ -49,7 +49,10 @@ class Matrix:
         scaled: Reals = np.zeros(self.stored_columns, self.precision)
         scaled[self.used] = vector * self.column_scale
         arguments = (scaled.take(columns, mode="wrap") for columns in self.columns)
-        product = np.concatenate(list(self.store.map(RowBlock.times, arguments, self.jobs)))
+        product: Reals = np.empty(self.row_counts.sum(), self.precision)
+        parts = self.store.map(RowBlock.times, arguments, self.jobs)
+        for part, place in zip(parts, np.split(product, self._boundaries), strict=True):
+            place[:] = part
         if self.row_scale is not None:
             product *= self.row_scale
         return product

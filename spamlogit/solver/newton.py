@@ -7,7 +7,7 @@ from spamlogit.solver.descent import Point, StepRule
 from spamlogit.solver.objective import Hessian, Objective, dot
 
 # Far from the optimum an exact step is wasted, so stop at this share of ‖g‖.
-FORCING = 0.2
+FORCING = 0.1
 MOST_PRODUCTS = 250
 # Of H's diagonal in the preconditioner. All of it does worse than none, as liblinear found.
 DIAGONAL_SHARE = 0.01

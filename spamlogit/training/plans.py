@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from spamlogit.base.arrays import Flags, Parts
 from spamlogit.training.splits import Groups
 from spamlogit.training.vectoriser import Corpus
@@ -32,6 +34,7 @@ def validation_plan(corpus: Corpus, groups: Groups, target_fpr: float | None) ->
         min(ENOUGH_MESSAGES / count, ENOUGH_CHARS / int(corpus.lengths.sum())),
         ENOUGH_BLOCKED_HAM / target_fpr / groups.ham_count if target_fpr else 0,
     )
+    fold_of = groups.folds(FOLDS).astype(np.int8)  # it stays in memory through the fits
     if share <= LARGEST_HOLD_OUT:
-        return Plan([groups.hold_out(share)], groups.folds(FOLDS))
-    return Plan.of_folds(groups.folds(FOLDS), math.ceil(min(share, 1) * FOLDS))
+        return Plan([groups.hold_out(share)], fold_of)
+    return Plan.of_folds(fold_of, math.ceil(min(share, 1) * FOLDS))

@@ -108,7 +108,9 @@ def test_a_thinned_hessian_has_few_rows_and_bends_as_much():
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_a_start_from_a_sample_ends_at_the_optimum_of_all_the_rows(solver):
-    many = solve(objective(0.04, 5, x=np.tile(X, (25, 1)), y=np.tile(Y, 25)), solver, 1e-10, 9_999)
+    many = solve(
+        objective(0.01, 5, x=np.tile(X, (100, 1)), y=np.tile(Y, 100)), solver, 1e-10, 9_999
+    )
     few = solve(objective(1), solver, 1e-10, 9_999)
     assert many.coefficients == pytest.approx(few.coefficients, abs=1e-7)
 
