@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 CORPORA = os.environ.get("SPAMLOGIT_CORPORA")
 CORPORA = CORPORA and Path(CORPORA).resolve()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _signals_are_heard():
+    """Under `nohup` or `&` these are ignored, and each command under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
