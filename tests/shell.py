@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND, until
+from tests.forking import COMMAND
+from tests.support import until
 
 NUMBER = r"\d+\.\d+"
 

@@ -6,18 +6,18 @@ import re
 import resource
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 from random import Random
 
 import pytest
 
+from tests.forking import start
+
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "data" / "sample.tsv"
 EVERYDAY = ROOT / "data" / "everyday.tsv"
 CASES = ROOT / "tests" / "cases"
-COMMAND = [sys.executable, "-m", "spamlogit"]
 
 SCAM = "WINNER! Claim your FREE cash prize now, call 09098790123"
 CHAT = "see you at lunch, I'll bring the keys"
@@ -94,14 +94,14 @@ def doc_blocks(page, language):
     return found
 
 
-def run(*arguments, stdin=b"", env=(), code=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        input=stdin.encode() if isinstance(stdin, str) else stdin,
-        env=os.environ | dict(env),
-        timeout=120,
-        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
-    )
+def run(*arguments, stdin=b"", code=0, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with start(*arguments, **pipes | options) as process:
+        try:
+            printed = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, 120)
+        finally:
+            process.kill()
+    done = subprocess.CompletedProcess(arguments, process.returncode, *printed)
     done.out, done.err = (done.stdout or b"").decode(errors="replace"), done.stderr.decode()
     assert code in (None, done.returncode), done.err
     return done

@@ -5,7 +5,7 @@ import os
 import pexpect
 import pyte
 
-from tests.support import COMMAND
+from tests.forking import COMMAND
 
 
 class Terminal:

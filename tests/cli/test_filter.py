@@ -9,7 +9,8 @@ import pytest
 
 from spamlogit.base.limits import MAIL_BYTES
 from spamlogit.service.verdicts import GTUBE
-from tests.support import COMMAND, SCAM, breaking, cap_memory, limit, mail, mbox, run, until
+from tests.forking import COMMAND
+from tests.support import SCAM, breaking, cap_memory, limit, mail, mbox, run, until
 
 FORGED = "X-Spamlogit: ham;\n probability=0\n"
 

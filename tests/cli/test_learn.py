@@ -9,10 +9,10 @@ import pytest
 
 import spamlogit
 from spamlogit.model.lock import ModelLock
+from tests.forking import COMMAND, start
 from tests.support import (
     CASES,
     CHAT,
-    COMMAND,
     EVERYDAY,
     SAMPLE,
     SCAM,
@@ -95,7 +95,7 @@ def test_replacing_a_model_with_lessons_warns(saved, command):
 
 def test_sixteen_processes_keep_every_lesson(saved):
     texts = gibberish(16)
-    learners = [subprocess.Popen([*COMMAND, "learn", "--as", "spam", text]) for text in texts]
+    learners = [start("learn", "--as", "spam", text) for text in texts]
     while any(learner.poll() is None for learner in learners):
         spamlogit.load(saved)  # never half of one
     assert [learner.returncode for learner in learners] == [0] * 16

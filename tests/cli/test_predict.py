@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from spamlogit.base.limits import COLUMNS, LINE_CHARS
+from tests.forking import start
 from tests.support import (
     CHAT,
-    COMMAND,
     SAMPLE,
     SCAM,
     cap_memory,
@@ -121,7 +121,7 @@ def test_threshold_review_and_fail_on():
     ],
 )
 def test_a_coprocess_gets_each_answer_before_it_sends_the_next(options, header, line):
-    with subprocess.Popen([*COMMAND, "predict", *options], text=True, **PIPES) as process:
+    with start("predict", *options, text=True, **PIPES) as process:
         process.stdin.write(header)
         for text, label, count in (SCAM, "spam", 1), (CHAT, "ham", 200), (SCAM, "spam", 1):
             process.stdin.write(line % text * count)
@@ -133,7 +133,7 @@ def test_a_closed_pipe_ends_the_run_without_a_word():
     Path("many").write_text(f"{SCAM}\n" * 100_000)
     with (
         open("many") as stdin,
-        subprocess.Popen([*COMMAND, "predict"], **PIPES | {"stdin": stdin}) as process,
+        start("predict", **PIPES | {"stdin": stdin}) as process,
     ):
         process.stdout.readline()
         process.stdout.close()
@@ -201,7 +201,7 @@ def test_users_text_stays_text_in_tables_and_errors():
 
 def test_on_a_terminal_it_waits_aloud_and_arguments_get_a_table():
     ours, theirs = pty.openpty()
-    with subprocess.Popen([*COMMAND, "predict"], **PIPES | {"stdin": theirs}) as process:
+    with start("predict", **PIPES | {"stdin": theirs}) as process:
         assert b"waiting" in process.stderr.readline()
         os.write(ours, b"\x04")
     run("predict", CHAT, stdout=theirs)

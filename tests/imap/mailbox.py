@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 from datetime import UTC, datetime, timedelta
 from email.utils import make_msgid
 from pathlib import Path
@@ -15,7 +14,8 @@ from spamlogit.imap.watcher import Watcher
 from spamlogit.journal import lessons, verdicts
 from spamlogit.report.mailbox import Reporter
 from spamlogit.service.judging import Wiring
-from tests.support import CHAT, COMMAND, EVERYDAY, SCAM, mail, read_rows, until
+from tests.forking import start
+from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows, until
 
 FOLDERS = """
 namespace inbox {
@@ -135,11 +135,8 @@ def taught():
 def watching(url, *options, env=()):
     """Yields the process, once it watches. Its output is in watch.log."""
     with Path("watch.log").open("w") as log:
-        process = subprocess.Popen(
-            [*COMMAND, "imap", url, *FILES, *options],
-            stdout=log,
-            stderr=log,
-            env=os.environ | PASSWORD | dict(env),
+        process = start(
+            "imap", url, *FILES, *options, stdout=log, stderr=log, env=PASSWORD | dict(env)
         )
     try:
         until(lambda: "watching" in Path("watch.log").read_text() or process.poll() is not None)

@@ -1,7 +1,6 @@
 """The journal is the truth about lessons: none is lost, and any can be taken back."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,9 +8,9 @@ import pytest
 import spamlogit
 from spamlogit.base.errors import SpamlogitWarning
 from spamlogit.journal.lessons import Choice
+from tests.forking import start
 from tests.support import (
     CHAT,
-    COMMAND,
     EVERYDAY,
     SAMPLE,
     SCAM,
@@ -122,7 +121,7 @@ def test_train_reads_the_csv_of_the_lessons_that_stand(site):
 
 def test_several_processes_teach_at_once(saved):
     texts = [text for _, text in read_rows(EVERYDAY)[:4]]
-    processes = [subprocess.Popen([*COMMAND, "learn", "--as", "spam", text]) for text in texts]
+    processes = [start("learn", "--as", "spam", text) for text in texts]
     assert [process.wait() for process in processes] == [0] * 4
     assert {lesson["text"] for lesson in run_json_lines("lessons")} == set(texts)
     assert spamlogit.load(saved).predict(texts) == ["spam"] * 4

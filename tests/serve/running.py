@@ -6,10 +6,10 @@ import json
 import os
 import re
 import socket
-import subprocess
 from pathlib import Path
 
-from tests.support import COMMAND, until, with_settings
+from tests.forking import start
+from tests.support import until, with_settings
 
 BOTH = ["--http", "127.0.0.1:0", "--spamd", "127.0.0.1:0"]
 
@@ -73,10 +73,7 @@ class Running:
 def serving(*options, listeners=BOTH, env=(), folder=Path(), **popen):
     log_path = (folder / f"serve-{os.urandom(4).hex()}.log").resolve()
     with log_path.open("w") as log:
-        command = [*COMMAND, "serve", *listeners, *map(str, options)]
-        process = subprocess.Popen(
-            command, stderr=log, env=os.environ | dict(env), cwd=folder, **popen
-        )
+        process = start("serve", *listeners, *options, stderr=log, env=env, cwd=folder, **popen)
     try:
         yield Running(process, log_path)
     finally:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.forking import COMMAND
 from tests.serve.running import until
-from tests.support import COMMAND, SAMPLE, error_of, limit, run
+from tests.support import SAMPLE, error_of, limit, run
 from tests.training.budgets import MANY_BLOCKS, NO_ROOM, with_settings
 
 

@@ -15,8 +15,9 @@ from distributed import Client
 
 import spamlogit
 from benchmarks.cluster import local_cluster
+from tests.forking import COMMAND
 from tests.serve.running import until
-from tests.support import COMMAND, EVERYDAY, ROOT, SAMPLE, error_of, read_rows, run, run_json
+from tests.support import EVERYDAY, ROOT, SAMPLE, error_of, read_rows, run, run_json
 from tests.training.budgets import MANY_BLOCKS, with_settings
 
 UNSEEN = [text for _, text in read_rows(EVERYDAY)]
