@@ -18,7 +18,7 @@ from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.base.limits import MAIL_BYTES
 from spamlogit.imap.folders import INBOX, Listed
 from spamlogit.journal.mailbox import Cursor
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 
 # Received is the part that differs between two deliveries of one spam, and that no sender controls.
 IDENTITY_FIELDS = "Received", "Message-ID", "Date", "From", "To", "Subject"
@@ -104,9 +104,9 @@ class Connection:
             for uid, facts in self._fetch(uids, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", *parts])
         ]
 
-    def sent_envelopes(self, uids: Sequence[int]) -> Iterator[Envelope]:
+    def sent_headers(self, uids: Sequence[int]) -> Iterator[Headers]:
         for _, facts in self._fetch(uids, [_fields(SENT_FIELDS)]):
-            yield Envelope(_part(facts, b"BODY[HEADER"))
+            yield Headers(_part(facts, b"BODY[HEADER"))
 
     def mails(
         self, wanted: Sequence[Sighting], *, most_bytes: int = MAIL_BYTES
@@ -189,8 +189,8 @@ def _arrival(facts: dict[bytes, Any]) -> int:
 
 def _identity(header: bytes, body_start: bytes) -> bytes:
     """A program that moves a mail by uploading it may add fields, or encode the body anew."""
-    envelope = Envelope(header)
-    fields = {name: envelope.fields(name) for name in IDENTITY_FIELDS}
+    headers = Headers(header)
+    fields = {name: headers.fields(name) for name in IDENTITY_FIELDS}
     body = b"" if fields["Received"] else b"".join(body_start.split())
     return hashlib.sha256(ascii(fields).encode() + body).digest()[:16]
 

@@ -71,7 +71,7 @@ class Sorter:
                 folder = self.connection.open(name)
                 since = self._cursors.get(name)
                 uids = self.connection.newest_uids(folder, most=NEWEST_SENT, since=since)
-                marks = {m for e in self.connection.sent_envelopes(uids) for m in e.sent_marks}
+                marks = {m for e in self.connection.sent_headers(uids) for m in e.sent_marks}
                 if marks:
                     with self._journal.writing() as db:
                         people.note_sent(db, marks, user=None, time=times.now())

@@ -30,6 +30,19 @@ class Vector(NamedTuple):
     on_means: Floats  # (2,) M·x
 
 
+def split_step(size: float, on_means: Floats, inverse_gram: Floats) -> tuple[float, Floats]:
+    """Returns how far to go along x, and along each class mean (2,).
+
+    Together they add `size` to x's margin, while the mean ham and the mean spam keep theirs.
+    """
+    in_span = inverse_gram @ on_means  # (2,)
+    remainder = float(1 - in_span @ on_means)
+    if remainder < LEAST_REMAINDER:
+        return size, np.zeros(2)
+    along_x = size / remainder
+    return along_x, -along_x * in_span
+
+
 class Adjustment:
     def __init__(self, trained: WindowScorer, lessons: Lessons) -> None:
         self._trained, self._lessons = trained, lessons
@@ -89,13 +102,10 @@ class Adjustment:
         return bool(self._steps)
 
     def move(self, x: Vector, by: float) -> None:
-        """Adds that to x's margin, while the mean ham and the mean spam keep theirs."""
-        in_span = self._trained.means.inverse_gram @ x.on_means
-        remainder = float(1 - in_span @ x.on_means)
-        if remainder >= LEAST_REMAINDER:
-            by /= remainder
-            self._along_means -= by * in_span
-        self._shifts[x.buckets] += x.squared_scales * (by / x.norm)
+        """Adds that to x's margin."""
+        along_x, along_means = split_step(by, x.on_means, self._trained.means.inverse_gram)
+        self._along_means += along_means
+        self._shifts[x.buckets] += x.squared_scales * (along_x / x.norm)
 
     def result(self, **changes: Any) -> Lessons:
         """The lessons that it began with, with the weights as they now are."""

@@ -71,8 +71,8 @@ class Lessons:
     # For a step along a mail, the buckets by which it differs from what all its copies have. With
     # these, a copy that has another To or Message-ID can take the step back exactly.
     differences: dict[Address, bytes] = field(default_factory=dict)
-    settled: int = 0  # lessons past the limit: they still count, but cannot be forgotten
-    settled_scripts: tuple[int, ...] = ()  # those that had become familiar by then
+    frozen: int = 0  # lessons past the limit: they still count, but cannot be forgotten
+    frozen_scripts: tuple[int, ...] = ()  # those that had become familiar by then
     # The sum of all steps: what some buckets' weights gain, and a multiple of each class mean.
     buckets: Codes = field(default_factory=lambda: np.zeros(0, "<u4"))  # (shifted,) ascending
     shifts: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, "<f4"))  # (shifted,)
@@ -81,7 +81,7 @@ class Lessons:
 
     @property
     def count(self) -> int:
-        return len(self.records) + self.settled
+        return len(self.records) + self.frozen
 
     @property
     def marks(self) -> Fingerprints:
@@ -100,7 +100,7 @@ class Lessons:
     def is_same_as(self, other: "Lessons") -> bool:
         return self.stamp == other.stamp and all(
             np.array_equal(getattr(self, name), getattr(other, name))
-            for name in ("records", "steps", "settled")
+            for name in ("records", "steps", "frozen")
         )
 
     def applied_to(self, trained: WindowScorer) -> WindowScorer:
@@ -122,11 +122,11 @@ class Lessons:
         scripts, is_spam = self.records["script"], self.records["is_spam"]
         spam, ham = (np.bincount(scripts[rows], minlength=SCRIPTS) for rows in (is_spam, ~is_spam))
         learnt: Flags = np.minimum(spam, ham) >= ENOUGH_MESSAGES
-        learnt[list(self.settled_scripts)] = True
+        learnt[list(self.frozen_scripts)] = True
         return learnt
 
     def within_limits(self) -> Self:
-        """Settles the oldest lessons, as far as needed."""
+        """Freezes the oldest lessons, as far as needed."""
         lessons, surplus = self, len(self.records) - MOST_LESSONS
         while surplus > 0 or len(lessons.steps) > MOST_STEPS:
             surplus = max(surplus, 0) or len(lessons.records) // 100 + 1
@@ -135,8 +135,8 @@ class Lessons:
                 lessons,
                 records=lessons.records[surplus:],
                 steps=lessons.steps[~np.isin(lessons.steps["key"], oldest)],
-                settled=lessons.settled + surplus,
-                settled_scripts=tuple(lessons._scripts_learnt().nonzero()[0].tolist()),
+                frozen=lessons.frozen + surplus,
+                frozen_scripts=tuple(lessons._scripts_learnt().nonzero()[0].tolist()),
             )
             surplus = 0
         return lessons
@@ -146,8 +146,8 @@ class Lessons:
         return {
             "records": self.records.tobytes(),
             "steps": self.steps.tobytes(),
-            "settled": self.settled,
-            "settled_scripts": list(self.settled_scripts),
+            "settled": self.frozen,  # the file keeps its released names
+            "settled_scripts": list(self.frozen_scripts),
             "buckets": self.buckets.astype("<u4").tobytes(),
             "shifts": self.shifts.astype("<f4").tobytes(),
             "along_means": self.along_means.tolist(),
@@ -159,8 +159,8 @@ class Lessons:
             records=np.frombuffer(plain["records"], RECORD),
             steps=np.frombuffer(plain["steps"], STEP),
             differences=dict(plain.get("differences", {})),
-            settled=int(plain["settled"]),
-            settled_scripts=tuple(map(int, plain["settled_scripts"])),
+            frozen=int(plain["settled"]),
+            frozen_scripts=tuple(map(int, plain["settled_scripts"])),
             buckets=np.frombuffer(plain["buckets"], "<u4"),
             shifts=np.frombuffer(plain["shifts"], "<f4"),
             along_means=np.array(plain["along_means"], float).reshape(2),

@@ -188,7 +188,7 @@ class Model:
         if stamp and own and stamp.journal == own.journal:  # that has the rest
             marks = marks[: stamp.inherited]
         is_kept = np.isin(marks, np.append(self.lessons.marks, self._given_up))
-        return int((~is_kept).sum()) + max(other.lessons.settled - self.lessons.settled, 0)
+        return int((~is_kept).sum()) + max(other.lessons.frozen - self.lessons.frozen, 0)
 
     def has_met(self, fingerprints: Fingerprints) -> Flags:
         """Marks the messages that the model is known to have met, in training or as lessons."""

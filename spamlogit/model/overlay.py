@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Codes, Floats, Reals
-from spamlogit.model.adjustment import LEAST_REMAINDER
+from spamlogit.model.adjustment import split_step
 from spamlogit.model.lessons import key_of
 from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.teaching import Lesson
@@ -92,11 +92,9 @@ def overlay_of(
         now = shared + table[slots] @ values + along_means @ on_means
         size = lesson.goal(now, taught) - now if math.isfinite(now) else 0
         if size > 0 if lesson.is_spam else size < 0:
-            in_span = means.inverse_gram @ on_means
-            if (remainder := 1 - in_span @ on_means) >= LEAST_REMAINDER:
-                size /= remainder
-                along_means -= size * in_span
-            np.add.at(table, slots, size * values.astype(float))
+            along_x, on_the_means = split_step(size, on_means, means.inverse_gram)
+            along_means += on_the_means
+            np.add.at(table, slots, along_x * values.astype(float))
     table += along_means @ means.matrix
     unit = float(np.abs(table).max()) / 127 or 1.0
 

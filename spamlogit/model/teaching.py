@@ -150,7 +150,7 @@ def without(trained: WindowScorer, lessons: Lessons, texts: Mapping[int, Text]) 
         return lessons
     keys = np.array(list(texts), np.uint64)
     records = lessons.records[~np.isin(lessons.records["key"], keys)]
-    if not (len(records) or lessons.settled):
+    if not (len(records) or lessons.frozen):
         return Lessons()  # without even a rounding error
     is_undone = np.isin(lessons.steps["key"], keys)
     return replace(stepped_back(trained, lessons, is_undone, texts), records=records)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from spamlogit.base.errors import counted
 from spamlogit.report.output import Json, json_line, one_line, write
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 from spamlogit.stats.intervals import wilson
 
 
@@ -116,7 +116,7 @@ def _share_cells(count: int, total: int) -> list[str]:
 def _headline(raw: bytes) -> str:
     from email import policy
 
-    envelope = Envelope(raw)
-    subject = next(iter(envelope.fields("subject")), "")[:1_000]
+    headers = Headers(raw)
+    subject = next(iter(headers.fields("subject")), "")[:1_000]
     decoded = str(policy.default.header_factory("subject", subject))
-    return one_line(f"{envelope.sender or 'no sender'}, {decoded or 'no subject'}", 100)
+    return one_line(f"{headers.sender or 'no sender'}, {decoded or 'no subject'}", 100)

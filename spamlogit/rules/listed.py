@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from spamlogit.mail.sections import MailText, Text, sections_of
 from spamlogit.rules.file import Rules
+from spamlogit.rules.headers import Headers
 from spamlogit.rules.matching import hosts_in, undisguised
-from spamlogit.rules.senders import Envelope
 
 GUEST = "guest:"
 
@@ -18,20 +18,20 @@ def is_guest(author: str) -> bool:
 def listed_rule(
     rules: Rules,
     text: Text,
-    envelope: Envelope | None,
+    headers: Headers | None,
     *,
     author: str | None,
     aliases: Sequence[str],
     website: str | None,
 ) -> str | None:
     """The first that applies. The text is as the newest format reads it."""
-    if envelope and _is_allowed(rules, envelope):
+    if headers and _is_allowed(rules, headers):
         return "ALLOW_SENDER"
     # Only the very name: `Kim` may be another account than `kim`.
     if author in rules.allowed_authors and not is_guest(author):
         return "ALLOW_AUTHOR"
     blocked = rules.blocked_senders
-    if envelope and blocked and any(sender in blocked for sender in envelope.senders):
+    if headers and blocked and any(sender in blocked for sender in headers.senders):
         return "BLOCK_SENDER"
     if author and any(name.casefold() in rules.blocked_authors for name in (author, *aliases)):
         return "BLOCK_AUTHOR"
@@ -47,12 +47,12 @@ def listed_rule(
     return "BLOCK_PHRASE" if any(map(rules.blocked_phrases.are_in, plain)) else None
 
 
-def _is_allowed(rules: Rules, envelope: Envelope) -> bool:
-    if not (rules.allowed_senders or rules.unverified_senders) or not (sender := envelope.sender):
+def _is_allowed(rules: Rules, headers: Headers) -> bool:
+    if not (rules.allowed_senders or rules.unverified_senders) or not (sender := headers.sender):
         return False
-    if sender in rules.unverified_senders and envelope.sole_sender:
+    if sender in rules.unverified_senders and headers.sole_sender:
         return True
-    return sender in rules.allowed_senders and envelope.is_proven(rules.authserv_id)
+    return sender in rules.allowed_senders and headers.is_proven(rules.authserv_id)
 
 
 def _written_parts(text: Text) -> Iterator[str]:

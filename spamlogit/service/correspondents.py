@@ -4,7 +4,7 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.journal import people
 from spamlogit.journal.journal import Database, Journal
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 
 
 def note_sent(journal: Journal, path: str, *, user: str | None) -> tuple[int, int]:
@@ -15,7 +15,7 @@ def note_sent(journal: Journal, path: str, *, user: str | None) -> tuple[int, in
     marks, count = set[str](), 0
     for batch in read_messages(path, ReadOptions()):
         mails = [message for message in batch.messages if isinstance(message, bytes)]
-        marks.update(mark for mail in mails for mark in Envelope(mail).sent_marks)
+        marks.update(mark for mail in mails for mark in Headers(mail).sent_marks)
         count += len(mails)
     if not count:
         raise SpamlogitError(f"{path}: it holds no mail; name an mbox, a Maildir or one mail")
@@ -24,12 +24,10 @@ def note_sent(journal: Journal, path: str, *, user: str | None) -> tuple[int, in
     return count, sum(not mark.startswith("<") for mark in marks)
 
 
-def is_known(
-    db: Database, envelope: Envelope, *, user: str | None, authserv_id: str | None
-) -> bool:
+def is_known(db: Database, headers: Headers, *, user: str | None, authserv_id: str | None) -> bool:
     """An address alone can be forged, so it must be proven, or know a Message-ID of the user's."""
-    if not (people.has_sent_mail(db) and envelope.sender):
+    if not (people.has_sent_mail(db) and headers.sender):
         return False
-    if not (people.was_sent(db, [envelope.sender], user) and envelope.sole_sender):
+    if not (people.was_sent(db, [headers.sender], user) and headers.sole_sender):
         return False
-    return envelope.is_proven(authserv_id) or people.was_sent(db, envelope.replies_to, user)
+    return headers.is_proven(authserv_id) or people.was_sent(db, headers.replies_to, user)

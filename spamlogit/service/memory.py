@@ -24,7 +24,7 @@ from spamlogit.model import teaching
 from spamlogit.model.formats import MailReader
 from spamlogit.model.lessons import Learned, key_of
 from spamlogit.model.model import Model
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 from spamlogit.service.recorder import kept_forms
 from spamlogit.service.replay import Replayer
 from spamlogit.service.users import Overlays, share_what_is_agreed
@@ -160,7 +160,7 @@ def _row(
     model: Model, teacher: Teacher, taught: Taught, read: Text, key: int, is_spam: bool
 ) -> recorded.NewLesson:
     text, mail = kept_forms(taught.message, read)
-    envelope = Envelope(mail) if mail is not None else None
+    headers = Headers(mail) if mail is not None else None
     return recorded.NewLesson(
         time=times.now(),
         key=key,
@@ -173,8 +173,8 @@ def _row(
         user=teacher.user,
         verdict=taught.verdict,
         author=taught.author,
-        sender=envelope.sender if envelope else None,
-        ref=taught.ref or (envelope.message_id if envelope else None),
+        sender=headers.sender if headers else None,
+        ref=taught.ref or (headers.message_id if headers else None),
         is_shared=teacher.is_for_everyone,
         sketch=None,
         text=text,

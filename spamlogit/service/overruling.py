@@ -10,8 +10,8 @@ from spamlogit.journal import people
 from spamlogit.journal.journal import Database
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.rules.file import MOST_COPIES, Rules
+from spamlogit.rules.headers import Headers
 from spamlogit.rules.listed import is_guest, listed_rule
-from spamlogit.rules.senders import Envelope
 from spamlogit.service import correspondents
 from spamlogit.service.recorder import Judged
 from spamlogit.service.verdicts import SETTLED, Origin
@@ -40,17 +40,17 @@ class Overruler:
         self._posts: dict[tuple[str, str | None], list[bytes]] = {}  # sketches, by author and user
 
     def rule_for(self, case: Case) -> str | None:
-        envelope = Envelope(case.message) if isinstance(case.message, bytes) else None
+        headers = Headers(case.message) if isinstance(case.message, bytes) else None
         user, author, _, aliases, website = case.origin
         rule = listed_rule(
-            self._rules, case.text, envelope, author=author, aliases=aliases, website=website
+            self._rules, case.text, headers, author=author, aliases=aliases, website=website
         )
         if rule or self._db is None:
             return rule
         if author and self._floods(self._db, case, author):
             return "FLOOD"
-        if envelope and correspondents.is_known(
-            self._db, envelope, user=user, authserv_id=self._rules.authserv_id
+        if headers and correspondents.is_known(
+            self._db, headers, user=user, authserv_id=self._rules.authserv_id
         ):
             return "KNOWN_CORRESPONDENT"
         if author and self._rules.trust_after and not is_guest(author):

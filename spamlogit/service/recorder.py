@@ -18,7 +18,7 @@ from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
 from spamlogit.model.lessons import key_of
 from spamlogit.model.model import Model
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 from spamlogit.service.replay import Replayer
 from spamlogit.service.verdicts import UNRECORDED, Origin, Trouble, Verdicts
 from spamlogit.sources.decoding import repaired
@@ -68,7 +68,7 @@ class Judged(NamedTuple):
             if origin is UNRECORDED:
                 continue
             text, mail = kept_forms(batch.messages[row], batch.texts[row])
-            envelope = None if mail is None else Envelope(mail)
+            headers = None if mail is None else Headers(mail)
             rule, label = batch.rules.get(row), LABELS[code]
             is_the_models = rule is None and row not in self.personal
             yield NewVerdict(
@@ -84,9 +84,9 @@ class Judged(NamedTuple):
                 rule=rule,
                 user=origin.user,
                 author=origin.author,
-                ref=origin.ref or (envelope.message_id if envelope else None),
-                sender=envelope.sender if envelope else None,
-                mailing_list=envelope.mailing_list if envelope else None,
+                ref=origin.ref or (headers.message_id if headers else None),
+                sender=headers.sender if headers else None,
+                mailing_list=headers.mailing_list if headers else None,
                 website=origin.website,
                 text=text,
                 mail=mail,

@@ -82,7 +82,7 @@ class Replayer:
         if (
             stamp
             and stamp.journal == recorded.revision(db)[0]
-            and not (stamp.inherited or lessons.settled)
+            and not (stamp.inherited or lessons.frozen)
         ):
             return Lessons()
         known = recorded.ever_shared(db) if lessons.count else {}

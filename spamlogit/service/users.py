@@ -15,7 +15,7 @@ from spamlogit.mail.sections import Readable
 from spamlogit.model.model import Model
 from spamlogit.model.overlay import Means, Overlay, overlay_of
 from spamlogit.model.window_scorer import WindowScorer
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 from spamlogit.service.replay import Replayer, as_lesson, in_force
 
 MOST_LESSONS_OF_A_USER = 1_000  # the newest count
@@ -29,8 +29,8 @@ def source_of(message: Readable, author: str | None) -> str | None:
     """What a user means to be rid of by junking a message."""
     if not isinstance(message, bytes):
         return author
-    envelope = Envelope(message)
-    return envelope.mailing_list or envelope.sender
+    headers = Headers(message)
+    return headers.mailing_list or headers.sender
 
 
 class Overlays:
@@ -119,7 +119,7 @@ def share_what_is_agreed(
 
 def _is_established(db: Database, report: recorded.NewLesson, reporters: list[str]) -> bool:
     """Whether others have long been receiving its source's mail without complaint."""
-    mailing_list = Envelope(report.mail).mailing_list if report.mail else None
+    mailing_list = Headers(report.mail).mailing_list if report.mail else None
     sources = {"sender": report.sender, "mailing_list": mailing_list, "author": report.author}
     (sketch,) = near_copies.unpacked([report.sketch or b""])
     for column, source in sources.items():

@@ -10,7 +10,7 @@ from spamlogit.base.times import DAY, iso
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
 from spamlogit.model.model import Explanation
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 from spamlogit.sources.decoding import repaired
 
 REQUIRED_POINTS = 5.0
@@ -101,7 +101,7 @@ class Verdict(NamedTuple):
     @property
     def ref(self) -> str | None:
         if self.given_ref is None and isinstance(self.message, bytes):
-            return Envelope(self.message).message_id
+            return Headers(self.message).message_id
         return self.given_ref
 
     @property

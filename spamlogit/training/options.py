@@ -55,7 +55,7 @@ class Options:
                 value = getattr(self, name)
                 raise SpamlogitError(f"{parameter(name)} must be {wanted}, not {value!r}")
 
-    def settled(self, texts: Sequence[Text]) -> Settings:
+    def resolved(self, texts: Sequence[Text]) -> Settings:
         preset = PRESETS[self.preset]
         is_plenty = len(texts) >= PLENTY_MESSAGES or sum(map(len, texts)) >= PLENTY_CHARS
         usual_tol = preset.tol_for_plenty if is_plenty else preset.tol

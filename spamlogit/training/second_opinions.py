@@ -26,7 +26,7 @@ def held_out_probabilities(
 ) -> tuple[Floats, Fingerprints]:
     """For every message, from a fit that saw neither it nor a copy; and its fingerprint."""
     check_classes(is_spam)
-    fitter = Fitter(originals(texts), is_spam, Options(tol=ROUGH_TOL).settled(texts), resources)
+    fitter = Fitter(originals(texts), is_spam, Options(tol=ROUGH_TOL).resolved(texts), resources)
     fingerprints = fitter.take_fingerprints()
     groups = Groups(fingerprints, is_spam, seed)
     groups.check_labels_differ()
@@ -52,5 +52,5 @@ def held_out_probabilities(
 
 def quick_scorer(texts: Sequence[Text], is_spam: Flags) -> Scorer:
     """One fit, with nothing tuned."""
-    settings = Options().settled(texts)
+    settings = Options().resolved(texts)
     return Fitter(texts, is_spam, settings, Resources(jobs=1)).fit_all(settings.C[0]).scorer

@@ -108,7 +108,7 @@ def train_model(
 ) -> Trained:
     """The texts are those that `training_texts` gives."""
     check_classes(is_spam)
-    settings = options.settled(texts)
+    settings = options.resolved(texts)
     fitter = Fitter(texts, is_spam, settings, resources, weights)
     distinct, plan = _count_and_plan(fitter, settings)
 

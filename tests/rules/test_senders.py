@@ -2,7 +2,7 @@
 
 import pytest
 
-from spamlogit.rules.senders import Envelope
+from spamlogit.rules.headers import Headers
 
 FROM = "From: Pat <pat@partner.example>"
 OURS = "Authentication-Results: mx.example.org; "
@@ -10,7 +10,7 @@ PASS = f"{OURS}dmarc=pass header.from=partner.example"
 
 
 def is_proven(*fields):
-    return Envelope(("\r\n".join(fields) + "\r\n\r\nhi").encode()).is_proven("mx.example.org")
+    return Headers(("\r\n".join(fields) + "\r\n\r\nhi").encode()).is_proven("mx.example.org")
 
 
 @pytest.mark.parametrize(

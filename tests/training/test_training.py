@@ -153,7 +153,7 @@ def test_each_fold_is_judged_under_the_tuning_of_the_others():
     margins = np.where(is_spam, 9.0, np.where(fold_of == 0, 3.0, -3.0))
     whole = Scores.of_whole(margins, is_blank=np.zeros(500, bool))
     scores = HeldOut(whole, Scores.joined([]), np.zeros(0, int))
-    settings = Options(C=1, target_fpr=0.01).settled(SPAM)
+    settings = Options(C=1, target_fpr=0.01).resolved(SPAM)
     tuner = Tuner(lambda C: scores, is_spam, fold_of, settings, calibrates=False)
     assert [fold.fpr for fold in pooled_figures(tuner.predictions()).folds] == [1, 0, 0, 0, 0]
 

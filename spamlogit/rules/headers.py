@@ -15,7 +15,7 @@ _PIECE = re.compile(rf"(?s){_QUOTED}|\\.|.")
 _WORD = re.compile(rf"(?:{_QUOTED}|[^\s\"=;])++|[=;]")
 
 
-class Envelope:
+class Headers:
     """The fields of a raw mail that rules and the journal go by, read as they are asked for."""
 
     def __init__(self, raw: bytes) -> None:
