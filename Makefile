@@ -21,6 +21,7 @@ review: $(VENV)/.has-product
 		--journal site.db --rules rules.toml
 
 test: $(VENV)/.has-test
+	$(BIN)/python -m compileall -q spamlogit  # or each new interpreter may compile it again
 	$(BIN)/pytest -n auto
 
 lint: $(VENV)/.has-lint

@@ -80,7 +80,11 @@ class Ours:
         if data:
             sample = Sample()
             sample.extend(data.messages)
-            refit.keep_data(self.filter.memory, model, refit.examples_of(sample, data.is_spam))
+            refit.keep_data(
+                self.filter.require_journal("this").journal,
+                model,
+                refit.examples_of(sample, data.is_spam),
+            )
         self._moments: list[int] = []
         self.labels: list[str] = []
 

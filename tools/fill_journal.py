@@ -28,7 +28,7 @@ def fill(folder: Path) -> None:
     sample = Sample()
     sample.extend(texts)
     examples = refit.examples_of(sample, [label == "spam" for label in labels])
-    refit.keep_data(site.require_memory("this"), site.model, examples)
+    refit.keep_data(site.require_journal("this").journal, site.model, examples)
 
     dice, now = Random(0), times.now()
     traffic = rows_of("everyday.tsv") + rows_of("languages.tsv")[::4]

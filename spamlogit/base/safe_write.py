@@ -27,7 +27,7 @@ def version_of(path: PathLike) -> Version:
 
 
 def check_writable(path: PathLike) -> None:
-    with _draft(path):
+    with drafting(path):
         pass
 
 
@@ -40,8 +40,8 @@ def replace_file(path: PathLike, data: bytes) -> None:
 def replacing(path: PathLike, data: bytes) -> Iterator[str]:
     """Yields the name of the finished draft. It replaces the old file if the block ends well."""
     target = os.path.realpath(path)
-    with _draft(path) as file:
-        _remove_abandoned_drafts(os.path.dirname(target), own=file)
+    with drafting(path) as file:
+        _remove_abandoned_drafts(os.path.dirname(target))
         if os.path.exists(path):
             _inherit_access(file.name, path)
         file.write(data)
@@ -64,12 +64,11 @@ def _sync_folder(folder: str) -> None:
             os.close(descriptor)
 
 
-def _remove_abandoned_drafts(folder: str, *, own: BinaryIO) -> None:
+def _remove_abandoned_drafts(folder: str) -> None:
     """A writer locks its draft before it writes, and the system frees a killed writer's lock."""
     with contextlib.suppress(ImportError, OSError):
         import fcntl
 
-        fcntl.flock(own, fcntl.LOCK_EX)
         for name in filter(_DRAFT_NAME.fullmatch, os.listdir(folder)):
             with contextlib.suppress(OSError), open(os.path.join(folder, name), "rb") as draft:
                 found = os.fstat(draft.fileno())
@@ -79,7 +78,7 @@ def _remove_abandoned_drafts(folder: str, *, own: BinaryIO) -> None:
 
 
 @contextlib.contextmanager
-def _draft(path: PathLike) -> Iterator[BinaryIO]:
+def drafting(path: PathLike) -> Iterator[BinaryIO]:
     """A new file beside the target, which is gone afterwards unless it was renamed."""
     target = os.path.realpath(path)
     if os.fspath(path).endswith(os.sep) or (os.path.exists(target) and not os.path.isfile(target)):
@@ -93,6 +92,10 @@ def _draft(path: PathLike) -> Iterator[BinaryIO]:
                     f"{path}: it is read-only; allow writing, or name another file"
                 )
         with open(name, "xb") as file:
+            with contextlib.suppress(ImportError, OSError):
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX)  # which shows that it is not abandoned
             yield file
     except OSError as error:
         raise SpamlogitError(f"{path}: cannot write there: {error.strerror}") from error

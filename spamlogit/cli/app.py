@@ -11,6 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 from spamlogit import __version__
 from spamlogit.base import needs
 from spamlogit.base.errors import SpamlogitError
+from spamlogit.cli.groups import with_groups_spread
 from spamlogit.cli.mail_in_transit import MailInTransit
 from spamlogit.cli.names import COMMANDS, COMMANDS_BY_JOB, meant_command
 from spamlogit.report.output import write
@@ -66,7 +67,8 @@ def build_app(chosen: list[str]) -> Any:
     app.callback(epilog=_epilog(EXAMPLES))(_root)
     for name in [name for name in COMMANDS if name in chosen] or COMMANDS:
         module = import_module(f"spamlogit.cli.{name}")
-        app.command(name, cls=_Command, epilog=_epilog(module.EXAMPLES))(module.command)
+        declare = app.command(name, cls=_Command, epilog=_epilog(module.EXAMPLES))
+        declare(with_groups_spread(module.command))
     return typer.main.get_command(app).main
 
 

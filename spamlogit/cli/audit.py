@@ -24,24 +24,17 @@ ROWS_IN_TABLE = 50
 
 
 def command(
-    data: flags.Data = None,
-    spam: flags.Spam = None,
-    ham: flags.Ham = None,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    spam_label: flags.SpamLabel = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
+    *,
+    labelled: LabelledData,
     top: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Only the worst N; in a table, 50.")
     ] = None,
     fix: Annotated[
         str | None, typer.Option(metavar="FILE", help="Ask about each, and write the data anew.")
     ] = None,
-    model: flags.Model = None,
+    common: Common,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
     output_format: Annotated[
         Literal["table", "csv", "json"], typer.Option("--format", help="How to print.")
     ] = "table",
@@ -52,25 +45,15 @@ def command(
     from spamlogit.model.formats import NEWEST
     from spamlogit.report.curation import suspects_text
 
-    common = Common(model, quiet)
-    labelled = LabelledData(
-        tables=data,
-        spam=spam,
-        ham=ham,
-        text_column=text_column,
-        label_column=label_column,
-        spam_labels=spam_label,
-        sheet=sheet,
-        encoding=encoding,
-    )
     corrected = None
     if fix is not None:
-        if spam or ham or not data or not all(map(os.path.isfile, data)):
+        data = labelled.arguments
+        if labelled.spam or labelled.ham or not data or not all(map(os.path.isfile, data)):
             raise SpamlogitError("--fix rewrites tables that are files; move mails by hand")
         keyboard.require_terminal("--fix", "--format csv lists the suspects instead")
         with warnings.catch_warnings(action="ignore"):  # the next reading gives them
             corrected = CorrectedData(data, labelled.read_options(), fix)
-    with progress_bar(not quiet) as progress:
+    with progress_bar(not common.quiet) as progress:
         dataset = labelled.load(common, progress, mail_format=NEWEST, jobs=jobs)
         suspects = find_suspects(dataset, seed=seed, jobs=jobs, progress=progress)
     shown = suspects[: top or (ROWS_IN_TABLE if output_format == "table" and not fix else None)]

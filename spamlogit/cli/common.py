@@ -1,4 +1,4 @@
-"""What the options that every command takes come to: the choice of model, and the notices."""
+"""The options that every command takes, and what they come to: the model, and the notices."""
 
 import os
 from collections.abc import Sequence
@@ -6,36 +6,27 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.cli import flags
+from spamlogit.cli.flags import DEFAULT_MODEL
+from spamlogit.cli.groups import OptionGroup
 from spamlogit.report.output import tell
 
 if TYPE_CHECKING:
+    from spamlogit.journal.journal import Journal
     from spamlogit.model.model import Model
+    from spamlogit.service.filter import Filter
     from spamlogit.service.model_file import ModelFile
+    from spamlogit.service.wiring import Wiring
 
-DEFAULT_MODEL = "spamlogit.joblib"
 
+@dataclass(frozen=True, kw_only=True)
+class Common(OptionGroup):
+    """A command that has a use for `seed` or `jobs` declares it again, with its own help."""
 
-@dataclass(frozen=True)
-class Common:
-    model: str | None
-    quiet: bool
-    journal: str | None = None
-    rules: str | None = None
-
-    @property
-    def journal_path(self) -> str | None:
-        return _named("--journal", self.journal, "SPAMLOGIT_JOURNAL")
-
-    @property
-    def rules_path(self) -> str | None:
-        return _named("--rules", self.rules, "SPAMLOGIT_RULES")
-
-    def require_journal(self, asker: str) -> str:
-        if (path := self.journal_path) is None:
-            raise SpamlogitError(
-                f"{asker} needs a journal; name one with --journal or $SPAMLOGIT_JOURNAL"
-            )
-        return path
+    model: flags.Model = None
+    seed: flags.NoSeed = 0
+    jobs: flags.NoJobs = None
+    quiet: flags.Quiet = False
 
     @property
     def named_model(self) -> str | None:
@@ -57,16 +48,70 @@ class Common:
         return self.model_file().newest()
 
     def model_file(self, *, or_starter: bool = False) -> "ModelFile":
+        from spamlogit.model.model import STARTER, load
         from spamlogit.service.model_file import ModelFile
 
-        if self.named_model or os.path.lexists(DEFAULT_MODEL):
-            return ModelFile(self.model_path)
-        if not or_starter:
+        def without_a_model() -> "Model":
+            path = f"./{DEFAULT_MODEL}"
+            if not or_starter:
+                raise SpamlogitError(
+                    f"no model at {path}; run `spamlogit train`, or name one with --model"
+                )
+            warn(f"no {path}, so using the starter model; `spamlogit train` will do better")
+            return load(STARTER)
+
+        return ModelFile(self.model_path, at_first=None if self.named_model else without_a_model)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithJournal(Common):
+    journal: flags.Journal = None
+
+    @property
+    def journal_path(self) -> str | None:
+        return _named("--journal", self.journal, "SPAMLOGIT_JOURNAL")
+
+    def require_journal(self, asker: str) -> str:
+        if (path := self.journal_path) is None:
             raise SpamlogitError(
-                f"no model at ./{DEFAULT_MODEL}; run `spamlogit train`, or name one with --model"
+                f"{asker} needs a journal; name one with --journal or $SPAMLOGIT_JOURNAL"
             )
-        warn(f"no ./{DEFAULT_MODEL}, so using the starter model; `spamlogit train` will do better")
-        return ModelFile(DEFAULT_MODEL, may_start=True)
+        return path
+
+    def open_journal(self, asker: str) -> "Journal":
+        from spamlogit.journal.journal import Journal
+
+        return Journal(self.require_journal(asker))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging(WithJournal):
+    """The options of the commands that give verdicts."""
+
+    keep: flags.Keep = None
+    rules: flags.Rules = None
+    threshold: flags.Threshold = None
+    review: flags.Review = None
+
+    @property
+    def rules_path(self) -> str | None:
+        return _named("--rules", self.rules, "SPAMLOGIT_RULES")
+
+    def open_filter(
+        self, file: "ModelFile", journal: str | None, wiring: "Wiring", *, agree: int | None = None
+    ) -> "Filter":
+        from spamlogit.service.filter import Filter
+
+        return Filter(
+            file,
+            journal,
+            self.rules_path,
+            threshold=self.threshold,
+            review=self.review,
+            keep=self.keep,
+            agree=agree,
+            wiring=wiring,
+        )
 
 
 def _named(flag: str, given: str | None, variable: str) -> str | None:

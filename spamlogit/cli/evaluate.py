@@ -7,7 +7,8 @@ import typer
 from spamlogit.base.errors import SpamlogitError, counted, warn
 from spamlogit.cli import flags
 from spamlogit.cli.common import Common
-from spamlogit.cli.labelled import LabelledData, chosen_subject
+from spamlogit.cli.fitting import Fitting, Splitting
+from spamlogit.cli.labelled import LabelledData
 from spamlogit.report.output import json_line, tell, write
 from spamlogit.report.progress_bar import progress_bar
 
@@ -23,26 +24,10 @@ AtMost = Annotated[float | None, flags.share_option("Exit 1 if more ham is block
 
 
 def command(
-    data: flags.Data = None,
-    spam: flags.Spam = None,
-    ham: flags.Ham = None,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    spam_label: flags.SpamLabel = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    cv: flags.Cv = None,
-    test_size: flags.TestSize = None,
-    group_by: flags.GroupBy = None,
-    by_time: flags.ByTime = None,
-    skip_trained: flags.SkipTrained = False,
-    preset: flags.Preset = "default",
-    solver: flags.Solver = "newton",
-    inverse_strength: flags.C = None,
-    tol: flags.Tol = None,
-    max_iter: flags.MaxIter = None,
-    target_fpr: flags.TargetFpr = None,
-    verbose: flags.Verbose = False,
+    *,
+    labelled: LabelledData,
+    splitting: Splitting,
+    fitting: Fitting,
     min_accuracy: AtLeast = None,
     min_precision: AtLeast = None,
     min_recall: AtLeast = None,
@@ -55,10 +40,9 @@ def command(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 if a row is skipped, or was trained on.")
     ] = False,
-    model: flags.Model = None,
+    common: Common,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
     threshold: flags.Threshold = None,
     against: Annotated[
         str | None, typer.Option(metavar="OLD", help="Count verdicts fixed and broken since OLD.")
@@ -84,31 +68,9 @@ def command(
     from spamlogit.evaluation.gates import Requirements
     from spamlogit.evaluation.report import evaluate
     from spamlogit.evaluation.subjects import SavedModel
-    from spamlogit.evaluation.trials import Dimensions
     from spamlogit.model.model import load
     from spamlogit.report.pictures import check_picture_path, draw_confusion, draw_periods
-    from spamlogit.training.options import Options
 
-    common = Common(model, quiet)
-    labelled = LabelledData(
-        tables=data,
-        spam=spam,
-        ham=ham,
-        text_column=text_column,
-        label_column=label_column,
-        spam_labels=spam_label,
-        sheet=sheet,
-        encoding=encoding,
-    )
-    options = Options(
-        preset=preset,
-        solver=solver,
-        C=inverse_strength,
-        tol=tol,
-        max_iter=max_iter,
-        target_fpr=target_fpr,
-        seed=seed,
-    )
     limits = {
         "min_accuracy": min_accuracy,
         "min_precision": min_precision,
@@ -127,24 +89,15 @@ def command(
     if (fail_if_worse or fail_if_blocks_more) and against is None:
         asked = "--fail-if-worse" if fail_if_worse else "--fail-if-blocks-more"
         raise SpamlogitError(f"{asked} needs --against OLD, the model to compare with")
-    if against is not None and (cv, test_size, by_time) != (None, None, None):
+    if against is not None and splitting.trains_fresh_models:
         raise SpamlogitError(
             "--against compares saved models; leave out --cv, --test-size and --by-time"
         )
-    if each_group and group_by is None:
+    if each_group and splitting.group_by is None:
         raise SpamlogitError("--each-group needs --group-by COLUMN")
     if plot is not None:
         check_picture_path(plot)
-    subject = chosen_subject(
-        common,
-        options,
-        cv=cv,
-        test_size=test_size,
-        by_time=by_time is not None,
-        skip_trained=skip_trained,
-        verbose=verbose,
-    )
-    dimensions = Dimensions(group_by=group_by, by_time=by_time)
+    subject, dimensions = splitting.subject(common, fitting), splitting.dimensions
     old = None if against is None else load(against)
     if old and isinstance(subject, SavedModel) and (lost := subject.model.lessons_lacking(old)):
         warn(
@@ -152,7 +105,7 @@ def command(
             "takes that one's place, give them to `spamlogit learn` again"
         )
 
-    with progress_bar(not quiet) as progress:
+    with progress_bar(not common.quiet) as progress:
         has_two_formats = old is not None and old.format != subject.format
         mail_format = None if has_two_formats else subject.format
         dataset = labelled.load(
@@ -176,7 +129,7 @@ def command(
         else:
             draw_confusion(report, plot)
         common.notify(f"wrote {plot}")
-    if skip_trained and report.overlap:
+    if splitting.skip_trained and report.overlap:
         common.notify(f"left out {counted(report.overlap, 'message')} that the model has met")
     missed = [gate for gate in report.gates if not gate.passed]
     for gate in missed:

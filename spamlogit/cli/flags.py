@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from spamlogit.cli.common import DEFAULT_MODEL
+DEFAULT_MODEL = "spamlogit.joblib"
 
 
 def whole_number(typed: str | int) -> int:
@@ -119,12 +119,18 @@ Ids = Annotated[
 Journal = Annotated[
     str | None, _option("PATH", "The journal. Default: $SPAMLOGIT_JOURNAL, if set.")
 ]
-Keep = Annotated[str, _option("AGE", "The journal drops verdicts that are older.")]
+Keep = Annotated[str | None, _option("AGE", "Drop older verdicts. Default: as before, or 30d.")]
 Rules = Annotated[
     str | None, _option("FILE", "Rules that overrule the model. Default: $SPAMLOGIT_RULES.")
 ]
 User = Annotated[str | None, _option("NAME", "Whose mail or community it is; needs a journal.")]
-Agree = Annotated[int, _option("N", "Spam that this many users report is everyone's.", min=1)]
+Agree = Annotated[
+    int | None,
+    _option(
+        "N", "Spam that this many users report is everyone's. Default: as before, or 3.", min=1
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")]
 Since = Annotated[
     str | None, _option("WHEN", "Since an ISO time, or an age such as 90m, 36h or 30d.")
 ]

@@ -8,7 +8,7 @@ import typer
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import WithJournal
 from spamlogit.report.output import printable, write, writing
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ spamlogit history --id 4182 --raw > blocked.eml
 
 
 def command(
+    *,
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="WORDS", help="Only messages with all of these words."),
@@ -58,22 +59,18 @@ def command(
         ),
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="With --id: the message as it came.")] = False,
-    journal: flags.Journal = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
-    jobs: flags.NoJobs = None,
-    quiet: flags.Quiet = False,
+    common: WithJournal,
     output_format: flags.ListFormat = "table",
 ) -> None:
     """List the verdicts in the journal, newest first."""
     from spamlogit.journal import verdicts
-    from spamlogit.journal.journal import Journal
     from spamlogit.report import journal as report
+    from spamlogit.service import history
 
-    common = Common(model, quiet, journal)
-    opened = Journal(common.require_journal("`history`"))
+    opened = common.open_journal("`history`")
     if id is not None:
-        _show_one(opened, id, "raw" if raw else output_format)
+        with opened:
+            _show_one(opened, id, "raw" if raw else output_format)
         return
     if raw:
         raise SpamlogitError("--raw needs --id, the message to print")
@@ -86,13 +83,11 @@ def command(
         since=None if since is None else times.moment_of(since, "since"),
         limit=limit,
     )
-    if is_queue:
-        from spamlogit.service.history import queue
-
-        rows = list(map(report.offer_json, queue(opened, search)))
-    else:
-        with opened.reading() as db:
-            rows = list(map(report.verdict_json, verdicts.find(db, search)))
+    with opened:
+        if is_queue:
+            rows = list(map(report.offer_json, history.queue(opened, search)))
+        else:
+            rows = list(map(report.verdict_json, history.verdicts_in(opened, search)))
     write(report.verdicts_text(rows, output_format))
     if not rows:
         common.notify("nothing waits for a look" if is_queue else "no verdict matches")
@@ -103,21 +98,14 @@ def command(
 
 
 def _show_one(journal: "Journal", id: int, output_format: str) -> None:
-    from spamlogit.journal import verdicts
     from spamlogit.report import journal as report
-    from spamlogit.report.predictions import explanation_json
-    from spamlogit.service.history import reasons_then
+    from spamlogit.service import history
 
-    with journal.reading() as db:
-        (entry,) = verdicts.entries(db, [id]).values()
-        message = verdicts.message_of(db, id)
+    entry, message = history.verdict_with_message(journal, id)
     if output_format == "raw":
         _write_raw(message if isinstance(message, bytes) else message.encode())
         return
-    explanation = reasons_then(journal, entry)
-    row = report.verdict_json(entry) | (
-        explanation_json(explanation) if explanation else {"reasons": []}
-    )
+    row = report.explained_json(entry, history.reasons_then(journal, entry))
     write(
         report.one_verdict_text(row)
         if output_format == "table"

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags, process
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import Judging
 
 if TYPE_CHECKING:
     from spamlogit.imap.account import Account
-    from spamlogit.model.formats import MailReader
 
 EXAMPLES = """
 spamlogit imap imaps://me@mail.example.org --once --dry-run
@@ -23,6 +21,7 @@ spamlogit imap imaps://me@mail.example.org --password-command 'pass mail'
 
 
 def command(
+    *,
     url: Annotated[
         str, typer.Argument(metavar="URL", help="imaps://USER@HOST, or imap:// for STARTTLS.")
     ],
@@ -44,47 +43,38 @@ def command(
         list[str] | None,
         typer.Option(metavar="FOLDER", help="A move there teaches nothing. Repeatable."),
     ] = None,
-    threshold: flags.Threshold = None,
-    review: flags.Review = None,
+    common: Judging,
     journal: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="Default: $SPAMLOGIT_JOURNAL, or the account's own."),
     ] = None,
-    keep: flags.Keep = "30d",
-    rules: flags.Rules = None,
     model: Annotated[
         str | None,
         typer.Option(
             "-m", "--model", metavar="PATH", help="Default: $SPAMLOGIT_MODEL, or the account's own."
         ),
     ] = None,
-    seed: flags.NoSeed = 0,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Move a mailbox's spam to Junk, and learn from the mail that you move."""
     from spamlogit.imap.account import PASSWORD_VARIABLE, Account, Secret
     from spamlogit.imap.watcher import Watcher
+    from spamlogit.model.model import STARTER, load
     from spamlogit.report.mailbox import Reporter
-    from spamlogit.service.filter import Filter
-    from spamlogit.service.judging import Wiring
     from spamlogit.service.model_file import ModelFile
+    from spamlogit.service.readers import MailReaders
+    from spamlogit.service.wiring import Wiring
 
-    common, account = Common(model, quiet, journal, rules), Account.from_url(url)
+    account = Account.from_url(url)
     given = os.environ.pop(PASSWORD_VARIABLE, None)  # so that no child process has it
     model_path = common.named_model or _own_file(account, "model.joblib")
     journal_path = common.journal_path or _own_file(account, "journal.db")
-    spam_filter = Filter(
-        ModelFile(model_path, may_start=True),
+    spam_filter = common.open_filter(
+        ModelFile(model_path, at_first=lambda: load(STARTER)),
         journal_path,
-        common.rules_path,
-        threshold=threshold,
-        review=review,
-        keep=keep,
-        wiring=Wiring(read_mail=_forgiving_reader(), warns_of_drift=False),
+        Wiring(read_mail=MailReaders().read, carries_traffic=True, warns_of_drift=False),
     )
-    spam_filter.check_can_learn()
 
     def say_how_to_look() -> None:
         files = {"JOURNAL": journal_path, "MODEL": model_path, "RULES": common.rules_path}
@@ -106,35 +96,18 @@ def command(
         reporter=Reporter(
             is_json=output_format == "json",
             is_dry_run=dry_run,
-            shows_progress=not quiet,
+            shows_progress=not common.quiet,
             after_first_pass=say_how_to_look,
         ),
         notify=common.notify,
     )
     # SIGTERM is how a watch is meant to end.
     ending = contextlib.nullcontext() if once else contextlib.suppress(process.Terminated)
-    with contextlib.closing(spam_filter), ending:
+    with spam_filter, ending:
+        spam_filter.check_can_learn()
         watcher.run()
 
 
 def _own_file(account: "Account", name: str) -> str:
     account.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return str(account.data_folder / name)
-
-
-def _forgiving_reader() -> "MailReader":
-    """A mail that stalls or crashes its reader counts as blank, and so stays in the inbox."""
-    from spamlogit.mail.reading import Options, read_mail
-    from spamlogit.mail.sections import Text
-    from spamlogit.service.readers import MailReaders
-
-    read = MailReaders().read if hasattr(os, "fork") else read_mail
-
-    def read_or_blank(raw: bytes, options: Options) -> Text:
-        try:
-            return read(raw, options)
-        except SpamlogitError as error:
-            warn(f"a mail could not be read, so it counts as ham: {error}")
-            return read_mail(b"", options)
-
-    return read_or_blank

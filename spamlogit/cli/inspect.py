@@ -1,5 +1,6 @@
 """`spamlogit inspect`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -16,19 +17,17 @@ spamlogit inspect -m starter --format json
 
 
 def command(
+    *,
     path: Annotated[
         str | None, typer.Argument(metavar="MODEL", help="The same as --model.")
     ] = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
-    jobs: flags.NoJobs = None,
-    quiet: flags.Quiet = False,
+    common: Common,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Describe a model: how it was trained, and how well it did."""
-    if path is not None and model:
+    if path is not None and common.model:
         raise SpamlogitError("name the model once: as an argument, or with --model")
-    common = Common(model if path is None else path, quiet)
+    common = common if path is None else replace(common, model=path)
     description = common.load_model().describe(common.model_path)
     if output_format == "json":
         write(json_line(description))

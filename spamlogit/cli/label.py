@@ -9,7 +9,7 @@ import typer
 from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags, keyboard
 from spamlogit.cli.common import Common
-from spamlogit.cli.unlabelled import UnlabelledInput
+from spamlogit.cli.unlabelled import UnlabelledInput, UnlabelledOptions
 from spamlogit.report.output import safe_cell, write
 from spamlogit.sources.own_csv import csv_text
 
@@ -24,6 +24,7 @@ spamlogit label comments.csv -o labels.csv --next 50 > to-label.csv
 
 
 def command(
+    *,
     pool_path: Annotated[
         str, typer.Argument(metavar="POOL", help="Unlabelled messages, as for predict --input.")
     ],
@@ -40,10 +41,9 @@ def command(
     text_column: flags.TextColumn = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
-    model: flags.Model = None,
+    common: Common,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
 ) -> None:
     """Label the messages that teach most, one key each."""
     from spamlogit.curation.answers import HEADER, AnswerFile, read_answers
@@ -51,19 +51,12 @@ def command(
     from spamlogit.curation.session import Session
     from spamlogit.model.model import STARTER, load
 
-    common = Common(model, quiet)
     if os.path.realpath(path) == os.path.realpath(pool_path):
         raise SpamlogitError(f"{path}: that is the pool; give --output another name")
     if next_count is None:
         keyboard.require_terminal("`label`", "--next N prints the messages instead")
     source = UnlabelledInput(
-        texts=None,
-        path=pool_path,
-        whole=False,
-        mail=False,
-        text_column=text_column,
-        sheet=sheet,
-        encoding=encoding,
+        UnlabelledOptions(path=pool_path, text_column=text_column, sheet=sheet, encoding=encoding)
     )
     first_model = load(common.named_model or STARTER)
     pool = Pool(source.all_texts(common, first_model), first_model.scorer, seed=seed, jobs=jobs)
@@ -77,7 +70,7 @@ def command(
     with keyboard.single_keys():
         _ask_in_turn(session, budget, common)
     common.notify(f"{path} has {_counts(session.file.answers)}; next, `spamlogit train {path}`")
-    if not quiet:
+    if not common.quiet:
         _estimate(session.file.answers, common)
 
 

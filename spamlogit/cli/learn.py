@@ -1,18 +1,22 @@
 """`spamlogit learn`."""
 
 import os
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import WithJournal
 from spamlogit.cli.labelled import LabelledData
 from spamlogit.cli.teaching import file_to_teach, messages_to_teach, print_outcome
-from spamlogit.cli.unlabelled import UnlabelledInput
+from spamlogit.cli.unlabelled import UnlabelledInput, UnlabelledOptions
 from spamlogit.report.output import json_line, write
 from spamlogit.report.progress_bar import progress_bar
+
+if TYPE_CHECKING:
+    from spamlogit.service.filter import Filter
+    from spamlogit.service.verdicts import Taught
 
 EXAMPLES = """
 spamlogit learn --as ham "Your code is 482913"
@@ -23,6 +27,7 @@ spamlogit learn corrections.csv --from starter -m chat.joblib
 
 
 def command(
+    *,
     arguments: Annotated[
         list[str] | None,
         typer.Argument(metavar="TEXT|DATA", help="With --as, messages; or else labelled tables."),
@@ -30,96 +35,72 @@ def command(
     label: Annotated[
         Literal["spam", "ham"] | None, typer.Option("--as", help="The label of every message.")
     ] = None,
-    path: flags.Input = None,
-    whole: flags.Whole = False,
-    mail: flags.Mail = False,
-    spam: flags.Spam = None,
-    ham: flags.Ham = None,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    spam_label: flags.SpamLabel = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
+    unlabelled: UnlabelledOptions,
+    labelled: LabelledData,
     ids: flags.Ids = None,
     sent: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="Note who the mail there was sent to, and no more."),
     ] = None,
     origin: flags.Origin = None,
-    journal: flags.Journal = None,
+    common: WithJournal,
     by: flags.By = None,
     user: flags.User = None,
-    agree: flags.Agree = 3,
+    agree: flags.Agree = None,
     threshold: flags.Threshold = None,
     review: flags.Review = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Correct the model at once, without training again."""
     from spamlogit.service.filter import Filter
-    from spamlogit.service.verdicts import Taught
 
-    common = Common(model, quiet, journal)
+    names_messages = unlabelled.path or unlabelled.whole or unlabelled.mail or ids
     if sent is not None:
-        if arguments or label or path or whole or mail or spam or ham or ids:
+        if label or names_messages or labelled.paths:
             raise SpamlogitError("--sent gives no lessons; leave out the messages and their labels")
         _note_sent(sent, user, common, output_format)
         return
     if by:
         common.require_journal("--by")
-    if label and (spam or ham or label_column or spam_label):
+    if label and (labelled.spam or labelled.ham or labelled.label_column or labelled.spam_label):
         raise SpamlogitError("--as labels every message; leave out the other label options")
-    if not label and (path or whole or mail or ids or not (arguments or spam or ham)):
+    if not label and (names_messages or not labelled.paths):
         raise SpamlogitError("say what the messages are with --as spam or --as ham, or give DATA")
     file = file_to_teach(common, origin, may_start=True)
-    is_new = file.is_stand_in
-    spam_filter = Filter(file, common.journal_path, threshold=threshold, review=review, agree=agree)
-    spam_filter.check_can_learn()
-    if label:
-        source = UnlabelledInput(
-            texts=arguments,
-            path=path,
-            whole=whole,
-            mail=mail,
-            text_column=text_column,
-            sheet=sheet,
-            encoding=encoding,
-        )
-        messages = messages_to_teach(spam_filter, source, ids, common)
-        is_spam = [label == "spam"] * len(messages)
-    else:
-        labelled = LabelledData(
-            tables=arguments,
-            spam=spam,
-            ham=ham,
-            text_column=text_column,
-            label_column=label_column,
-            spam_labels=spam_label,
-            sheet=sheet,
-            encoding=encoding,
-        )
-        _refuse_texts(arguments or [])
-        mail_format = None if common.journal_path else spam_filter.model.format
-        with progress_bar(not quiet) as progress:
-            dataset = labelled.load(common, progress, mail_format=mail_format, jobs=jobs)
-        order = dataset.teaching_order()
-        messages = [Taught(dataset.messages[row]) for row in order.tolist()]
-        is_spam = dataset.is_spam[order].tolist()
-    taught, outcome = spam_filter.teach_all(messages, is_spam, by=by, user=user)
-    if is_new:
-        common.notify(f"there was no model, so {file.path} begins as the starter")
-    print_outcome(file.path, taught, outcome, output_format)
+    with Filter(
+        file, common.journal_path, threshold=threshold, review=review, agree=agree
+    ) as spam_filter:
+        spam_filter.check_can_learn()
+        if label:
+            messages = messages_to_teach(spam_filter, UnlabelledInput(unlabelled), ids, common)
+            is_spam = [label == "spam"] * len(messages)
+        else:
+            messages, is_spam = _lessons_in(labelled, spam_filter, common)
+        outcome = spam_filter.teach_all(messages, is_spam, by=by, user=user)
+    print_outcome(file.path, spam_filter.model, outcome, output_format)
 
 
-def _note_sent(path: str, user: str | None, common: Common, output_format: str) -> None:
-    from spamlogit.journal.journal import Journal
+def _lessons_in(
+    labelled: LabelledData, spam_filter: "Filter", common: WithJournal
+) -> "tuple[list[Taught], list[bool]]":
+    from spamlogit.service.verdicts import Taught
+
+    _refuse_texts(labelled.arguments or [])
+    mail_format = None if common.journal_path else spam_filter.model.format
+    with progress_bar(not common.quiet) as progress:
+        dataset = labelled.load(common, progress, mail_format=mail_format, jobs=common.jobs)
+    order = dataset.teaching_order()
+    return [Taught(dataset.messages[row]) for row in order.tolist()], dataset.is_spam[
+        order
+    ].tolist()
+
+
+def _note_sent(path: str, user: str | None, common: WithJournal, output_format: str) -> None:
     from spamlogit.service.correspondents import note_sent
 
-    journal = Journal(common.require_journal("--sent"))
-    mails, recipients = note_sent(journal, path, user=user)
+    with common.open_journal("--sent") as journal:
+        mails, recipients = note_sent(journal, path, user=user)
     if output_format == "json":
         write(json_line({"sent": mails, "recipients": recipients}))
     else:

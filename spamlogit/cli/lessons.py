@@ -6,7 +6,7 @@ import typer
 
 from spamlogit.base import times
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import WithJournal
 from spamlogit.report.output import write
 
 EXAMPLES = """
@@ -17,6 +17,7 @@ ROWS_IN_TABLE = 50
 
 
 def command(
+    *,
     by: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only those that they gave.")
     ] = None,
@@ -30,27 +31,22 @@ def command(
             parser=flags.whole_number, metavar="N", help="At most this many; in a table, 50."
         ),
     ] = None,
-    journal: flags.Journal = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
-    jobs: flags.NoJobs = None,
-    quiet: flags.Quiet = False,
+    common: WithJournal,
     output_format: flags.ListFormat = "table",
 ) -> None:
     """List who taught the model what, newest first."""
     from spamlogit.journal import lessons
-    from spamlogit.journal.journal import Journal
     from spamlogit.report.journal import lessons_text
+    from spamlogit.service import history
 
-    common = Common(model, quiet, journal)
     choice = lessons.Choice(
         by=by,
         user=user,
         since=None if since is None else times.moment_of(since, "since"),
         limit=limit or (ROWS_IN_TABLE if output_format == "table" else -1),
     )
-    with Journal(common.require_journal("`lessons`")).reading() as db:
-        found = lessons.find(db, choice)
+    with common.open_journal("`lessons`") as journal:
+        found = history.lessons_in(journal, choice)
     write(lessons_text(found, output_format))
     if not found:
         common.notify("no lesson matches")

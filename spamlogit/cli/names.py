@@ -6,7 +6,8 @@ COMMANDS_BY_JOB = {
     "Classify": ("train", "predict", "evaluate", "roc"),
     "Run a filter": ("imap", "serve", "filter"),
     "Correct it": ("learn", "forget", "undo", "refit"),
-    "Look back": ("history", "lessons", "purge"),
+    "Look back": ("history", "lessons"),
+    "Look after the journal": ("backup", "purge"),
     "Work on data and models": ("label", "audit", "inspect"),
 }
 COMMANDS = tuple(itertools.chain(*COMMANDS_BY_JOB.values()))

@@ -12,15 +12,15 @@ import typer
 from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.messages import Message
 from spamlogit.cli import flags, process
-from spamlogit.cli.common import Common
-from spamlogit.cli.unlabelled import UnlabelledInput
+from spamlogit.cli.common import Judging
+from spamlogit.cli.unlabelled import UnlabelledInput, UnlabelledOptions
 from spamlogit.report.progress_bar import progress_bar
 from spamlogit.sources.records import Batch, Record
 
 if TYPE_CHECKING:
-    from spamlogit.model.model import Model
     from spamlogit.report.printer import Printer
     from spamlogit.service.filter import Filter
+    from spamlogit.service.model_file import ModelFile
     from spamlogit.service.verdicts import Origin, Verdicts
 
 EXAMPLES = """
@@ -33,29 +33,18 @@ Label = Literal["spam", "ham", "unsure", "error"]
 
 
 def command(
-    texts: flags.Texts = None,
-    path: flags.Input = None,
-    whole: flags.Whole = False,
-    mail: flags.Mail = False,
-    text_column: flags.TextColumn = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
+    *,
+    unlabelled: UnlabelledOptions,
+    common: Judging,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
     output_format: Annotated[
         Literal["table", "tsv", "json", "csv"] | None,
         typer.Option("--format", help="Default: table for arguments on a terminal, or else tsv."),
     ] = None,
-    threshold: flags.Threshold = None,
-    review: flags.Review = None,
     journal: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="Record each verdict. $SPAMLOGIT_JOURNAL is only read."),
     ] = None,
-    keep: flags.Keep = "30d",
-    rules: flags.Rules = None,
     user: flags.User = None,
     author_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column that says who wrote each row.")
@@ -73,42 +62,26 @@ def command(
     """Label messages: arguments, lines of standard input, or --input."""
     from spamlogit.base.parallel import work_as_it_comes
     from spamlogit.report.printer import Printer
-    from spamlogit.service.filter import Filter
-    from spamlogit.service.judging import Wiring
+    from spamlogit.service.wiring import Wiring
 
-    common = Common(model, quiet, journal, rules)
-    source = UnlabelledInput(
-        texts=texts,
-        path=path,
-        whole=whole,
-        mail=mail,
-        text_column=text_column,
-        sheet=sheet,
-        encoding=encoding,
-    )
-    if "unsure" in (only, fail_on) and review is None and not common.journal_path:
+    source = UnlabelledInput(unlabelled)
+    if "unsure" in (only, fail_on) and common.review is None and not common.journal_path:
         raise SpamlogitError("no message is labelled unsure without --review P; add it")
-    if author_column is not None and path is None:
+    if author_column is not None and source.path is None:
         raise SpamlogitError("--author-column needs --input; `-i -` reads a table from a pipe")
     file = common.model_file(or_starter=True)
-    spam_filter = Filter(
-        file,
-        _journal_to_use(common, file.newest(), user),
-        common.rules_path,
-        threshold=threshold,
-        review=review,
-        keep=keep,
-        wiring=Wiring(
-            knows_gtube=common.rules_path is not None, records="at once" if journal else "never"
-        ),
+    wiring = Wiring(
+        knows_gtube=common.rules_path is not None, records="at once" if journal else "never"
     )
-    if texts and sys.stdout.isatty():
+    spam_filter = common.open_filter(file, _journal_to_use(common, file, user), wiring)
+    if source.texts and sys.stdout.isatty():
         output_format = output_format or "table"
     process.end_when_pipe_closes()
 
     # In a pipeline the terminal belongs to another program, and on it the answers are progress.
     into_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    with progress_bar(into_file and not (quiet or texts or source.is_typed)) as progress:
+    shows_progress = into_file and not (common.quiet or source.texts or source.is_typed)
+    with spam_filter, progress_bar(shows_progress) as progress:
         printer = Printer(
             output_format=output_format,
             only=only,
@@ -119,17 +92,18 @@ def command(
         )
         batches = source.batches(common, spam_filter.model.info["mail"])
         work_as_it_comes(_JudgeAndPrint(spam_filter, printer, user, author_column), batches, jobs)
-    spam_filter.close()
     if "error" in printer.labels_given:
         return 2
     return int(fail_on in printer.labels_given)
 
 
-def _journal_to_use(common: Common, model: "Model", user: str | None) -> str | None:
+def _journal_to_use(common: Judging, file: "ModelFile", user: str | None) -> str | None:
     """The variable alone must not give its lessons to just any model that is being tried."""
     path = common.require_journal("--user") if user else common.journal_path
-    is_of_use = user or common.rules_path or model.lessons.stamp
-    return path if common.journal or (path and is_of_use and os.path.exists(path)) else None
+    if common.journal or not (path and os.path.exists(path)):
+        return common.journal
+    is_of_use = user or common.rules_path or file.is_missing or file.newest().lessons.journal
+    return path if is_of_use else None
 
 
 class _Task(NamedTuple):
@@ -146,7 +120,9 @@ class _JudgeAndPrint:
 
     @property
     def _is_plain(self) -> bool:
-        return not (self.spam_filter.memory or self.spam_filter.judging.rules or self.author_column)
+        return not (
+            self.spam_filter.journal_store or self.spam_filter.judging.rules or self.author_column
+        )
 
     def is_large(self, batch: Batch) -> bool:
         """A child process would not see the rules change, or the verdicts of the others."""

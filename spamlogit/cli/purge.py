@@ -1,24 +1,23 @@
 """`spamlogit purge`."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError, counted
+from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common
-from spamlogit.cli.teaching import shed_undone_lessons
+from spamlogit.cli.common import WithJournal
 from spamlogit.report.output import json_line, write
 
 EXAMPLES = """
 spamlogit purge --author kim@example.org
-spamlogit purge --before 7d
+spamlogit purge --before 7d --dry-run
 """
 
 
 def command(
+    *,
     before: Annotated[
         str | None,
         typer.Option(metavar="WHEN", help="From before an ISO time, or an age such as 7d."),
@@ -33,21 +32,17 @@ def command(
             "--id", parser=flags.whole_number, metavar="ID", help="The message of that verdict."
         ),
     ] = None,
-    journal: flags.Journal = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
-    jobs: flags.NoJobs = None,
-    quiet: flags.Quiet = False,
+    dry_run: flags.DryRun = False,
+    common: WithJournal,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Erase messages from the journal for good, with their lessons."""
     from spamlogit.journal.erasure import Target
-    from spamlogit.journal.journal import Journal
+    from spamlogit.report.journal import purge_json, purge_text
+    from spamlogit.service import purge
     from spamlogit.service.filter import Filter
-    from spamlogit.service.history import erase
 
-    common = Common(model, quiet, journal)
-    journal = common.require_journal("`purge`")
+    journal = common.open_journal("`purge`")
     if not (before or user or author or id):
         raise SpamlogitError("say which messages: give --before WHEN, --user, --author or --id")
     target = Target(
@@ -56,16 +51,15 @@ def command(
         author=author,
         id=id,
     )
-    spam_filter = None
-    if os.path.exists(common.model_path) and (file := common.model_file()).newest().lessons.stamp:
-        spam_filter = Filter(file, journal)
-    doomed = erase(Journal(journal), target, spam_filter)
-    if spam_filter:
-        shed_undone_lessons(spam_filter, common)
-    purged = len(doomed.verdicts) + doomed.taught_apart
-    if output_format == "json":
-        write(json_line({"purged": purged, "lessons": len(doomed.lessons)}))
-    else:
-        write(
-            f"{counted(purged, 'message')} purged, with {counted(len(doomed.lessons), 'lesson')}\n"
-        )
+    with journal:
+        if dry_run:
+            doomed = purge.would_purge(journal, target)
+        elif purge.is_of_the_journal(common.model_path, journal):
+            with Filter(common.model_file(), journal.path) as spam_filter:
+                doomed = purge.purge(journal, target, spam_filter.journal_store)
+        else:
+            doomed = purge.purge(journal, target, store=None)
+    if doomed.is_nothing:
+        warn("nothing in the journal matches, so nothing is erased; `history` shows what it has")
+    is_json = output_format == "json"
+    write(json_line(purge_json(doomed)) if is_json else purge_text(doomed, is_dry_run=dry_run))

@@ -10,7 +10,8 @@ from spamlogit.base import times
 from spamlogit.base.errors import warn
 from spamlogit.base.needs import require_unix
 from spamlogit.cli import flags, process
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import Judging
+from spamlogit.cli.teaching import file_to_teach
 
 EXAMPLES = """
 spamlogit serve
@@ -21,6 +22,7 @@ spamlogit serve --http 10.0.0.5:8025 --allow 10.0.0.0/24
 
 
 def command(
+    *,
     http: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", help="The JSON API. With no listener: 127.0.0.1:8025."),
@@ -39,22 +41,14 @@ def command(
         list[str] | None,
         typer.Option(metavar="CIDR", help="Who may connect besides loopback. Repeatable."),
     ] = None,
-    journal: flags.Journal = None,
-    keep: flags.Keep = "30d",
+    common: Judging,
     refit_every: Annotated[
         str | None, typer.Option(metavar="AGE", help="Run `refit` this often, as 24h.")
     ] = None,
-    rules: flags.Rules = None,
     per_user: Annotated[
         bool, typer.Option("--per-user", help="A lesson that names a user is theirs alone.")
     ] = False,
-    agree: flags.Agree = 3,
-    threshold: flags.Threshold = None,
-    review: flags.Review = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
-    jobs: flags.NoJobs = None,
-    quiet: flags.Quiet = False,
+    agree: flags.Agree = None,
 ) -> None:
     """Answer a mail server or a web back end, until stopped.
 
@@ -65,12 +59,9 @@ def command(
     from spamlogit.serve.follower import Duties
     from spamlogit.serve.log import Log
     from spamlogit.serve.server import Server
-    from spamlogit.service.filter import Filter
-    from spamlogit.service.judging import Wiring
-    from spamlogit.service.model_file import ModelFile
     from spamlogit.service.readers import MailReaders
+    from spamlogit.service.wiring import Wiring
 
-    common = Common(model, quiet, journal, rules)
     if (token := os.environ.get("SPAMLOGIT_TOKEN")) is not None and not token.strip():
         warn("SPAMLOGIT_TOKEN is empty, so no token is asked for")
     for flag, is_given in ("--per-user", per_user), ("--refit-every", refit_every):
@@ -85,42 +76,33 @@ def command(
         admin_token=os.environ.get("SPAMLOGIT_ADMIN_TOKEN", "").strip() or None,
         has_akismet=akismet,
     )
-    is_first_day = common.journal_path and allow_learn
+    begins_as_starter = bool(common.journal_path and allow_learn)
     file = (
-        ModelFile(common.model_path, may_start=True)
-        if is_first_day
+        file_to_teach(common, None, may_start=True)
+        if begins_as_starter
         else common.model_file(or_starter=True)
     )
     log, readers = Log(common.notify), MailReaders()
     wiring = Wiring(
         read_mail=readers.read,
         records="in the background",
+        retrains=False,
+        carries_traffic=True,
         is_per_user=per_user,
         on_trouble=log.journal_trouble,
     )
-    spam_filter = Filter(
-        file,
-        common.journal_path,
-        common.rules_path,
-        threshold=threshold,
-        review=review,
-        keep=keep,
-        agree=agree,
-        wiring=wiring,
-    )
-    if allow_learn:
-        spam_filter.check_can_learn()
-    if period is not None:
-        file.check_can_change()
-    if is_first_day and file.is_stand_in:
-        with file.turn():
-            file.change(lambda starter: (starter, None))
-        common.notify(f"there was no model, so {file.path} begins as the starter")
-    if spamd is not None or spam_filter.model.info["mail"]:
-        readers.start()
-    process.favour_short_requests()
-    duties = Duties(may_learn=allow_learn, refit_every=period, expects_mail=spamd is not None)
-    stopped_by = server.run(spam_filter, file, duties, log)
-    spam_filter.close()
+    with common.open_filter(file, common.journal_path, wiring, agree=agree) as spam_filter:
+        if allow_learn:
+            spam_filter.check_can_learn()
+        if period is not None:
+            file.check_can_change()
+        if begins_as_starter and file.is_missing:
+            with file.turn():
+                file.change(lambda starter: (starter, None))
+        if spamd is not None or spam_filter.model.info["mail"]:
+            readers.start()
+        process.favour_short_requests()
+        duties = Duties(may_learn=allow_learn, refit_every=period, expects_mail=spamd is not None)
+        stopped_by = server.run(spam_filter, file, duties, log)
     if stopped_by == signal.SIGINT:
         raise KeyboardInterrupt

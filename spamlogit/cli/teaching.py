@@ -3,8 +3,8 @@
 import os
 from typing import TYPE_CHECKING
 
-from spamlogit.base.errors import SpamlogitError, counted, warn
-from spamlogit.cli.common import Common
+from spamlogit.base.errors import SpamlogitError, counted
+from spamlogit.cli.common import WithJournal
 from spamlogit.report.output import json_line, one_line, write
 
 if TYPE_CHECKING:
@@ -16,21 +16,23 @@ if TYPE_CHECKING:
     from spamlogit.service.verdicts import Taught
 
 
-def file_to_teach(common: Common, origin: str | None, *, may_start: bool) -> "ModelFile":
+def file_to_teach(common: WithJournal, origin: str | None, *, may_start: bool) -> "ModelFile":
     from spamlogit.model.model import STARTER, load
     from spamlogit.service.model_file import ModelFile
 
     path = common.model_path
     if origin is not None and os.path.realpath(origin) != os.path.realpath(path):
         return ModelFile(path, origin=load(origin))
-    file = ModelFile(
-        path, may_start=may_start and bool(common.journal_path or not common.named_model)
-    )
-    if not (file.is_stand_in or path == STARTER or os.path.lexists(path)):
-        raise SpamlogitError(
-            f"{path}: there is no such model; run `spamlogit train`, or add --from {STARTER}"
-        )
-    return file
+
+    def without_a_model() -> "Model":
+        if not (may_start and (common.journal_path or not common.named_model)):
+            raise SpamlogitError(
+                f"{path}: there is no such model; run `spamlogit train`, or add --from {STARTER}"
+            )
+        common.notify(f"there was no model, so {path} begins as the starter")
+        return load(STARTER)
+
+    return ModelFile(path, at_first=without_a_model)
 
 
 def print_outcome(
@@ -45,17 +47,8 @@ def print_outcome(
         write(f"{', '.join(done) or 'no messages'}; {one_line(path)} has {total}\n")
 
 
-def shed_undone_lessons(spam_filter: "Filter", common: Common) -> None:
-    if spam_filter.was_trained_on_undone_lessons():
-        from spamlogit.service.refit import refit
-
-        common.notify("a refit had trained the model on that, so it is being trained again")
-        if not (outcome := refit(spam_filter, settled_until=0)).replaced:
-            warn(f"the model still has what a refit learnt from that: {outcome.reason}")
-
-
 def messages_to_teach(
-    spam_filter: "Filter", source: "UnlabelledInput", ids: list[int] | None, common: Common
+    spam_filter: "Filter", source: "UnlabelledInput", ids: list[int] | None, common: WithJournal
 ) -> "list[Taught]":
     from spamlogit.service.verdicts import Taught
 

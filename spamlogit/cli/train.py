@@ -2,17 +2,21 @@
 
 import contextlib
 import os
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags, process
-from spamlogit.cli.common import Common
+from spamlogit.cli.common import WithJournal
+from spamlogit.cli.fitting import Fitting
 from spamlogit.cli.labelled import LabelledData
 from spamlogit.report.output import ClosedPipe, Json, json_line, write
 from spamlogit.report.progress_bar import progress_bar
 from spamlogit.sources.own_csv import BY_DOUBT
+
+if TYPE_CHECKING:
+    from spamlogit.model.model import Model
 
 EXAMPLES = """
 spamlogit train data.tsv
@@ -22,77 +26,39 @@ spamlogit train export.csv --spam-label abuse --target-fpr 0.005
 
 
 def command(
-    data: flags.Data = None,
-    spam: flags.Spam = None,
-    ham: flags.Ham = None,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    spam_label: flags.SpamLabel = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    preset: flags.Preset = "default",
-    solver: flags.Solver = "newton",
-    inverse_strength: flags.C = None,
-    tol: flags.Tol = None,
-    max_iter: flags.MaxIter = None,
-    target_fpr: flags.TargetFpr = None,
-    verbose: flags.Verbose = False,
+    *,
+    labelled: LabelledData,
+    fitting: Fitting,
     cluster: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Train on the Dask cluster of this scheduler."),
     ] = None,
-    journal: flags.Journal = None,
-    model: flags.Model = None,
+    common: WithJournal,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
-    quiet: flags.Quiet = False,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Train a model, and report its quality on held-out messages."""
     from spamlogit.curation.estimate import caveat, random_validation
     from spamlogit.model.formats import NEWEST
     from spamlogit.sources.dataset import Sample
-    from spamlogit.training.options import Options
     from spamlogit.training.stores.cluster import cluster_store
     from spamlogit.training.trainer import TrainingTexts, train_model
     from spamlogit.training.vectoriser import Resources
 
-    common = Common(model, quiet, journal)
-    labelled = LabelledData(
-        tables=data,
-        spam=spam,
-        ham=ham,
-        text_column=text_column,
-        label_column=label_column,
-        spam_labels=spam_label,
-        sheet=sheet,
-        encoding=encoding,
-    )
-    options = Options(
-        preset=preset,
-        solver=solver,
-        C=inverse_strength,
-        tol=tol,
-        max_iter=max_iter,
-        target_fpr=target_fpr,
-        seed=seed,
-    )
-    path = common.model_path
+    options, path = fitting.options(seed=seed), common.model_path
     _check_destination(path, labelled)
-    memory = None
-    if journal_path := common.journal_path:
-        from spamlogit.service.memory import open_memory
-
-        memory = open_memory(journal_path)
-        memory.state()  # so that a journal in trouble is named before the work
+    if common.journal_path:
+        with common.open_journal("this") as journal, journal.writing():
+            pass  # so that a journal in trouble is named before the work
     if cluster is not None:
         process.silence_library_logs()
 
     with (
         contextlib.nullcontext() if cluster is None else cluster_store(cluster) as store,
-        progress_bar(not quiet) as progress,
+        progress_bar(not common.quiet) as progress,
     ):
-        texts, sample = TrainingTexts(), Sample() if memory else None
+        texts, sample = TrainingTexts(), Sample() if common.journal_path else None
         dataset = labelled.load(
             common, progress, mail_format=NEWEST, jobs=jobs, into=texts, sample=sample
         )
@@ -106,26 +72,30 @@ def command(
     else:
         for note in trained.notes:
             common.notify(note)
-    if verbose:
+    if fitting.verbose:
         common.show_history(trained.fit.history)
 
-    new = trained.model
-    if memory and sample:
-        from spamlogit.service.refit import examples_of, keep_data
+    def save(new: "Model") -> None:
+        try:
+            with new.saving(path):  # a run that fails must leave the old model
+                report = new.describe(path) | {
+                    "skipped": dataset.skipped,
+                    "random_validation": estimate and estimate.to_json(),
+                }
+                write(_shown(report | trained.to_json(), output_format))
+        except ClosedPipe:  # `train | head -1` wants the model, if not the report
+            new.save(path)
+            raise
 
-        keep_data(memory, new, examples_of(sample, dataset.is_spam.tolist()))
-        new, _ = memory.derived(new)
-        memory.journal.close()
-    try:
-        with new.saving(path):  # a run that fails must leave the old model
-            report = new.describe(path) | {
-                "skipped": dataset.skipped,
-                "random_validation": estimate and estimate.to_json(),
-            }
-            write(_shown(report | trained.to_json(), output_format))
-    except ClosedPipe:  # `train | head -1` wants the model, if not the report
-        new.save(path)
-        raise
+    if sample is None:
+        save(trained.model)
+        return
+    from spamlogit.service import refit
+
+    examples = refit.examples_of(sample, dataset.is_spam.tolist())
+    with common.open_journal("this") as journal:
+        save(refit.with_journal(journal, trained.model, examples))
+        refit.note_saved(journal, trained.model)
 
 
 def _shown(report: Json, output_format: str) -> str:

@@ -7,17 +7,18 @@ import typer
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common
-from spamlogit.cli.teaching import file_to_teach, shed_undone_lessons
+from spamlogit.cli.common import WithJournal
+from spamlogit.cli.teaching import file_to_teach
 from spamlogit.report.output import json_line, write
 
 EXAMPLES = """
 spamlogit undo 17 18
-spamlogit undo --by kim --since 2h
+spamlogit undo --by kim --since 2h --dry-run
 """
 
 
 def command(
+    *,
     ids: Annotated[
         list[int] | None,
         typer.Argument(metavar="ID", parser=flags.whole_number, help="As `lessons` lists them."),
@@ -25,18 +26,16 @@ def command(
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Those that they gave.")] = None,
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Those for that user.")] = None,
     since: flags.Since = None,
-    journal: flags.Journal = None,
-    model: flags.Model = None,
-    seed: flags.NoSeed = 0,
-    jobs: flags.NoJobs = None,
-    quiet: flags.Quiet = False,
+    dry_run: flags.DryRun = False,
+    common: WithJournal,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Make the model what it would be had some lessons never been given."""
     from spamlogit.journal.lessons import Choice
     from spamlogit.service.filter import Filter
+    from spamlogit.service.history import would_undo
+    from spamlogit.service.wiring import Wiring
 
-    common = Common(model, quiet, journal)
     journal = common.require_journal("`undo`")
     if not (ids or by or user or since):
         raise SpamlogitError("say which lessons: give their ids, --by NAME or --since WHEN")
@@ -46,11 +45,16 @@ def command(
         user=user,
         since=None if since is None else times.moment_of(since, "since"),
     )
-    spam_filter = Filter(file_to_teach(common, None, may_start=False), journal)
-    undone = spam_filter.undo(choice)
-    shed_undone_lessons(spam_filter, common)
+    file = file_to_teach(common, None, may_start=False)
+    with Filter(file, journal, wiring=Wiring(records="never" if dry_run else "at once")) as site:
+        undone = (
+            would_undo(site.require_journal("`undo`").journal, choice)
+            if dry_run
+            else site.undo(choice)
+        )
     if output_format == "json":
-        write(json_line({"undone": undone, "model": common.model_path, "id": spam_filter.model.id}))
+        write(json_line({"undone": undone, "model": common.model_path, "id": site.model.id}))
+    elif dry_run:
+        write(f"{counted(undone, 'lesson')} would be undone\n")
     else:
-        left = spam_filter.model.lessons.count
-        write(f"{counted(undone, 'lesson')} undone; the model has {left:,}\n")
+        write(f"{counted(undone, 'lesson')} undone; the model has {site.model.lessons.count:,}\n")

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.limits import LINE_CHARS, MAIL_BYTES
 from spamlogit.base.messages import Message
-from spamlogit.cli.common import Common, last_text_column
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common, WithJournal, last_text_column
+from spamlogit.cli.groups import OptionGroup
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.sources.chat_exports import warn_of_chat_log
 from spamlogit.sources.decoding import Encoding
@@ -19,26 +22,31 @@ if TYPE_CHECKING:
     from spamlogit.model.model import Model
 
 
+@dataclass(frozen=True, kw_only=True)
+class UnlabelledOptions(OptionGroup):
+    arguments: flags.Texts = None
+    path: flags.Input = None
+    whole: flags.Whole = False
+    mail: flags.Mail = False
+    text_column: flags.TextColumn = None
+    sheet: flags.Sheet = None
+    encoding: flags.Encoding = "utf-8"
+
+
 class UnlabelledInput:
-    def __init__(
-        self,
-        *,
-        texts: list[str] | None,
-        path: str | None,
-        whole: bool,
-        mail: bool,
-        text_column: list[str] | None,
-        sheet: str | None,
-        encoding: str,
-    ) -> None:
-        self.texts, self.path, self.encoding = texts, path, Encoding(encoding)
-        self._whole, self._mail = whole, mail
-        self._text_column, self._sheet = last_text_column(text_column), sheet
-        if bool(texts) + (path is not None) + whole + mail > 1:
+    def __init__(self, options: UnlabelledOptions) -> None:
+        self.texts, self.path = options.arguments, options.path
+        self.encoding, self._whole, self._mail = (
+            Encoding(options.encoding),
+            options.whole,
+            options.mail,
+        )
+        self._text_column, self._sheet = last_text_column(options.text_column), options.sheet
+        if bool(self.texts) + (self.path is not None) + self._whole + self._mail > 1:
             raise SpamlogitError("give only one of TEXT, --input, --whole and --mail")
-        if text_column is not None and path is None:
+        if self._text_column is not None and self.path is None:
             raise SpamlogitError("--text-column needs --input; `-i -` reads a table from a pipe")
-        if sheet is not None and path is None:
+        if self._sheet is not None and self.path is None:
             raise SpamlogitError("--sheet needs --input, the workbook")
 
     @property
@@ -55,10 +63,14 @@ class UnlabelledInput:
             yield batch
 
     def all_texts(self, common: Common, model: "Model") -> list[Text]:
-        """As the model reads them."""
-        return [text for some in self._usable(common, model) for text in model.format.texts(some)]
+        """Returns each text as it came, and each mail as the model reads it."""
+        return [
+            text
+            for some in self._usable(common, model)
+            for text in model.format.with_mail_read(some)
+        ]
 
-    def to_teach(self, common: Common, model: "Model") -> Sequence[Readable]:
+    def to_teach(self, common: WithJournal, model: "Model") -> Sequence[Readable]:
         """A journal keeps a mail raw. With none, its attachments need not stay in memory."""
         if common.journal_path:
             return [message for some in self._usable(common, model) for message in some]
@@ -69,7 +81,7 @@ class UnlabelledInput:
         return bool(self.texts or self.path is not None or self._whole or self._mail)
 
     def _usable(self, common: Common, model: "Model") -> Iterator[list[Message]]:
-        """Without blank lines. A bad record is skipped with a warning."""
+        """Leaves out blank lines. A bad record is skipped with a warning."""
         unreadable = []
         for batch in self.batches(common, model.info["mail"]):
             records = list(map(batch.record, range(len(batch.messages))))

@@ -66,7 +66,7 @@ def begin(
         outcome = _learn(spam_filter, spam, ham, resources)
 
     seen = [*(mail.sighting for mail in ham), *in_inbox]
-    with spam_filter.require_memory("`imap`").journal.writing() as db:
+    with spam_filter.require_journal("`imap`").journal.writing() as db:
         mailbox.set_mails(db, [Mail(s.identity, Place.KEPT, s.arrived) for s in seen])
         mailbox.set_cursors(db, {INBOX: end})
         set_fact(db, NEWEST_ARRIVAL, min(max((s.arrived for s in in_inbox), default=0), started))
@@ -123,11 +123,11 @@ def _learn(
     is_ready = trial is not None and (counts.reach(ENOUGH_MAIL) or is_convincing(trial))
     model = _trained(*texts, resources) if is_ready else load(STARTER)
 
-    memory = spam_filter.require_memory("`imap`")
-    keep_data(memory, model, [*_examples(spam, is_spam=True), *_examples(ham, is_spam=False)])
-    if is_ready or spam_filter.file.is_stand_in:
-        memory.derived(model)[0].save(spam_filter.file.path)
-    spam_filter.refresh()
+    store, old = spam_filter.require_journal("`imap`"), spam_filter.model
+    examples = [*_examples(spam, is_spam=True), *_examples(ham, is_spam=False)]
+    keep_data(store.journal, model, examples)
+    if is_ready or spam_filter.file.is_missing:
+        store.hand_over(model, in_place_of=old)
     return FirstRun(counts.spam, counts.ham, is_ready, trial)
 
 

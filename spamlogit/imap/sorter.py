@@ -48,7 +48,7 @@ class Sorter:
     tell: Callable[[Event], None]
 
     def __post_init__(self) -> None:
-        self._journal = self.spam_filter.require_memory("`imap`").journal
+        self._journal = self.spam_filter.require_journal("`imap`").journal
         self._mover = Mover(self.connection, self._journal)
         self._weighed: set[Move] = set()  # whose mail this run has judged
 

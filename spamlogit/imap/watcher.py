@@ -18,8 +18,8 @@ from spamlogit.imap.folders import Folders, sort_out
 from spamlogit.imap.login import Refused, Untrusted, hang_up, logged_in
 from spamlogit.imap.sorter import FIRST_RUN, Sorter
 from spamlogit.journal import mailbox
-from spamlogit.journal.journal import JournalError, fact, set_fact
-from spamlogit.journal.trainings import last_scheduled_refit
+from spamlogit.journal.errors import JournalError
+from spamlogit.journal.journal import fact, set_fact
 from spamlogit.model.lock import Busy
 from spamlogit.report.mailbox import Reporter, Tally
 from spamlogit.report.output import tell
@@ -27,6 +27,7 @@ from spamlogit.report.progress_bar import progress_bar
 from spamlogit.service import warming_up
 from spamlogit.service.filter import Filter
 from spamlogit.service.refit import refit
+from spamlogit.service.schedule import RefitSchedule
 from spamlogit.service.verdicts import SETTLED
 from spamlogit.training.vectoriser import Resources
 
@@ -56,7 +57,8 @@ class Watcher:
     notify: Callable[[str], None]
 
     def __post_init__(self) -> None:
-        self._journal = self.spam_filter.require_memory("`imap`").journal
+        self._journal = self.spam_filter.require_journal("`imap`").journal
+        self._schedule = RefitSchedule(self._journal, period=REFIT_EVERY)
         self._tally, self._failures, self._has_logged_in = Tally(), 0, False
         self._last_said: dict[str, str] = {}  # by topic
 
@@ -146,9 +148,8 @@ class Watcher:
         return folders
 
     def _refit_if_due(self) -> None:
-        if times.now() < last_scheduled_refit(self._journal) + REFIT_EVERY:
+        if not self._schedule.take_turn():
             return
-        last_scheduled_refit(self._journal, now=times.now())
         with self._journal.writing() as db:
             mailbox.forget_oldest(db)
         try:
@@ -165,8 +166,7 @@ class Watcher:
 
     def _say_how_warm(self) -> None:
         if (model := self.spam_filter.model).is_starter:
-            with self._journal.reading() as db:
-                so_far = warming_up.mail_so_far(db, model, settled_until=times.now() - SETTLED)
+            so_far = warming_up.mail_so_far(self._journal, model)
             self._say("warming up", warming_up.notice_of(so_far))
 
     def _say(self, topic: str, notice: str) -> None:

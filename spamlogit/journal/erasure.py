@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from spamlogit.journal import lessons, verdicts
-from spamlogit.journal.journal import Database, among, conditions, insert
+from spamlogit.base.names import name_key, optional_key
+from spamlogit.journal import lessons, retractions, verdicts
+from spamlogit.journal.journal import Database, among, by_author, conditions, insert
+from spamlogit.rules.headers import Headers
 
 AT_A_TIME = 5_000
 
@@ -23,11 +25,32 @@ class Target:
         """Age alone does not condemn a copy in a newer lesson, or in the training data."""
         return (self.user, self.author, self.id) == (None, None, None)
 
+    @property
+    def is_by_author_alone(self) -> bool:
+        """Training data has no time, user or id, so nothing else can name a mail in it."""
+        return self.author is not None and self == Target(author=self.author)
+
+    def filters(self, *, id_column: str) -> tuple[str, dict[str, object]]:
+        return conditions(
+            before=("time < :before", self.before),
+            user=("user_key = :user", optional_key(self.user)),
+            author=by_author(self.author),
+            id=(f"{id_column} = :id", self.id),
+        )
+
 
 class Doomed(NamedTuple):
+    """All that an erasure reaches."""
+
     verdicts: list[int]  # by `seq`
     lessons: list[int]
-    taught_apart: int  # how many of those lessons are of no verdict here
+    examples: list[int]  # by `rowid`
+    sent_marks: int
+    messages: int  # a verdict counts as one, together with its lessons and its training copy
+
+    @property
+    def is_nothing(self) -> bool:
+        return not (self.messages or self.sent_marks)
 
 
 def expire(db: Database, before: int) -> int:
@@ -40,48 +63,61 @@ def expire(db: Database, before: int) -> int:
 
 
 def doomed_by(db: Database, target: Target) -> Doomed:
-    def filters(id_column: str) -> tuple[str, dict[str, object]]:
-        return conditions(
-            before=("time < :before", target.before),
-            user=("user = :user", target.user),
-            author=("author = :author OR sender = lower(:author)", target.author),
-            id=(f"{id_column} = :id", target.id),
-        )
+    where, values = target.filters(id_column="id")
+    of_verdicts = dict(db.execute(f"SELECT seq, key FROM verdicts WHERE {where}", values))
+    where, values = target.filters(id_column="verdict")
+    of_lessons = dict(db.execute(f"SELECT id, key FROM lessons WHERE {where}", values))
+    of_examples = _mail_from(db, target.author or "") if target.is_by_author_alone else {}
+    judged, taught = set(of_verdicts.values()), set(of_lessons.values())
+    messages = len(of_verdicts) + sum(key not in judged for key in of_lessons.values())
+    messages += len(set(of_examples.values()) - judged - taught)
 
-    (of_verdicts, values), (of_lessons, _) = filters("id"), filters("verdict")
-    seqs = [seq for (seq,) in db.execute(f"SELECT seq FROM verdicts WHERE {of_verdicts}", values)]
-    rows = db.execute(
-        f"""SELECT id, is_of_a_verdict FROM (SELECT *,
-            key IN (SELECT key FROM verdicts WHERE {of_verdicts}) AS is_of_a_verdict FROM lessons)
-        WHERE ({of_lessons}) OR (is_of_a_verdict AND is_shared AND {int(not target.is_by_age)})""",
-        values,
-    ).fetchall()
-    return Doomed(seqs, [id for id, _ in rows], sum(not has_verdict for _, has_verdict in rows))
+    if not target.is_by_age:  # the same message may have been taught or trained on under no name
+        copies = f"key IN {among(judged | taught | set(of_examples.values()))}"
+        whose = "1" if target.user is None else "is_shared OR user_key = :user"
+        sql = f"SELECT id, key FROM lessons WHERE {copies} AND ({whose})"
+        of_lessons |= dict(db.execute(sql, values))
+        of_examples |= dict(db.execute(f"SELECT rowid, key FROM examples WHERE {copies}"))
+    where, values = _sent_filters(target)
+    (sent_marks,) = db.execute(f"SELECT count(*) FROM sent WHERE {where}", values).fetchone()
+    return Doomed(sorted(of_verdicts), list(of_lessons), list(of_examples), sent_marks, messages)
 
 
-def erase(db: Database, target: Target, doomed: Doomed) -> None:
-    ids = among(doomed.lessons)
-    if target.id is None:
-        where, values = conditions(
-            before=("time < :before", target.before),
-            user=("user = :user", target.user),
-            author=("mark = lower(:author)", target.author),
-        )
-        db.execute(f"DELETE FROM sent WHERE {where}", values)
-    if not target.is_by_age:
-        db.execute(
-            f"""DELETE FROM examples WHERE key IN (SELECT key FROM lessons WHERE id IN {ids}
-            UNION SELECT key FROM verdicts WHERE seq IN {among(doomed.verdicts)})"""
-        )
-    db.execute(
-        f"""UPDATE trainings SET has_erased_lessons = 1 WHERE EXISTS (SELECT 1 FROM lessons l
-            WHERE l.id IN {ids} AND l.is_shared AND l.id <= last_lesson
-            AND coalesce(l.undone_at > trainings.time, 1))"""
-    )
-    if doomed.lessons:
-        lessons.remove(db, doomed.lessons)
+def erase(db: Database, target: Target) -> Doomed:
+    doomed = doomed_by(db, target)
+    where, values = _sent_filters(target)
+    db.execute(f"DELETE FROM sent WHERE {where}", values)
+    lessons.remove(db, doomed.lessons)
+
+    examples = f"FROM examples WHERE rowid IN {among(doomed.examples)}"
+    for (data,) in db.execute(f"SELECT DISTINCT data {examples}").fetchall():
+        retractions.add(db, data=data)
+    db.execute(f"DELETE {examples}")
+
+    if not target.is_by_age:  # a verdict that is merely old goes as it would by `--keep`
+        sql = f"SELECT min(seq) FROM verdicts WHERE is_evidence AND seq IN {among(doomed.verdicts)}"
+        retractions.add(db, verdict=db.execute(sql).fetchone()[0])
     for start in range(0, len(doomed.verdicts), AT_A_TIME):
         _erase_verdicts(db, doomed.verdicts[start : start + AT_A_TIME])
+    # To the search index, a deletion is one more entry. Only a merge drops the words' hashes.
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+    return doomed
+
+
+def _mail_from(db: Database, author: str) -> dict[int, int]:
+    """Returns the key of each such mail in the training data, by `rowid`."""
+    rows = db.execute("SELECT rowid, key, message FROM examples WHERE typeof(message) = 'blob'")
+    wanted = name_key(author)
+    return {row: key for row, key, raw in rows if wanted in map(name_key, Headers(raw).senders)}
+
+
+def _sent_filters(target: Target) -> tuple[str, dict[str, object]]:
+    return conditions(
+        before=("time < :before", target.before),
+        user=("user = :user", optional_key(target.user)),
+        author=("mark = :author", optional_key(target.author)),
+        id=("0", target.id),
+    )
 
 
 def _erase_verdicts(db: Database, seqs: list[int]) -> None:

@@ -6,11 +6,13 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
-from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.names import name_key
 from spamlogit.base.safe_write import PathLike
 from spamlogit.journal import schema
+from spamlogit.journal.errors import JournalError, naming_failures
+from spamlogit.journal.files import Loss, OpenFiles
 
 Database = sqlite3.Connection
 
@@ -18,43 +20,53 @@ PATIENCE_SECONDS = 10.0
 WAL_BYTES = 8_000_000  # that are kept after a large transaction
 
 
-class JournalError(SpamlogitError):
-    """It is locked, full, damaged or read-only. Verdicts go on without it, and lessons do not."""
-
-
-class NewerJournal(JournalError):
-    pass
-
-
-class NoSuchEntry(SpamlogitError):
-    pass
+class _Connection(sqlite3.Connection):
+    patience: float
 
 
 class Journal:
-    """The file is made on first use."""
+    """The file is made on first use. Each transaction borrows a connection that is idle."""
 
     def __init__(self, path: PathLike) -> None:
+        schema.check_sqlite()
         self.path = os.fspath(path)
         self.patience = PATIENCE_SECONDS
-        self._real_path = os.path.abspath(path)
-        self._own = threading.local()
-        self._inode: int | None = None
+        self._real_path = os.path.realpath(path)
+        self._idle: list[_Connection] = []
+        self._borrowed = 0
+        self._changing = threading.Condition()
+        self._files: OpenFiles | None = None
+        self._loss: Loss | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[Database]:
         """All that is read inside is of one moment. It never waits for a writer."""
-        with self._transaction("BEGIN", patience=1.0) as db:
-            yield db
+        with self.connection(patience=1.0) as db:
+            db.execute("BEGIN")
+            with db:
+                yield db
 
     @contextlib.contextmanager
     def writing(
         self, *, is_durable: bool = True, patience: float | None = None
     ) -> Iterator[Database]:
         """What is not durable survives a kill, but perhaps not a power cut."""
-        with self._transaction(
-            "BEGIN IMMEDIATE", self.patience if patience is None else patience, is_durable
-        ) as db:
-            yield db
+        with self.connection(patience=self.patience if patience is None else patience) as db:
+            if not os.stat(self._real_path).st_mode & 0o222:  # root would need no permission
+                raise JournalError(f"{self.path}: cannot use the journal: it is read-only")
+            db.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                changes_before = db.total_changes
+                yield db
+                if db.total_changes != changes_before:
+                    db.execute("UPDATE facts SET value = value + 1 WHERE name = 'writes'")
 
     def wipe(self, *, rewrites: bool, patience: float) -> bool:
         """Leaves no trace of what was deleted. False if a reader still holds an older state.
@@ -62,109 +74,100 @@ class Journal:
         Deleting overwrites a row. But deleting from the middle makes SQLite move other rows, and
         a stale copy of one can stay until it `rewrites` the file.
         """
-        with self._naming_failures():
-            db = self._connection(patience)
+        with self.connection(patience=patience) as db:
             if rewrites:
                 db.execute("VACUUM")
             is_busy, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             return not is_busy
 
     def close(self) -> None:
-        """This thread's connection. The last to close folds the WAL into the file."""
-        if db := self._own.__dict__.pop("db", None):
-            db.close()
+        """Folds the WAL into the file. The last process to close also removes the WAL."""
+        with self._changing:
+            is_quiet = self._changing.wait_for(lambda: not self._borrowed, timeout=2)
+            if not self._idle or self._loss is Loss.OVERWRITTEN:  # that file is not ours to touch
+                return
+            # Two processes that close at the same moment would each leave this to the other.
+            with contextlib.suppress(sqlite3.DatabaseError):
+                self._idle[-1].execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            while is_quiet and self._idle:
+                self._idle.pop().close()
+                self._files = None
 
     @contextlib.contextmanager
-    def _transaction(
-        self, begin: str, patience: float, is_durable: bool | None = None
-    ) -> Iterator[Database]:
-        with self._naming_failures():
-            db = self._connection(patience)
-            if is_durable is not None:
-                self._check_writable()
-                db.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
-            db.execute(begin)
-            with db:
+    def connection(self, *, patience: float) -> Iterator[Database]:
+        """Lends one, with no transaction. `patience` is how long it waits for a lock."""
+        with naming_failures(self.path):
+            with self._changing:
+                self._check_files()
+                db = self._idle.pop() if self._idle else None
+                self._borrowed += 1
+            try:
+                db = db or self._connect(patience)
+                if db.patience != patience:
+                    db.execute(f"PRAGMA busy_timeout = {int(1000 * patience)}")
+                    db.patience = patience
                 yield db
+            finally:
+                with self._changing:
+                    self._idle += [db] if db else []
+                    self._borrowed -= 1
+                    self._changing.notify_all()
 
-    def _check_writable(self) -> None:
+    def _check_files(self) -> None:
+        if self._files and not self._loss and (loss := self._files.loss()):
+            self._loss = loss
+            if self._idle and loss is not Loss.OVERWRITTEN:  # it still has the old WAL open
+                with contextlib.suppress(sqlite3.DatabaseError):
+                    self._idle[-1].execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            self._files.remove_helpers()
+        if self._loss:
+            raise JournalError(
+                f"{self.path}: the journal or its WAL was deleted or replaced while in use; start "
+                "again, and use `spamlogit backup --restore` to put a backup in its place"
+            )
+
+    def _connect(self, patience: float) -> _Connection:
+        with contextlib.suppress(FileExistsError):  # SQLite gives its other files the same mode
+            os.close(os.open(self._real_path, os.O_CREAT | os.O_EXCL, 0o600))
         found = os.stat(self._real_path)
-        if found.st_ino != self._inode:  # SQLite would go on writing to the file that is gone
-            raise JournalError(f"{self.path}: the journal was replaced while in use; start again")
-        if not found.st_mode & 0o222:  # root would need no permission
-            raise JournalError(f"{self.path}: cannot use the journal: it is read-only")
-
-    def _connection(self, patience: float) -> Database:
-        if not hasattr(self._own, "db"):
-            self._own.db, self._own.patience = self._connect(patience), patience
-        db: Database = self._own.db
-        if self._own.patience != patience:
-            db.execute(f"PRAGMA busy_timeout = {int(1000 * patience)}")
-            self._own.patience = patience
-        return db
-
-    def _connect(self, patience: float) -> Database:
-        if self._inode is None:
-            with contextlib.suppress(FileExistsError):  # SQLite gives its other files the same mode
-                os.close(os.open(self._real_path, os.O_CREAT | os.O_EXCL, 0o600))
-        found = os.stat(self._real_path)
-        self._inode = self._inode or found.st_ino
         if not found.st_size and found.st_mode & 0o077:
             os.chmod(self._real_path, found.st_mode & 0o700)
-        db = sqlite3.connect(self._real_path, timeout=patience, isolation_level=None)
+        db = sqlite3.connect(
+            self._real_path,
+            timeout=patience,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
+        )
+        db.patience = patience
         try:
             db.execute("PRAGMA secure_delete = ON")
-            if self._version(db) < schema.VERSION:
-                self._migrate(db, patience)
+            is_old = schema.version_of(db, self.path) < schema.VERSION
+            if is_old or db.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+                self._set_up(db, max(patience, self.patience))
             db.execute(f"PRAGMA journal_size_limit = {WAL_BYTES}")
         except BaseException:
             db.close()
             raise
+        with self._changing:
+            self._files = self._files or OpenFiles(self._real_path)
         return db
 
-    def _version(self, db: Database) -> int:
-        owner, version, tables = db.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_schema) "
-            "FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if tables and owner != schema.APPLICATION_ID:
-            raise JournalError(f"{self.path}: this is another program's database, and no journal")
-        if version > schema.VERSION:
-            raise NewerJournal(
-                f"{self.path}: the journal has version {version}, and this release reads up to "
-                f"version {schema.VERSION}; upgrade to a newer spamlogit"
-            )
-        return int(version)
-
-    def _migrate(self, db: Database, patience: float) -> None:
-        give_up_at = time.monotonic() + max(patience, 2)
+    def _set_up(self, db: Database, patience: float) -> None:
+        give_up_at = time.monotonic() + patience
         while True:
             try:
                 db.execute("PRAGMA journal_mode = WAL")  # this alone does not wait for a lock
                 db.execute("BEGIN IMMEDIATE")
                 break
             except sqlite3.OperationalError as error:
-                if (
-                    error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY
-                    or time.monotonic() > give_up_at
-                ):
+                is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > give_up_at:
                     raise
                 time.sleep(0.01)
         with db:
-            for step in schema.STEPS[self._version(db) :]:  # another process may have been quicker
-                for statement in step.split(";\n"):
-                    db.execute(statement)
-            db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {schema.VERSION}")
-
-    @contextlib.contextmanager
-    def _naming_failures(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise JournalError(f"{self.path}: cannot use the journal: {error}") from error
-        except OSError as error:
-            raise JournalError(f"{self.path}: cannot use the journal: {error.strerror}") from error
+            schema.migrate(db, self.path)
+        db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
 
 
 def fact(db: Database, name: str) -> Any:
@@ -174,6 +177,11 @@ def fact(db: Database, name: str) -> Any:
 
 def set_fact(db: Database, name: str, value: object) -> None:
     db.execute("REPLACE INTO facts VALUES (?, ?)", [name, value])
+
+
+def renew_token(db: Database, name: str) -> None:
+    """A token says that something has changed. Unlike a count, a restore cannot repeat one."""
+    set_fact(db, name, os.urandom(6).hex())
 
 
 def take_numbers(db: Database, counter: str, count: int) -> range:
@@ -206,6 +214,11 @@ def conditions(**parts: tuple[str, object]) -> tuple[str, dict[str, object]]:
     given = {name: part for name, part in parts.items() if part[1] is not None}
     sql = " AND ".join(f"({clause})" for clause, _ in given.values())
     return sql or "1", {name: value for name, (_, value) in given.items()}
+
+
+def by_author(name: str | None) -> tuple[str, object]:
+    """The condition `author`, for verdicts or lessons. A mail's From address counts too."""
+    return "author_key = :author OR sender = :author", name and name_key(name)
 
 
 def signed(key: int) -> int:

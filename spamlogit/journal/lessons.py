@@ -5,8 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from spamlogit.base.errors import listed
 from spamlogit.base.messages import Message
-from spamlogit.journal.journal import Database, among, conditions, fact, insert, set_fact
+from spamlogit.base.names import name_key, optional_key
+from spamlogit.journal import retractions
+from spamlogit.journal.errors import NoSuchEntry
+from spamlogit.journal.journal import (
+    Database,
+    among,
+    conditions,
+    fact,
+    insert,
+    renew_token,
+    set_fact,
+)
+from spamlogit.journal.schema import USUAL_AGREE
 
 
 class NewLesson(NamedTuple):
@@ -55,7 +68,7 @@ class Standing(NamedTuple):
     threshold: float | None
     review: float | None
     size: int
-    by: str | None
+    by_key: str | None
     verdict: int | None
 
 
@@ -71,8 +84,8 @@ class Choice:
 
     def filters(self) -> tuple[str, dict[str, object]]:
         where, values = conditions(
-            by=('l."by" = :by', self.by),
-            user=("l.user = :user", self.user),
+            by=("l.by_key = :by", optional_key(self.by)),
+            user=("l.user_key = :user", optional_key(self.user)),
             since=("l.time >= :since", self.since),
             after=("l.id > :after", self.after),
             before=("l.id < :before", self.before),
@@ -85,14 +98,29 @@ def revision(db: Database) -> tuple[str, str]:
     return fact(db, "name"), fact(db, "revision")
 
 
+def changes_in(revision: str) -> int:
+    """The token begins with a count, which shows the earlier of two. Version 1 kept no count."""
+    count, dash, _ = revision.partition("-")
+    return int(count) if dash and count.isdecimal() else 0
+
+
+def renew_revision(db: Database) -> None:
+    set_fact(db, "revision", f"{changes_in(fact(db, 'revision')) + 1}-{os.urandom(6).hex()}")
+
+
 def note_change(db: Database, ids: Sequence[int]) -> None:
-    """Of those lessons. A token is not a count, which a restored backup would go through again."""
+    """Tells the models and the overlays that rest on those lessons to look again."""
     changed = f"FROM lessons WHERE id IN {among(ids)}"
     if db.execute(f"SELECT 1 {changed} AND is_shared").fetchone():
-        set_fact(db, "revision", os.urandom(6).hex())
+        renew_revision(db)
     if db.execute(f"SELECT 1 {changed} AND user IS NOT NULL").fetchone():
-        set_fact(db, "users_revision", os.urandom(6).hex())
-        db.execute(f"DELETE FROM overlays WHERE user IN (SELECT user {changed})")
+        renew_token(db, "users_revision")
+        db.execute(f"DELETE FROM overlays WHERE user IN (SELECT user_key {changed})")
+
+
+def agree(db: Database) -> int:
+    """How many users must report a campaign before their reports are everyone's."""
+    return int(fact(db, "agree") or USUAL_AGREE)
 
 
 def last_id(db: Database) -> int:
@@ -103,7 +131,11 @@ def last_id(db: Database) -> int:
 def add(db: Database, lessons: Sequence[NewLesson]) -> list[int]:
     numbered = list(enumerate(lessons, last_id(db) + 1))
     columns = ", ".join(f'"{name}"' for name in NewLesson._fields[:-2])
-    insert(db, f"lessons (id, {columns})", [(id, *lesson[:-2]) for id, lesson in numbered])
+    rows = [
+        (id, *lesson[:-2], *map(optional_key, (lesson.user, lesson.author, lesson.by)))
+        for id, lesson in numbered
+    ]
+    insert(db, f"lessons (id, {columns}, user_key, author_key, by_key)", rows)
     insert(db, "lesson_messages", [(id, lesson.text, lesson.mail) for id, lesson in numbered])
     note_change(db, ids := [id for id, _ in numbered])
     return ids
@@ -115,14 +147,19 @@ def remove(db: Database, ids: Sequence[int]) -> None:
         db.execute(f"DELETE FROM {table} WHERE id IN {among(ids)}")
 
 
-def standing(db: Database, *, user: str | None = None, at: int | None = None) -> list[Standing]:
-    """Everyone's, or one user's own, oldest first. With `at`, those that stood then."""
-    whose = "is_shared" if user is None else "user = :user"
+def standing(
+    db: Database, *, user: str | None = None, at: int | None = None, last: int | None = None
+) -> list[Standing]:
+    """Returns everyone's lessons, or one user's own, oldest first.
+
+    With `at`, they are those that stood at that time. `last` is the id at which they end.
+    """
+    whose = "is_shared" if user is None else "user_key = :user"
     when = "undone_at IS NULL" if at is None else "time <= :at AND coalesce(undone_at > :at, 1)"
     rows = db.execute(
-        f"""SELECT id, key, is_spam, threshold, review, size, "by", verdict FROM lessons
-        WHERE {whose} AND {when} ORDER BY id""",
-        {"user": user, "at": at},
+        f"""SELECT id, key, is_spam, threshold, review, size, by_key, verdict FROM lessons
+        WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
+        {"user": user and name_key(user), "at": at, "last": last},
     )
     return [Standing(id, key, bool(is_spam), *rest) for id, key, is_spam, *rest in rows]
 
@@ -156,7 +193,7 @@ def find(db: Database, choice: Choice) -> list[Entry]:
             l.verdict, l.author, l.ref,
             EXISTS (SELECT 1 FROM lessons n WHERE n.key = l.key AND n.id > l.id
                 AND n.undone_at IS NULL AND n.is_spam != l.is_spam
-                AND iif(l.is_shared, n.is_shared, n.user = l.user)),
+                AND iif(l.is_shared, n.is_shared, n.user_key = l.user_key)),
             m.mail IS NOT NULL
         FROM lessons l JOIN lesson_messages m USING (id) WHERE {where}
         ORDER BY l.id {"DESC" if choice.after is None else "ASC"} LIMIT :limit""",
@@ -166,32 +203,44 @@ def find(db: Database, choice: Choice) -> list[Entry]:
     return found if choice.after is None else found[::-1]
 
 
-def chosen(db: Database, choice: Choice) -> dict[int, bool]:
-    """Their ids, and whether each is undone."""
+def standing_among(db: Database, choice: Choice) -> list[int]:
+    """Returns the ids of the chosen lessons that are not undone. An unknown id is an error."""
+    named = set(choice.ids or ())
+    known = {id for (id,) in db.execute(f"SELECT id FROM lessons WHERE id IN {among(named)}")}
+    if missing := named - known:
+        raise NoSuchEntry(f"the journal has no lesson {listed(sorted(missing), 5)}")
     where, values = choice.filters()
-    sql = f"SELECT l.id, l.undone_at IS NOT NULL FROM lessons l WHERE {where}"
-    return {id: bool(is_undone) for id, is_undone in db.execute(sql, values)}
+    sql = f"SELECT l.id FROM lessons l WHERE {where} AND l.undone_at IS NULL"
+    return [id for (id,) in db.execute(sql, values)]
 
 
 def set_undone(db: Database, ids: Sequence[int], *, at: int | None, by: str | None = None) -> None:
     """With no time, they stand again."""
-    db.execute(
-        f"UPDATE lessons SET undone_at = ?, undone_by = ? WHERE id IN {among(ids)}", [at, by]
+    rows = db.execute(
+        f"SELECT id FROM lessons WHERE id IN {among(ids)} AND (undone_at IS NULL) = ?",
+        [at is not None],
     )
-    note_change(db, ids)
+    changed = [id for (id,) in rows]
+    db.execute(
+        f"UPDATE lessons SET undone_at = ?, undone_by = ? WHERE id IN {among(changed)}", [at, by]
+    )
+    _retract(db, changed)
     # A campaign is everyone's only while enough users report it.
     rows = db.execute(
         f"""SELECT id FROM lessons WHERE campaign IN (SELECT campaign FROM lessons
-            WHERE campaign IN (SELECT campaign FROM lessons WHERE id IN {among(ids)})
-            GROUP BY campaign HAVING count(DISTINCT iif(undone_at IS NULL, user, NULL)) < ?)""",
-        [fact(db, "agree")],
+            WHERE campaign IN (SELECT campaign FROM lessons WHERE id IN {among(changed)})
+            GROUP BY campaign HAVING count(DISTINCT iif(undone_at IS NULL, user_key, NULL)) < ?)""",
+        [agree(db)],
     )
     if lapsed := [id for (id,) in rows]:
-        note_change(db, lapsed)
-        db.execute(
-            f"""UPDATE trainings SET has_erased_lessons = 1 WHERE last_lesson >= {max(lapsed)}"""
-        )
+        _retract(db, lapsed)
         db.execute(
             f"""UPDATE lessons SET is_shared = 0, campaign = NULL, threshold = NULL
             WHERE id IN {among(lapsed)}"""
         )
+
+
+def _retract(db: Database, ids: Sequence[int]) -> None:
+    sql = f"SELECT min(id) FROM lessons WHERE id IN {among(ids)} AND is_shared"
+    retractions.add(db, lesson=db.execute(sql).fetchone()[0])
+    note_change(db, ids)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from spamlogit.base.names import exact_name, name_key, optional_key
 from spamlogit.journal import lessons
-from spamlogit.journal.journal import Database, among, fact, set_fact
+from spamlogit.journal.journal import Database, among, fact
 from spamlogit.journal.verdicts import HAS_LESSON
 
 NEWEST_REPORTS = 20_000  # among which a report's near copies are sought
@@ -15,25 +16,24 @@ class Report(NamedTuple):
     """A user's own spam lesson."""
 
     id: int
-    user: str
+    user: str  # the key of their name
     campaign: int | None
     sketch: bytes
 
 
 def reports(db: Database) -> list[Report]:
     rows = db.execute(
-        f"""SELECT id, lower(user), campaign, sketch FROM lessons l
+        f"""SELECT id, user_key, campaign, sketch FROM lessons l
         WHERE sketch IS NOT NULL AND undone_at IS NULL AND NOT EXISTS (
             SELECT 1 FROM lessons n WHERE n.key = l.key AND NOT n.is_spam AND n.undone_at IS NULL
-            AND (n.is_shared OR (n.user = l.user AND n.id > l.id)))
+            AND (n.is_shared OR (n.user_key = l.user_key AND n.id > l.id)))
         ORDER BY id DESC LIMIT {NEWEST_REPORTS}"""
     )
     return list(map(Report._make, rows))
 
 
-def share(db: Database, ids: Sequence[int], *, agree: int, threshold: float) -> None:
+def share(db: Database, ids: Sequence[int], *, threshold: float) -> None:
     """Makes those reports everyone's, as one campaign."""
-    set_fact(db, "agree", agree)
     db.execute(
         f"""UPDATE lessons SET is_shared = 1, campaign = ?,
             threshold = max(?, coalesce(threshold, 0))
@@ -47,12 +47,12 @@ def received_without_complaint(
     db: Database, column: str, source: str, *, besides: Iterable[str]
 ) -> list[tuple[int, str, bool]]:
     """The time and text of other users' ham from there, and whether each is a mail."""
-    assert column in ("sender", "mailing_list", "author")
+    assert column in ("sender", "mailing_list", "author_key")
     users = list(besides)
     return db.execute(
         f"""SELECT v.time, m.text, m.mail IS NOT NULL FROM verdicts v JOIN messages m USING (seq)
         WHERE v.{column} = ? AND v.label != 'spam' AND NOT {HAS_LESSON}
-        AND coalesce(lower(v.user), '') NOT IN ({",".join("?" * len(users))})
+        AND coalesce(v.user_key, '') NOT IN ({",".join("?" * len(users))})
         ORDER BY v.seq LIMIT {NEWEST_OF_A_SOURCE}""",
         [source, *users],
     ).fetchall()
@@ -66,12 +66,12 @@ def users_revision(db: Database) -> str | None:
 
 def overlay(db: Database, user: str, training: str) -> bytes | None:
     sql = "SELECT content FROM overlays WHERE user = ? AND training = ?"
-    found = db.execute(sql, [user, training]).fetchone()
+    found = db.execute(sql, [name_key(user), training]).fetchone()
     return bytes(found[0]) if found else None
 
 
 def keep_overlay(db: Database, user: str, training: str, content: bytes) -> None:
-    db.execute("REPLACE INTO overlays VALUES (?, ?, ?)", [user, training, content])
+    db.execute("REPLACE INTO overlays VALUES (?, ?, ?)", [name_key(user), training, content])
 
 
 def lesson_authors(db: Database, ids: Iterable[int]) -> dict[int, str | None]:
@@ -81,39 +81,43 @@ def lesson_authors(db: Database, ids: Iterable[int]) -> dict[int, str | None]:
 def recent_posts(
     db: Database, author: str, user: str | None, *, since: int, most: int
 ) -> dict[object, str]:
-    """Their texts, by id."""
+    """Returns the texts of that author's newest verdicts, by id."""
     rows = db.execute(
         """SELECT v.id, m.text FROM
-            (SELECT * FROM verdicts WHERE author = ? ORDER BY seq DESC LIMIT ?) v
-        JOIN messages m USING (seq) WHERE v.user IS ? AND v.time >= ?""",
-        [author, most, user, since],
+            (SELECT * FROM verdicts WHERE author_key = ? ORDER BY seq DESC LIMIT ?) v
+        JOIN messages m USING (seq) WHERE v.user_key IS ? AND v.time >= ?""",
+        [name_key(author), most, optional_key(user), since],
     )
     return dict(rows)
 
 
 def ham_record(db: Database, author: str, user: str | None, *, until: int) -> tuple[int, int]:
-    """How many different settled ham they wrote, and over what time. None after a spam lesson."""
-    own = (
-        "FROM verdicts v INDEXED BY verdicts_by_author WHERE v.author = :author AND v.user IS :user"
-    )
-    values = {"author": author, "user": user, "until": until}
+    """Returns how many different settled ham an author wrote, and over what time.
+
+    Only the exact name earns this trust. A spam lesson on any spelling of it leaves none.
+    """
+    own = """FROM verdicts v INDEXED BY verdicts_by_author
+        WHERE v.author_key = :author AND v.user_key IS :user"""
+    values = {"author": name_key(author), "user": optional_key(user), "until": until}
     was_reported = db.execute(
         f"""SELECT 1 FROM lessons l WHERE l.is_spam AND l.undone_at IS NULL
-        AND (l.is_shared OR l.user = :user) AND l.id IN (
-            SELECT id FROM lessons WHERE author = :author
+        AND (l.is_shared OR l.user_key = :user) AND l.id IN (
+            SELECT id FROM lessons WHERE author_key = :author
             UNION SELECT id FROM lessons WHERE key IN (SELECT v.key {own}))""",
         values,
     ).fetchone()
-    count, span = db.execute(
-        f"""SELECT count(DISTINCT v.key), coalesce(max(v.time) - min(v.time), 0) {own}
-        AND v.label = 'ham' AND v.distance < 0 AND v.time <= :until""",
+    by_spelling = db.execute(
+        f"""SELECT v.author, count(DISTINCT v.key), max(v.time) - min(v.time) {own}
+        AND v.label = 'ham' AND v.distance < 0 AND v.time <= :until GROUP BY v.author""",
         values,
-    ).fetchone()
-    return (0, 0) if was_reported else (count, span)
+    )
+    records = [(n, span) for name, n, span in by_spelling if exact_name(name) == exact_name(author)]
+    return (0, 0) if was_reported else max(records, default=(0, 0))
 
 
 def note_sent(db: Database, marks: Iterable[str], *, user: str | None, time: int) -> None:
-    db.executemany("REPLACE INTO sent VALUES (?, ?, ?)", [(m, user or "", time) for m in marks])
+    key = name_key(user or "")
+    db.executemany("REPLACE INTO sent VALUES (?, ?, ?)", [(mark, key, time) for mark in marks])
 
 
 def has_sent_mail(db: Database) -> bool:
@@ -123,4 +127,4 @@ def has_sent_mail(db: Database) -> bool:
 def was_sent(db: Database, marks: Sequence[str], user: str | None) -> bool:
     """Whether any is a recipient or a Message-ID of that user's mail, or of everyone's."""
     sql = f"SELECT 1 FROM sent WHERE mark IN ({','.join('?' * len(marks))}) AND user IN (?, '')"
-    return db.execute(sql, [*marks, user]).fetchone() is not None
+    return db.execute(sql, [*marks, optional_key(user)]).fetchone() is not None

@@ -1,6 +1,14 @@
 """The journal's tables. A released step is never changed: a change is a new step."""
 
+import sqlite3
+
+from spamlogit.base.names import optional_key
+from spamlogit.base.times import DAY
+from spamlogit.journal.errors import NotAJournal, Unsupported
+
 APPLICATION_ID = 0x73706C67  # "splg"
+OLDEST_SQLITE = 3, 33  # the first that knows `sqlite_schema`
+USUAL_KEEP, USUAL_AGREE = 30 * DAY, 3
 
 # Times are microseconds since 1970. A `key` is a message's identity, as a signed number.
 # A `message` is TEXT, or a BLOB for a raw mail.
@@ -102,5 +110,113 @@ CREATE INDEX mailbox_mails_in_junk ON mailbox_mails (place, junk_uid);
 CREATE TABLE mailbox_moves (uid INTEGER PRIMARY KEY, identity BLOB NOT NULL, junk_uid_from INTEGER);
 """
 
-STEPS = [_FIRST]  # step N makes version N + 1
+# Names are compared by their keys, which `base/names.py` makes. A model and a verdict say by ids
+# what they were made from, so that no clock decides whether an undo has reached them.
+_SECOND = """
+-- Each time that something was taken back: the oldest lesson or verdict, or the training data.
+CREATE TABLE retractions (number INTEGER PRIMARY KEY, lesson INTEGER, verdict INTEGER, data TEXT);
+-- Number 1 stands for whatever a version 1 journal knows its trainings to have lost.
+INSERT INTO retractions (number, verdict) VALUES (1, 0);
+CREATE TABLE undos (time INTEGER PRIMARY KEY, number INTEGER, lesson INTEGER);
+INSERT INTO undos SELECT undone_at, 1 + row_number() OVER (ORDER BY undone_at), min(id)
+    FROM lessons WHERE is_shared AND undone_at IS NOT NULL GROUP BY undone_at;
+INSERT INTO retractions (number, lesson) SELECT number, lesson FROM undos;
+
+ALTER TABLE verdicts ADD COLUMN user_key TEXT;
+ALTER TABLE verdicts ADD COLUMN author_key TEXT;
+-- The newest of each that its model had met.
+ALTER TABLE verdicts ADD COLUMN last_lesson INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE verdicts ADD COLUMN last_retraction INTEGER NOT NULL DEFAULT 0;
+DROP INDEX verdicts_by_user;
+DROP INDEX verdicts_by_author;
+UPDATE verdicts SET user_key = name_key(user), author_key = name_key(author),
+    last_lesson = coalesce((SELECT id FROM lessons l WHERE l.time <= verdicts.time
+        ORDER BY l.time DESC, id DESC LIMIT 1), 0),
+    last_retraction = coalesce((SELECT number FROM undos u WHERE u.time <= verdicts.time
+        ORDER BY u.time DESC LIMIT 1), 1);
+CREATE INDEX verdicts_by_user ON verdicts (user_key) WHERE user_key IS NOT NULL;
+CREATE INDEX verdicts_by_author ON verdicts (author_key) WHERE author_key IS NOT NULL;
+DROP TABLE undos;
+
+ALTER TABLE lessons ADD COLUMN user_key TEXT;
+ALTER TABLE lessons ADD COLUMN author_key TEXT;
+ALTER TABLE lessons ADD COLUMN by_key TEXT;
+DROP INDEX lessons_by_user;
+DROP INDEX lessons_by_author;
+UPDATE lessons SET user_key = name_key(user), author_key = name_key(author),
+    by_key = name_key("by");
+CREATE INDEX lessons_by_user ON lessons (user_key) WHERE user_key IS NOT NULL;
+CREATE INDEX lessons_by_author ON lessons (author_key) WHERE author_key IS NOT NULL;
+-- In these two tables, `user` holds the key from now on.
+UPDATE OR REPLACE sent SET user = name_key(user);
+DELETE FROM overlays;
+
+ALTER TABLE trainings RENAME TO first_trainings;
+CREATE TABLE trainings (
+    id TEXT NOT NULL UNIQUE,
+    time INTEGER NOT NULL,
+    data TEXT,                        -- its examples, if the journal has them
+    last_lesson INTEGER NOT NULL,     -- the newest that a refit trained it on
+    last_verdict INTEGER NOT NULL,    -- likewise, by `seq`
+    last_retraction INTEGER NOT NULL, -- the newest that it takes account of
+    replaced TEXT,                    -- the training whose place a refit gave it
+    redone_as TEXT,                   -- what it came to without what was taken back
+    last_used INTEGER                 -- NULL if it has never been in use
+);
+INSERT INTO trainings SELECT id, time, data, last_lesson,
+    coalesce((SELECT max(seq) FROM verdicts v WHERE v.time <= t.settled_until), 0),
+    iif(has_erased_lessons OR EXISTS (SELECT 1 FROM lessons l
+            WHERE l.is_shared AND l.id <= t.last_lesson AND l.undone_at > t.time),
+        0, (SELECT max(number) FROM retractions)),
+    replaced, NULL, nullif(last_used, time)
+    FROM first_trainings t ORDER BY rowid;
+DROP TABLE first_trainings;
+-- The newest training is in use, unless a later verdict shows that another is.
+INSERT INTO facts SELECT 'training_in_use', id FROM (
+    SELECT id, time FROM trainings
+    UNION ALL SELECT training, time FROM verdicts WHERE seq = (SELECT max(seq) FROM verdicts))
+    ORDER BY time DESC LIMIT 1;
+-- A model's file that is to take the place of a training, until it has.
+CREATE TABLE handovers (in_place_of TEXT NOT NULL UNIQUE, file BLOB NOT NULL);
+INSERT INTO facts VALUES ('writes', 1), ('trainings_revision', '');
+"""
+
+STEPS = [_FIRST, _SECOND]  # step N makes version N + 1
 VERSION = len(STEPS)
+
+
+def version_of(db: sqlite3.Connection, path: str) -> int:
+    """Returns 0 for an empty file. It refuses what this release cannot read."""
+    owner, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_schema) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if tables and owner != APPLICATION_ID:
+        raise NotAJournal(f"{path}: this is another program's database, and no journal")
+    if version > VERSION:
+        raise Unsupported(
+            f"{path}: the journal has version {version}, and this release reads up to "
+            f"version {VERSION}; upgrade to a newer spamlogit"
+        )
+    return int(version)
+
+
+def migrate(db: sqlite3.Connection, path: str) -> None:
+    """Takes the steps that the journal lacks. The caller has begun a transaction."""
+    db.create_function("name_key", 1, optional_key)
+    version = version_of(db, path)  # another process may have been quicker
+    for step in STEPS[version:]:
+        for statement in step.split(";\n"):
+            db.execute(statement)
+    if version == 0:  # nobody knows how long a version 1 journal was meant to keep its verdicts
+        db.execute("INSERT INTO facts VALUES ('keep', ?)", [USUAL_KEEP])
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise Unsupported(
+            f"a journal needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or newer, and this Python "
+            f"has {sqlite3.sqlite_version}; upgrade SQLite, or use another Python"
+        )

@@ -1,24 +1,28 @@
 """The trained models that have been in use, and the data that they were trained on."""
 
-import contextlib
 import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamlogit.base import times
 from spamlogit.base.messages import Message
-from spamlogit.journal.journal import Database, Journal, JournalError, fact, insert, set_fact
+from spamlogit.journal import retractions
+from spamlogit.journal.journal import Database, fact, insert, renew_token, set_fact
+from spamlogit.journal.retractions import Basis
 
 ALWAYS_KEPT = 4  # the newest, however long ago they were used
 
 
 class Training(NamedTuple):
+    """What a model was trained on. The columns in `schema.py` say what each field means."""
+
     id: str
-    time: int
+    time: int = 0
     data: str | None = None
     last_lesson: int = 0
-    settled_until: int = 0
+    last_verdict: int = 0
+    last_retraction: int = 0
     replaced: str | None = None
+    redone_as: str | None = None
 
 
 class Example(NamedTuple):
@@ -41,20 +45,30 @@ def get(db: Database, id: str) -> Training | None:
 
 
 def add(db: Database, training: Training, model_file: bytes) -> None:
-    insert(
-        db, f"trainings ({', '.join(Training._fields)}, last_used)", [(*training, training.time)]
+    """It takes the place of any earlier record of the same training."""
+    marks = ", ".join("?" * len(training))
+    db.execute(
+        f"""REPLACE INTO trainings ({", ".join(Training._fields)}, last_used)
+        VALUES ({marks}, (SELECT last_used FROM trainings WHERE id = ?))""",
+        [*training, training.id],
     )
-    db.execute("INSERT INTO models VALUES (?, ?)", [training.id, model_file])
+    db.execute("REPLACE INTO models VALUES (?, ?)", [training.id, model_file])
+    renew_token(db, "trainings_revision")
 
 
-def remove(db: Database, id: str) -> None:
-    db.execute("DELETE FROM trainings WHERE id = ?", [id])
-    db.execute("DELETE FROM models WHERE training = ?", [id])
+def revision(db: Database) -> str:
+    """A token that changes whenever a training is added, redone or handed over."""
+    return str(fact(db, "trainings_revision"))
 
 
-def note_use(db: Database, id: str, time: int) -> bool:
-    """False if the journal does not have it."""
-    return bool(db.execute("UPDATE trainings SET last_used = ? WHERE id = ?", [time, id]).rowcount)
+def in_use(db: Database) -> str | None:
+    id: str | None = fact(db, "training_in_use")
+    return id
+
+
+def note_use(db: Database, id: str, time: int) -> None:
+    db.execute("UPDATE trainings SET last_used = ? WHERE id = ?", [time, id])
+    set_fact(db, "training_in_use", id)
 
 
 def model_file(db: Database, id: str) -> bytes | None:
@@ -62,27 +76,72 @@ def model_file(db: Database, id: str) -> bytes | None:
     return bytes(found[0]) if found else None
 
 
-def has_lost_lessons(db: Database, id: str) -> bool:
-    """Whether a refit trained it on lessons that have been undone or erased since."""
-    found = db.execute(
-        """SELECT has_erased_lessons OR EXISTS (SELECT 1 FROM lessons l
-            WHERE l.is_shared AND l.id <= t.last_lesson AND l.undone_at > t.time)
-        FROM trainings t WHERE id = ?""",
-        [id],
-    ).fetchone()
-    return bool(found and found[0])
+def has_lost_lessons(db: Database, training: Training) -> bool:
+    return retractions.has_lost_lessons(db, Basis(training.last_lesson, training.last_retraction))
+
+
+def is_stale(db: Database, training: Training) -> bool:
+    """Whether anything that it was trained on has been taken back since."""
+    return has_lost_lessons(db, training) or retractions.has_lost_messages(
+        db, since=training.last_retraction, data=training.data, last_verdict=training.last_verdict
+    )
+
+
+def set_redone(db: Database, id: str, *, redone_as: str) -> None:
+    if id != redone_as:
+        db.execute("UPDATE trainings SET redone_as = ? WHERE id = ?", [redone_as, id])
+        renew_token(db, "trainings_revision")
+
+
+def as_redone(db: Database, id: str | None) -> Training | None:
+    """Returns that training, or the one that it has last been redone as."""
+    training, met = get(db, id) if id else None, {id}
+    while training and training.redone_as not in (None, *met):
+        met.add(training.redone_as)
+        if (redone := get(db, training.redone_as or "")) is None:
+            break
+        training = redone
+    return training
+
+
+def ancestry(db: Database, id: str | None) -> list[Training]:
+    """Returns that training, the one that it replaced, and so on, each as it has been redone."""
+    found: list[Training] = []
+    while (training := as_redone(db, id)) and training not in found:
+        found.append(training)
+        id = training.replaced
+    return found
+
+
+def handover(db: Database, *, in_place_of: str) -> bytes | None:
+    """Returns the file of the model that is to take that training's place, if any is."""
+    found = db.execute("SELECT file FROM handovers WHERE in_place_of = ?", [in_place_of]).fetchone()
+    return bytes(found[0]) if found else None
+
+
+def add_handover(db: Database, model_file: bytes, *, in_place_of: str) -> None:
+    db.execute("REPLACE INTO handovers VALUES (?, ?)", [in_place_of, model_file])
+    renew_token(db, "trainings_revision")
+
+
+def end_handovers(db: Database) -> None:
+    if db.execute("DELETE FROM handovers").rowcount:
+        renew_token(db, "trainings_revision")
 
 
 def add_data(db: Database, examples: Sequence[Example], validation: Validation) -> str:
     """Returns its id. The same data is kept once."""
     marks = sorted(example.key ^ example.is_spam for example in examples)
     id = hashlib.sha256(repr(marks).encode()).hexdigest()[:12]
-    if db.execute("INSERT OR IGNORE INTO datasets VALUES (?, ?, ?)", [id, *validation]).rowcount:
+    db.execute("INSERT OR IGNORE INTO datasets VALUES (?, ?, ?)", [id, *validation])
+    (kept,) = db.execute("SELECT count(*) FROM examples WHERE data = ?", [id]).fetchone()
+    if kept != len(examples):  # it is new, or is given again after a purge
+        db.execute("DELETE FROM examples WHERE data = ?", [id])
         insert(db, "examples", [(id, *example) for example in examples])
     return id
 
 
-def examples(db: Database, data: str) -> list[Example]:
+def examples(db: Database, data: str | None) -> list[Example]:
     rows = db.execute(
         "SELECT key, is_spam, message FROM examples WHERE data = ? ORDER BY rowid", [data]
     )
@@ -94,39 +153,27 @@ def example_labels(db: Database, training: str) -> list[bool]:
     return [bool(is_spam) for (is_spam,) in db.execute(sql, [training])]
 
 
-def validation(db: Database, data: str) -> Validation:
-    return Validation._make(
-        db.execute("SELECT held_out, mistakes FROM datasets WHERE id = ?", [data]).fetchone()
-    )
+def validation(db: Database, data: str | None) -> Validation | None:
+    found = db.execute("SELECT held_out, mistakes FROM datasets WHERE id = ?", [data]).fetchone()
+    return found and Validation._make(found)
 
 
 def prune(db: Database) -> None:
     """Keeps the newest, those that a rollback needs, and those that a kept verdict came from."""
     unused = db.execute(
-        f"""WITH newest AS
-            (SELECT id, replaced FROM trainings ORDER BY last_used DESC LIMIT {ALWAYS_KEPT})
+        f"""WITH newest AS (SELECT id, replaced FROM trainings
+            ORDER BY id = :in_use DESC, rowid = (SELECT max(rowid) FROM trainings) DESC,
+                coalesce(last_used, time) DESC LIMIT {ALWAYS_KEPT})
         SELECT id FROM trainings t
         WHERE NOT EXISTS (SELECT 1 FROM newest WHERE t.id IN (newest.id, newest.replaced))
-        AND (last_used = time OR last_used < coalesce((SELECT min(time) FROM verdicts), 1 << 62))"""
+        AND NOT EXISTS (SELECT 1 FROM trainings WHERE redone_as = t.id)
+        AND coalesce(last_used, 0) < coalesce((SELECT min(time) FROM verdicts), 1 << 62)""",
+        {"in_use": in_use(db)},
     ).fetchall()
-    for (id,) in unused:
-        remove(db, id)
+    db.executemany("DELETE FROM trainings WHERE id = ?", unused)
+    db.executemany("DELETE FROM models WHERE training = ?", unused)
     if unused:
         db.execute(
             "DELETE FROM datasets WHERE id NOT IN (SELECT coalesce(data, '') FROM trainings)"
         )
         db.execute("DELETE FROM examples WHERE data NOT IN (SELECT id FROM datasets)")
-
-
-def last_scheduled_refit(journal: Journal, *, now: int | None = None) -> int:
-    """When the last scheduled refit ran, or else the schedule began. `now` notes that one has.
-
-    It is in the journal, so that restarts do not put the next off.
-    """
-    with contextlib.suppress(JournalError):
-        with journal.reading() as db:
-            if last := now is None and fact(db, "last_scheduled_refit"):
-                return int(last)
-        with journal.writing(is_durable=False, patience=2) as db:
-            set_fact(db, "last_scheduled_refit", now or times.now())
-    return now or times.now()

@@ -1,5 +1,6 @@
 """Writes and finds verdicts."""
 
+import contextlib
 import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -8,7 +9,10 @@ from typing import NamedTuple
 
 from spamlogit.base.errors import listed
 from spamlogit.base.messages import Message
-from spamlogit.journal.journal import Database, NoSuchEntry, among, conditions, insert, take_numbers
+from spamlogit.base.names import optional_key
+from spamlogit.journal.errors import NoSuchEntry
+from spamlogit.journal.journal import Database, among, by_author, conditions, insert, take_numbers
+from spamlogit.journal.retractions import Basis
 
 # Han, kana, Thai and their neighbours put no space between words, so each character is indexed.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -17,7 +21,7 @@ _SPACE_FOR_SIGNS = bytes(code if chr(code).isalnum() else ord(" ") for code in r
 
 # The label that its message was given since, for everyone or for its user.
 _LESSON = """FROM lessons l WHERE l.key = v.key AND l.undone_at IS NULL
-    AND (l.is_shared OR l.user = v.user)"""
+    AND (l.is_shared OR l.user_key = v.user_key)"""
 TAUGHT = f"""(SELECT iif(l.is_spam, 'spam', 'ham') {_LESSON} AND l.time >= v.time
     ORDER BY l.id DESC LIMIT 1)"""
 HAS_LESSON = f"EXISTS (SELECT 1 {_LESSON})"
@@ -35,6 +39,8 @@ class NewVerdict(NamedTuple):
     is_evidence: bool
     model: str | None
     training: str
+    last_lesson: int
+    last_retraction: int
     rule: str | None
     user: str | None
     author: str | None
@@ -85,8 +91,8 @@ class Search:
         where, values = conditions(
             id=("v.id = :id", self.id),
             label=("v.label = :label", self.label),
-            user=("v.user = :user", self.user),
-            author=("v.author = :author OR v.sender = lower(:author)", self.author),
+            user=("v.user_key = :user", optional_key(self.user)),
+            author=by_author(self.author),
             ref=("v.ref IN (:ref, '<' || :ref || '>')", self.ref),
             since=("+v.time >= :since", self.since),
         )
@@ -109,8 +115,11 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
     spare_ids = iter(take_numbers(db, "next_id", lacking) if lacking else ())
     numbered = list(zip(take_numbers(db, "next_seq", len(verdicts)), verdicts, strict=True))
     columns = ", ".join(NewVerdict._fields[:-2])
-    rows = [(seq, v.id or next(spare_ids), *v[1:-2]) for seq, v in numbered]
-    insert(db, f"verdicts (seq, {columns})", rows)
+    rows = [
+        (seq, v.id or next(spare_ids), *v[1:-2], optional_key(v.user), optional_key(v.author))
+        for seq, v in numbered
+    ]
+    insert(db, f"verdicts (seq, {columns}, user_key, author_key)", rows)
     insert(db, "messages", [(seq, v.text, v.mail) for seq, v in numbered])
     insert(db, "words (rowid, hashes)", [(seq, word_hashes(v.text)) for seq, v in numbered])
 
@@ -180,6 +189,19 @@ def message_of(db: Database, id: int) -> Message:
     return message
 
 
+def messages_by_key(db: Database, keys: Sequence[int]) -> dict[int, Message]:
+    """Returns those of the messages that a verdict or a lesson holds."""
+    if not keys:
+        return {}
+    wanted = f"WHERE key IN {among(keys)}"
+    rows = db.execute(
+        f"""SELECT key, coalesce(mail, text) FROM verdicts JOIN messages USING (seq) {wanted}
+        UNION ALL
+        SELECT key, coalesce(mail, text) FROM lessons JOIN lesson_messages USING (id) {wanted}"""
+    )
+    return dict(rows)
+
+
 def doubtful(
     db: Database, search: Search, *, newest: int, most: int, now: int, day: int
 ) -> list[int]:
@@ -216,21 +238,38 @@ def mark_sampled(db: Database, ids: Sequence[int]) -> None:
 
 
 class Settled(NamedTuple):
-    time: int
+    seq: int
     is_spam: bool
     distance: float
+    probability: float
     message: Message
+    training: str
+    basis: Basis
 
 
-def settled(db: Database, *, until: int) -> Iterator[Settled]:
-    """The verdicts that nobody has objected to, newest first."""
+def last_before(db: Database, time: int) -> int:
+    """Returns the `seq` of the last verdict from that time or earlier, or 0."""
+    sql = "SELECT seq FROM verdicts WHERE +time <= ? ORDER BY seq DESC LIMIT 1"
+    found = db.execute(sql, [time]).fetchone()
+    return found[0] if found else 0
+
+
+def settled(db: Database, *, last_verdict: int, last_lesson: int) -> Iterator[Settled]:
+    """Yields the verdicts that none of those lessons objects to, newest first."""
     rows = db.execute(
-        f"""SELECT v.time, v.label = 'spam', v.distance, coalesce(m.mail, m.text)
+        f"""SELECT v.seq, v.label = 'spam', v.distance, v.probability, coalesce(m.mail, m.text),
+            v.training, v.last_lesson, v.last_retraction
         FROM verdicts v JOIN messages m USING (seq)
-        WHERE +v.time <= ? AND v.is_evidence AND NOT {HAS_LESSON} ORDER BY v.seq DESC""",
-        [until],
+        WHERE v.seq <= ? AND v.is_evidence
+        AND NOT EXISTS (SELECT 1 {_LESSON} AND (l.id <= ? OR NOT l.is_shared))
+        ORDER BY v.seq DESC""",
+        [last_verdict, last_lesson],
     )
-    return (Settled(time, bool(is_spam), *rest) for time, is_spam, *rest in rows)
+    with contextlib.closing(rows):
+        for seq, is_spam, distance, probability, message, training, *basis in rows:
+            yield Settled(
+                seq, bool(is_spam), distance, probability, message, training, Basis(*basis)
+            )
 
 
 def count_settled_ham(db: Database, *, until: int, most: int) -> int:

@@ -17,7 +17,13 @@ from spamlogit.mail.appearance import (
     display_of,
     what_matters,
 )
-from spamlogit.mail.html_limits import Allowance, parsed, within_limits
+from spamlogit.mail.html_limits import (
+    RENAMED,
+    Allowance,
+    parsed,
+    with_few_reopenings,
+    within_limits,
+)
 from spamlogit.mail.sections import View
 from spamlogit.mail.styles import Cascade, Style
 
@@ -38,13 +44,6 @@ ADDRESSES = {
     "img": "src",
 }
 
-# A parser reopens each of these that was left open in every later paragraph, which can take
-# gigabytes. Where there may be that many, they get a name that means nothing to it.
-_FORMATTING_TAG = re.compile(
-    r"(?i)<(/?)([abisu]|big|code|em|font|nobr|small|strike|strong|tt)(?=[\s/>])"
-)
-_RENAMED = "plain-"
-MOST_REOPENINGS = 1_000_000
 _MARKUP = re.compile(r"<[a-zA-Z/!][^<>]*+>")
 
 
@@ -53,12 +52,7 @@ def read_html(page: str, allowance: Allowance, shown: View, everything: View) ->
     waiting = [(page, shown)]
     for page, shown in waiting:
         start = within_limits(page, allowance)
-        rest, tags = page[len(start) :], start.count("<")
-        if (
-            tags**2 > MOST_REOPENINGS
-            and len(_FORMATTING_TAG.findall(start)) * tags > MOST_REOPENINGS
-        ):
-            start = _FORMATTING_TAG.sub(rf"<\1{_RENAMED}\2", start)
+        rest, start = page[len(start) :], with_few_reopenings(start, allowance)
         inner_pages = _read_tree(parsed(start), allowance, shown, everything) if start else []
         waiting += ((inner, View()) for inner in inner_pages if allowance.take_inner_page(inner))
         shown.texts.append(f" {_unescaped(_MARKUP.sub(' ', rest))}")
@@ -85,7 +79,7 @@ class _Look(NamedTuple):
     def of_child(
         self, tag: str, attributes: Attributes, style: Style
     ) -> "tuple[_Look, str | None]":
-        name = tag.removeprefix(_RENAMED)
+        name = tag.removeprefix(RENAMED)
         own = _Look.of(appearance_of(name, attributes, style, self.appearance))
         # A renamed element may not end where a client ends it, so it cannot hide anything.
         is_trusted = name == tag or not self.shows_text or own.shows_text

@@ -15,6 +15,14 @@ _TAG_START = re.compile(r"</?[a-zA-Z]")
 _TAG_NAME = re.compile(rf"[^{_SPACE}/>]*")
 _VALUE = rf"""[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+)"""
 _ATTRIBUTE = re.compile(rf"[{_SPACE}/]*+([^>][^{_SPACE}/>=]*+)(?:{_VALUE})?")
+_FORMATTING_TAG = re.compile(
+    r"(?i)<(/?)([abisu]|big|code|em|font|nobr|small|strike|strong|tt)(?=[\s/>])"
+)
+RENAMED = "plain-"
+MOST_REOPENINGS = 1_000_000
+# A formatting tag of this size is paid for by MOST_REOPENINGS. A further attribute costs the
+# parser about as much memory as that many characters.
+USUAL_TAG_CHARS, USUAL_ATTRIBUTES, CHARS_OF_AN_ATTRIBUTE = 200, 5, 50
 
 
 @dataclass
@@ -27,6 +35,7 @@ class Allowance:
     css_chars: int = 300_000  # of style sheets, and of distinct `style` attributes
     selector_steps: int = 100_000_000  # each is about a character compared
     matches: int = 200_000  # of an element by a selector
+    reopened_chars: int = 10_000_000  # of unusually large formatting tags, in all their copies
     inner_chars: int = READ_CHARS  # of pages inside pages, each of which may hold the next
 
     def take_inner_page(self, page: str) -> bool:
@@ -42,6 +51,40 @@ def within_limits(page: str, allowance: Allowance) -> str:
         return _with_few_attribute_names(page, allowance)
     allowance.unchecked_chars -= len(page)
     return page
+
+
+def with_few_reopenings(page: str, allowance: Allowance) -> str:
+    """Gives the formatting tags names that mean nothing to the parser, if they may cost too much.
+
+    A parser copies each that was left open into every later paragraph, with its attributes. That
+    can take gigabytes.
+    """
+    if (tags := page.count("<")) == 0:
+        return page
+    if len(_FORMATTING_TAG.findall(page)) * tags <= MOST_REOPENINGS:
+        copied = tags * _surplus_chars(page, most=allowance.reopened_chars // tags)
+        if copied <= allowance.reopened_chars:
+            allowance.reopened_chars -= copied
+            return page
+    return _FORMATTING_TAG.sub(rf"<\1{RENAMED}\2", page)
+
+
+def _surplus_chars(page: str, *, most: int) -> int:
+    """By how much the formatting tags are larger than usual. It stops counting past `most`."""
+    largest_link = others = 0  # a new link ends the one before, so only one is ever open
+    for tag in _FORMATTING_TAG.finditer(page):
+        end, attributes = tag.end(), 0
+        while attribute := _ATTRIBUTE.match(page, end):
+            end, attributes = attribute.end(), attributes + 1
+        surplus = max(end - tag.end() - USUAL_TAG_CHARS, 0)
+        surplus += CHARS_OF_AN_ATTRIBUTE * max(attributes - USUAL_ATTRIBUTES, 0)
+        if tag[2] in "aA":
+            largest_link = max(largest_link, surplus)
+        else:
+            others += surplus
+        if largest_link + others > most:
+            break
+    return largest_link + others
 
 
 def parsed(page: str) -> LexborHTMLParser:

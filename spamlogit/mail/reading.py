@@ -1,12 +1,15 @@
 """From a message to the text that a model format makes of it."""
 
 import contextlib
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from spamlogit.mail.sections import Text
+from spamlogit.base.errors import cause_without_text, warn
+from spamlogit.base.limits import READ_CHARS
+from spamlogit.mail.sections import MailText, Section, Text
 
 # They are letters or symbols to Unicode, but every font shows a gap.
 _FILLER = re.compile("[\u115f\u1160\u2800\u3164\uffa0\U0001d159]")
@@ -21,9 +24,36 @@ class Options(NamedTuple):
     has_other_views: bool = False  # of a mail: all that a client might show, and its subject alone
     reads_as_displayed: bool = False  # fillers are spaces, and links are read as by a browser
     knows_mail_by_links: bool = False  # its links' hosts and its files' names identify it too
+    parses_html: bool = True  # or else its tags are only taken out, as after a failure
 
 
-def read_mail(raw: bytes, options: Options) -> Text:
+MailReader = Callable[[bytes, Options], Text]
+
+
+def read_mail(raw: bytes, options: Options, *, attempt: MailReader | None = None) -> Text:
+    """Whatever goes wrong, it gives what can be read. `attempt` is in `read_strictly`'s place."""
+    for simpler, then in (
+        (options, "without its layout"),
+        (_without_layout(options), "as plain text"),
+    ):
+        try:
+            return (attempt or read_strictly)(raw, simpler)
+        except Exception as error:
+            cause = cause_without_text(error)
+            warn(f"a mail could not be read in full, so it is read {then}: {cause}")
+    words = raw[:READ_CHARS].decode(errors="replace").split()
+    return MailText((Section("", " ".join(words)),), hashlib.sha256(raw).digest())
+
+
+def read_without_layout(raw: bytes, options: Options) -> Text:
+    return read_mail(raw, _without_layout(options))
+
+
+def _without_layout(options: Options) -> Options:
+    return options._replace(is_first_reader=False, parses_html=False)
+
+
+def read_strictly(raw: bytes, options: Options) -> Text:
     # Each reader is slow to import, and most runs meet no mail.
     if options.is_first_reader:
         from spamlogit.mail import text_v1

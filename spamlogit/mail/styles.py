@@ -35,6 +35,8 @@ _PROPERTIES = {
     *("height", "width", "min-height", "min-width", "overflow", "position", "left", "top"),
     *("text-indent", "text-shadow", "all", *_SYNONYMS),
 }
+# Python refuses to make an int of more than 4,300 digits.
+_LONG_NUMBER = re.compile(r"(?<![0-9])([0-9]{4300})[0-9]+")
 _PSEUDO = re.compile(r"::?[\w-]+(\([^()]*\))?")
 
 
@@ -103,7 +105,9 @@ class Cascade:
 
 @lru_cache(maxsize=4)  # a newsletter's is the same in every issue
 def _rules_of_sheet(css: str, has_media: bool) -> list[_Rule]:
-    return list(_rules(tinycss2.parse_stylesheet(css, True, True), has_media))
+    return list(
+        _rules(tinycss2.parse_stylesheet(_LONG_NUMBER.sub(r"\1", css), True, True), has_media)
+    )
 
 
 @lru_cache(maxsize=1024)

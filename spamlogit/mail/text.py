@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from spamlogit.base.limits import READ_CHARS
+from spamlogit.base.limits import HTML_TAGS, READ_CHARS
 from spamlogit.mail.encodings import codec_for, decode_text, header_text
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.marks import without_report, without_tags
@@ -83,6 +83,7 @@ def mail_text(raw: bytes, options: Options) -> MailText:
 class _Reader:
     def __init__(self, options: Options) -> None:
         self._has_other_views = options.has_other_views
+        self._parses_html = options.parses_html
         self._allowance: Allowance | None = None
 
     def read(self, part: Part, into: _Contents) -> None:
@@ -139,7 +140,8 @@ class _Reader:
             charset = b"utf-8" if meta[1].lower().startswith(b"utf-16") else meta[1]
         into.charset = into.charset or charset
         self._allowance = self._allowance or Allowance(
-            inner_chars=READ_CHARS if self._has_other_views else 0
+            tags=HTML_TAGS if self._parses_html else 0,
+            inner_chars=READ_CHARS if self._has_other_views else 0,
         )
         read_html(decode_text(data, charset), self._allowance, into.shown, into.everything)
         into.add("")

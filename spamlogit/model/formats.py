@@ -13,7 +13,7 @@ import numpy as np
 
 from spamlogit.base.messages import Message
 from spamlogit.base.parallel import forked_map
-from spamlogit.mail.reading import Options, all_as_displayed, read_mail
+from spamlogit.mail.reading import MailReader, Options, all_as_displayed, read_mail
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.model.scorer import Scorer
@@ -22,7 +22,6 @@ from spamlogit.model.word_scorer import WordScorer
 
 SCORED_CHARS = 3_000  # of a message as a whole, after cleaning; windows look further
 
-MailReader = Callable[[bytes, Options], Text]
 ScorerReaders = Mapping[str, Callable[[dict[str, Any]], Scorer]]  # by preset
 
 
@@ -33,11 +32,17 @@ class Format:
     reading: Options
 
     def texts(self, messages: Sequence[Readable], read: MailReader = read_mail) -> Sequence[Text]:
-        """The texts that are scored. Reading one again changes nothing."""
-        texts = cast(Sequence[Text], messages)
-        if any(issubclass(kind, bytes) for kind in set(map(type, messages))):
-            texts = [read(m, self.reading) if isinstance(m, bytes) else m for m in messages]
+        """Returns the texts that are scored. Reading one again changes nothing."""
+        texts = self.with_mail_read(messages, read)
         return all_as_displayed(texts) if self.reading.reads_as_displayed else texts
+
+    def with_mail_read(
+        self, messages: Sequence[Readable], read: MailReader = read_mail
+    ) -> Sequence[Text]:
+        """Leaves a plain text as it came, for whatever will be shown or written back."""
+        if any(issubclass(kind, bytes) for kind in set(map(type, messages))):
+            return [read(m, self.reading) if isinstance(m, bytes) else m for m in messages]
+        return cast(Sequence[Text], messages)
 
     def texts_of_batches(
         self, batches: Iterable[Sequence[Message]], jobs: int | None = 1

@@ -64,6 +64,13 @@ class Stamp(NamedTuple):
     digest: str  # of the journal's lessons, in order
 
 
+class Unjournalled(NamedTuple):
+    """The messages that a journal's model was taught, or made to forget, without that journal."""
+
+    journal: str  # its name for itself
+    keys: bytes  # eight bytes each
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Lessons:
     records: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, RECORD))  # oldest first
@@ -78,6 +85,21 @@ class Lessons:
     shifts: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, "<f4"))  # (shifted,)
     along_means: Floats = field(default_factory=lambda: np.zeros(2))
     stamp: Stamp | None = None
+    unjournalled: Unjournalled | None = None
+
+    @property
+    def journal(self) -> str | None:
+        """The name of the journal that it has had lessons from, if any."""
+        mark = self.stamp or self.unjournalled
+        return mark and mark.journal
+
+    def in_place_of(self, earlier: "Lessons", *, changed: list[int]) -> Self:
+        """Notes the keys that have changed, so that the journal can take them over later."""
+        if earlier.journal is None or self.is_same_as(earlier):
+            return self
+        before = earlier.unjournalled.keys if earlier.unjournalled else b""
+        keys = np.union1d(np.frombuffer(before, "<u8"), np.array(changed, "<u8")).astype("<u8")
+        return replace(self, stamp=None, unjournalled=Unjournalled(earlier.journal, keys.tobytes()))
 
     @property
     def count(self) -> int:
@@ -98,7 +120,7 @@ class Lessons:
         return dict(zip(found["key"].tolist(), found["is_spam"].tolist(), strict=True))
 
     def is_same_as(self, other: "Lessons") -> bool:
-        return self.stamp == other.stamp and all(
+        return (self.stamp, self.unjournalled) == (other.stamp, other.unjournalled) and all(
             np.array_equal(getattr(self, name), getattr(other, name))
             for name in ("records", "steps", "frozen")
         )
@@ -142,7 +164,11 @@ class Lessons:
         return lessons
 
     def to_plain(self) -> dict[str, Any]:
-        optional = {"differences": self.differences, "stamp": self.stamp and self.stamp._asdict()}
+        optional = {
+            "differences": self.differences,
+            "stamp": self.stamp and self.stamp._asdict(),
+            "unjournalled": self.unjournalled and self.unjournalled._asdict(),
+        }
         return {
             "records": self.records.tobytes(),
             "steps": self.steps.tobytes(),
@@ -165,9 +191,11 @@ class Lessons:
             shifts=np.frombuffer(plain["shifts"], "<f4"),
             along_means=np.array(plain["along_means"], float).reshape(2),
             stamp=Stamp(**plain["stamp"]) if "stamp" in plain else None,
+            unjournalled=Unjournalled(**plain["unjournalled"]) if "unjournalled" in plain else None,
         )
         if not (
             len(lessons.buckets) == len(lessons.shifts)
+            and not (lessons.unjournalled and len(lessons.unjournalled.keys) % 8)
             and lessons.buckets.max(initial=0) < BUCKETS
             and np.isfinite(lessons.shifts.sum() + lessons.along_means.sum())
         ):

@@ -21,7 +21,7 @@ from spamlogit.mail.sections import Text
 from spamlogit.model import file
 from spamlogit.model.cutoffs import Cutoffs, labels_of
 from spamlogit.model.formats import FORMATS, Format
-from spamlogit.model.lessons import Forgotten, Learned, Lessons
+from spamlogit.model.lessons import Forgotten, Learned, Lessons, key_of
 from spamlogit.model.lock import ModelLock
 from spamlogit.model.scorer import Scorer, Scores
 from spamlogit.model.window_scorer import WindowScorer
@@ -148,22 +148,33 @@ class Model:
     def after_learning(
         self, texts: Sequence[Text], is_spam: Sequence[bool], cutoffs: Cutoffs | None = None
     ) -> "tuple[Model, Learned]":
-        """Another model; this one stays as it is."""
+        """Returns another model; this one stays as it is."""
         from spamlogit.model import teaching
 
         at = cutoffs or Cutoffs(self.threshold), self.threshold
         given = [teaching.Lesson(*pair, *at) for pair in zip(texts, is_spam, strict=True)]
         lessons, outcome = teaching.learn(self.teachable(), self.lessons, given)
-        return self.with_lessons(lessons), outcome
+        return self._corrected(lessons, texts), outcome
 
     def after_forgetting(self, texts: Sequence[Text]) -> "tuple[Model, Forgotten]":
         from spamlogit.model import teaching
 
         lessons, outcome = teaching.forget(self.teachable(), self.lessons, texts)
-        return self.with_lessons(lessons), outcome
+        return self._corrected(lessons, texts), outcome
+
+    def _corrected(self, lessons: Lessons, texts: Sequence[Text]) -> "Model":
+        """Returns the model with those lessons, which no journal has been told of."""
+        if self.lessons.journal is None:
+            return self.with_lessons(lessons)
+        warn(
+            "this model takes its lessons from a journal, and none is named; the next refit will "
+            "drop a lesson on any message that the journal does not have"
+        )
+        changed = list(map(key_of, texts))
+        return self.with_lessons(lessons.in_place_of(self.lessons, changed=changed))
 
     def with_lessons(self, lessons: Lessons | None) -> "Model":
-        """In place of those that it has."""
+        """Returns a model with those lessons in the place of its own."""
         return Model(self.format, self._trained, self.info, self._fingerprints, lessons)
 
     def teachable(self) -> WindowScorer:
@@ -229,7 +240,7 @@ class Model:
             "scorer": self._trained.to_plain(),
             "fingerprints": self._fingerprints.astype("<u8").tobytes(),
         }
-        if self.lessons.count:
+        if self.lessons.count or self.lessons.journal:
             content["lessons"] = self.lessons.to_plain()
         return file.encoded(content)
 

@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from spamlogit.base.errors import counted
 from spamlogit.base.times import iso
 from spamlogit.journal import lessons, verdicts
+from spamlogit.journal.erasure import Doomed
 from spamlogit.report.output import Json, json_line, safe_cell
 from spamlogit.sources.own_csv import csv_text
+
+if TYPE_CHECKING:
+    from spamlogit.model.model import Explanation
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -132,3 +137,28 @@ def _csv(keys: Sequence[str], rows: Sequence[Json]) -> str:
         return "" if value is None else json_line(value).strip()
 
     return csv_text([keys, *([cell(row[key]) for key in keys] for row in rows)])
+
+
+def explained_json(entry: verdicts.Entry, explanation: "Explanation | None") -> Json:
+    from spamlogit.report.predictions import explanation_json
+
+    return verdict_json(entry) | (explanation_json(explanation) if explanation else {"reasons": []})
+
+
+def purge_json(doomed: Doomed) -> Json:
+    return {
+        "purged": doomed.messages,
+        "lessons": len(doomed.lessons),
+        "training_copies": len(doomed.examples),
+        "sent": doomed.sent_marks,
+    }
+
+
+def purge_text(doomed: Doomed, *, is_dry_run: bool) -> str:
+    besides = [counted(len(doomed.lessons), "lesson")]
+    if doomed.examples:
+        besides.append(f"{len(doomed.examples):,} in the training data")
+    if doomed.sent_marks:
+        besides.append(f"{counted(doomed.sent_marks, 'note')} on sent mail")
+    verb = "would be purged" if is_dry_run else "purged"
+    return f"{counted(doomed.messages, 'message')} {verb}, with {' and '.join(besides)}\n"

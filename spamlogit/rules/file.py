@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from spamlogit.base.errors import SpamlogitError, quoted, warn
+from spamlogit.base.names import exact_name, name_key
 from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.links import hosts_of
 from spamlogit.rules.matching import Domains, Phrases, tokens_of, undisguised
@@ -19,6 +20,9 @@ KEYS = {
     "trust": ("authserv_id", "authors_after"),
     "flood": ("copies", "minutes"),
 }
+KEY_PARTS = 100  # a line of a phrase, which may look like a key, has room for no more
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?m)(?:^[ \t\[]*+|[{{,])(?:{_KEY_PART}\.){{{KEY_PARTS}}}")
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 
 
@@ -42,9 +46,9 @@ def load_rules(path: PathLike) -> Rules:
     rules = Rules(
         allowed_senders=Domains(tables.senders("allow", "senders")),
         unverified_senders=Domains(tables.senders("allow", "unverified_senders")),
-        allowed_authors=frozenset(tables.strings("allow", "authors")),
+        allowed_authors=frozenset(map(exact_name, tables.strings("allow", "authors"))),
         blocked_senders=Domains(tables.senders("block", "senders")),
-        blocked_authors=frozenset(map(str.casefold, tables.strings("block", "authors"))),
+        blocked_authors=frozenset(map(name_key, tables.strings("block", "authors"))),
         blocked_links=Domains(tables.hosts("block", "links")),
         blocked_phrases=Phrases(tables.phrases("block", "phrases")),
         authserv_id=tables.value("trust", "authserv_id", "a name in quotes", _is_name, None),
@@ -90,7 +94,7 @@ class _Tables:
                 data = file.read(MOST_BYTES + 1)
             if len(data) > MOST_BYTES:
                 self._refuse(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
-            self._tables = tomllib.loads(data.decode("utf-8-sig"))
+            self._tables = tomllib.loads(self._without_long_keys(data.decode("utf-8-sig")))
         except OSError as error:
             self._refuse(f"cannot read the rules: {error.strerror}")
         except UnicodeDecodeError:
@@ -131,7 +135,7 @@ class _Tables:
                 self._refuse(
                     f"{table}.{key}: {quoted(entry, 60)} is neither an address nor a domain"
                 )
-            found += [name + at + spelling for spelling in _spellings(domain)]
+            found += [name_key(name + at + spelling) for spelling in _spellings(domain)]
         return found
 
     def hosts(self, table: str, key: str) -> list[str]:
@@ -154,6 +158,13 @@ class _Tables:
                     f"and at most {PHRASE_CHARS} characters"
                 )
         return phrases
+
+    def _without_long_keys(self, text: str) -> str:
+        """Refuses a key of many parts, for which tomllib needs memory of its length squared."""
+        if found := _LONG_KEY.search(text):
+            line = text.count("\n", 0, found.start()) + 1
+            self._refuse(f"line {line}: a key has more than {KEY_PARTS} parts; none needs over two")
+        return text
 
     def _check_known(self, key: str, within: str, known: "list[str] | tuple[str, ...]") -> None:
         if key not in known:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from spamlogit.base.names import name_key
+
 HEADER_BYTES, FIELD_CHARS = 200_000, 2_000
 MOST_REFERENCES = 100
 
@@ -29,12 +31,12 @@ class Headers:
         return [" ".join(value.split()) for value in found]
 
     def addresses(self, name: str) -> list[str]:
-        """In lower case, without any that only stand in a display name or a comment."""
+        """Returns the key of each address, but of none in a display name or a comment."""
         found = []
         for value in self.fields(name)[:10]:
             plain = re.sub(_QUOTED, " ", _without_comments(value[: 50 * FIELD_CHARS]))
             found += _ADDRESS.findall(re.sub(r"(?:^|(?<=,))[^<>,]*+<", " ", plain).lower())
-        return found
+        return list(map(name_key, found))
 
     @cached_property
     def senders(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from spamlogit.base.names import exact_name, name_key
 from spamlogit.mail.sections import MailText, Text, sections_of
 from spamlogit.rules.file import Rules
 from spamlogit.rules.headers import Headers
@@ -12,7 +13,7 @@ GUEST = "guest:"
 
 def is_guest(author: str) -> bool:
     """Anyone could be them, so they are never allowed or trusted."""
-    return author.startswith(GUEST)
+    return name_key(author).startswith(GUEST)
 
 
 def listed_rule(
@@ -27,13 +28,12 @@ def listed_rule(
     """The first that applies. The text is as the newest format reads it."""
     if headers and _is_allowed(rules, headers):
         return "ALLOW_SENDER"
-    # Only the very name: `Kim` may be another account than `kim`.
-    if author in rules.allowed_authors and not is_guest(author):
+    if author and exact_name(author) in rules.allowed_authors and not is_guest(author):
         return "ALLOW_AUTHOR"
     blocked = rules.blocked_senders
     if headers and blocked and any(sender in blocked for sender in headers.senders):
         return "BLOCK_SENDER"
-    if author and any(name.casefold() in rules.blocked_authors for name in (author, *aliases)):
+    if author and any(name_key(name) in rules.blocked_authors for name in (author, *aliases)):
         return "BLOCK_AUTHOR"
     if not (rules.blocked_links or rules.blocked_phrases):
         return None

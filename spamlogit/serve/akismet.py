@@ -8,12 +8,12 @@ from aiohttp import web
 
 from spamlogit.serve import limits
 from spamlogit.serve.akismet_forms import Comment, Form, comment_in, form_of
-from spamlogit.serve.dispatcher import Dispatcher, Subject
+from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_bodies import Route, read_up_to
 from spamlogit.serve.http_guard import Guard
 from spamlogit.serve.intake import Intake
 from spamlogit.serve.limits import NotAllowed
-from spamlogit.service.verdicts import Verdict
+from spamlogit.service.verdicts import Taught, Verdict
 
 THANKS = "Thanks for making the web a better place."  # clients compare it, letter for letter
 Operation = Callable[[Comment], Awaitable[web.Response]]
@@ -41,7 +41,7 @@ class Akismet:
         form = await asyncio.to_thread(parse) if len(body) > limits.SMALL_BODY_BYTES else parse()
         if not self._has_the_key(request, form):
             return _refusal("the key is not the server's SPAMLOGIT_TOKEN")
-        if not form.get("blog"):
+        if not form.get("blog", "").strip().strip("/"):
             return _refusal('"blog" is missing; give the address of the site')
         return await operation(comment_in(form))
 
@@ -67,7 +67,7 @@ class Akismet:
 
     async def _submit(self, label: str, comment: Comment) -> web.Response:
         if not (comment.is_test or comment.is_test_spam) and comment.text:
-            subject = Subject([comment.text], origins=[comment.origin])
+            subject = [Taught(comment.text, author=comment.origin.author, ref=comment.origin.ref)]
             try:
                 await self._dispatcher.learn(
                     subject, label, by=comment.reporter or "akismet", user=comment.origin.user

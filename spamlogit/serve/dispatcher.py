@@ -5,27 +5,29 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from spamlogit.base.child_process import Overdue
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.messages import Message
-from spamlogit.journal.journal import Journal, JournalError, NoSuchEntry
+from spamlogit.journal.erasure import Doomed, Target
+from spamlogit.journal.errors import JournalError, NoSuchEntry
+from spamlogit.journal.journal import Journal
 from spamlogit.journal.lessons import Choice
 from spamlogit.model.lessons import Forgotten, Learned
-from spamlogit.model.model import Model
 from spamlogit.report.output import Json
 from spamlogit.serve import limits
 from spamlogit.serve.batcher import Batcher
 from spamlogit.serve.follower import Duties, Follower
 from spamlogit.serve.intake import Room
-from spamlogit.serve.limits import BadRequest, NotAllowed, NotFound, TooCostly, Unavailable
+from spamlogit.serve.limits import BadRequest, NotAllowed, NotFound, Unavailable
 from spamlogit.serve.log import Log
 from spamlogit.serve.refitter import Refitter
 from spamlogit.service.filter import Filter
+from spamlogit.service.journal_store import JournalStore
 from spamlogit.service.model_file import ModelFile
+from spamlogit.service.purge import purge
 from spamlogit.service.readers import MOST_READERS
-from spamlogit.service.verdicts import NO_ORIGIN, Origin, Taught, Verdict
+from spamlogit.service.verdicts import NO_ORIGIN, EmptyUser, Origin, Taught, Verdict
 
 Reply = TypeVar("Reply")
 
@@ -35,12 +37,8 @@ SHORT, USUAL, LARGE = 5_000, 15_000, 100_000
 SIZE_OF_A_TEXT, SIZE_OF_AN_EXPLANATION = 20, 2_000  # the work that even an empty one makes
 
 
-class Subject(NamedTuple):
-    """What a lesson is about: some messages, or else those of some recorded verdicts."""
-
-    messages: Sequence[Message]
-    ids: Sequence[int] = ()
-    origins: Sequence[Origin] = ()  # for each message, or for none
+# What a lesson is about: some messages, or else the ids of some recorded verdicts.
+Subject = Sequence[Taught] | Sequence[int]
 
 
 class Dispatcher:
@@ -51,12 +49,11 @@ class Dispatcher:
         self.log, self.metrics, self.room = log, log.metrics, Room()
         self.follower = Follower(spam_filter, file, log, duties)
         self.refitter: Refitter | None = None
-        if memory := spam_filter.memory:
-            memory.journal.patience = limits.LOCK_SECONDS
-            self.refitter = Refitter(file.path, memory.journal, self.follower, log)
+        if store := spam_filter.journal_store:
+            store.journal.patience = limits.LOCK_SECONDS
+            self.refitter = Refitter(file.path, store, self.follower, log)
         self._batcher = Batcher(self._judge_together)
         self._journal_lane = ThreadPoolExecutor(2)
-        self._tasks: set[asyncio.Task[None]] = set()
         # A mail waits for its reader on a thread. Two readers are left for the other lanes.
         self._mail_lane = ThreadPoolExecutor(MOST_READERS - 2)
         self._middle_lane, self._large_lane = ThreadPoolExecutor(2), ThreadPoolExecutor(2)
@@ -108,13 +105,12 @@ class Dispatcher:
         )
 
     async def read_journal(self, work: Callable[[Journal], Reply]) -> Reply:
-        """With every verdict so far in it."""
-        if (memory := self.filter.memory) is None:
-            raise NotFound("there is no journal; start the server with --journal")
+        """The journal has every verdict so far."""
+        journal = self._store.journal
 
         def after_flush() -> Reply:
             self.filter.judging.flush()
-            return work(memory.journal)
+            return work(journal)
 
         with self._refusing("a question about the journal was refused"):
             return await self._on(self._journal_lane, after_flush)
@@ -126,63 +122,76 @@ class Dispatcher:
     async def learn(
         self, subject: Subject, label: str, *, by: str | None, user: str | None
     ) -> Json:
-        def learn() -> tuple[Model, Learned]:
+        def learn() -> Learned:
             given = self._taught(subject)
             return self.filter.teach_all(given, [label == "spam"] * len(given), by=by, user=user)
 
-        return self._counted(*await self._change(learn))
+        return self._counted(await self._change(learn))
 
     async def forget(self, subject: Subject, *, by: str | None, user: str | None) -> Json:
-        changed = await self._change(
-            lambda: self.filter.forget_all(self._taught(subject), by=by, user=user)
+        """It does not wait for any retraining, since a mail program may be waiting."""
+        return self._counted(
+            await self._change(
+                lambda: self.filter.forget_all(self._taught(subject), by=by, user=user)
+            )
         )
-        self._tasks.add(task := asyncio.create_task(self._shed_undone_lessons()))
-        task.add_done_callback(self._tasks.discard)
-        return self._counted(*changed)
 
     async def undo(self, choice: Choice) -> int:
-        if self.filter.memory is None:
-            raise NotFound("there is no journal; start the server with --journal")
-        undone = await self._change(lambda: self.filter.undo(choice))
-        await self._shed_undone_lessons()
-        return undone
+        store = self._store
+        return await self._take_back(lambda: store.undo(choice))
 
     async def redo(self, ids: Sequence[int]) -> None:
-        await self._change(lambda: self.filter.redo(ids))
+        store = self._store
+        await self._take_back(lambda: store.redo(ids))
+
+    async def purge(self, target: Target) -> Doomed:
+        store = self._store
+
+        def after_flush() -> Doomed:
+            self.filter.judging.flush()
+            return purge(store.journal, target, store)
+
+        return await self._take_back(after_flush, is_a_lesson=False)
+
+    @property
+    def _store(self) -> JournalStore:
+        if self.filter.journal_store is None:
+            raise NotFound("there is no journal; start the server with --journal")
+        return self.filter.journal_store
 
     def _taught(self, subject: Subject) -> list[Taught]:
-        if subject.ids and self.filter.memory is None:
+        if not (ids := [id for id in subject if isinstance(id, int)]):
+            return [taught for taught in subject if isinstance(taught, Taught)]
+        if self.filter.journal_store is None:
             raise BadRequest("there are no ids without a journal; start the server with --journal")
-        if subject.ids:
-            return self.filter.recorded(subject.ids)
-        pairs = zip(subject.messages, subject.origins or repeat(NO_ORIGIN), strict=False)
-        return [Taught(message, None, origin.author, origin.ref) for message, origin in pairs]
+        return self.filter.recorded(ids)
 
-    async def _shed_undone_lessons(self) -> None:
-        """Only another refit takes out what a refit has trained on."""
-        if self.refitter is None:
-            return
-        if await self._on(self._journal_lane, self.filter.was_trained_on_undone_lessons):
-            await self.refitter.run("--settled=1970-01-01")
+    async def _take_back(self, change: Callable[[], Reply], *, is_a_lesson: bool = True) -> Reply:
+        """Returns once the model is without it, even if a refit had trained on it."""
+        outcome = await self._change(change, is_a_lesson=is_a_lesson)
+        if self.refitter:
+            await self.refitter.retrain_if_needed()
+        return outcome
 
     def stop_waiting(self) -> None:
-        """For the server's last moments."""
+        """The server is stopping, so a lesson gives up soon on a lock that is held."""
         self._file.lock.patience = 1
 
-    async def _change(self, change: Callable[[], Reply]) -> Reply:
-        self.check_may_learn()
+    async def _change(self, change: Callable[[], Reply], *, is_a_lesson: bool = True) -> Reply:
+        if is_a_lesson:
+            self.check_may_learn()
         if self._lesson_places.locked():  # or they could take every connection
             raise Unavailable("too many lessons are waiting; try again")
-        with self._refusing("a lesson was refused"):
+        with self._refusing(f"a {'lesson' if is_a_lesson else 'purge'} was refused"):
             async with self._lesson_places:
                 outcome = await self._on(self._lesson_lane, change)
         self.follower.announce_change()
         return outcome
 
-    def _counted(self, model: Model, outcome: Learned | Forgotten) -> Json:
+    def _counted(self, outcome: Learned | Forgotten) -> Json:
         for name, count in outcome._asdict().items():
             self.metrics.lessons.labels(name).inc(count)
-        return {"model": self._file.path, "id": model.id} | outcome._asdict()
+        return {"model": self._file.path, "id": self.filter.model.id} | outcome._asdict()
 
     @contextlib.contextmanager
     def _refusing(self, outcome: str) -> Iterator[None]:
@@ -190,13 +199,12 @@ class Dispatcher:
             yield
         except NoSuchEntry as error:
             raise NotFound(str(error)) from error
+        except EmptyUser as error:
+            raise BadRequest(str(error)) from error
         except SpamlogitError as error:
             if isinstance(error, JournalError):
                 self.log.journal_trouble(error, 0)
             raise Unavailable(self.log.failure(error, outcome)) from error
 
     async def _on(self, lane: ThreadPoolExecutor, work: Callable[[], Reply]) -> Reply:
-        try:
-            return await asyncio.get_running_loop().run_in_executor(lane, work)
-        except Overdue as error:
-            raise TooCostly(self.log.failure(error, "it got no verdict")) from error
+        return await asyncio.get_running_loop().run_in_executor(lane, work)

@@ -7,16 +7,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, counted, warn
 from spamlogit.base.safe_write import Version, version_of
-from spamlogit.journal.journal import JournalError
+from spamlogit.journal.errors import JournalError
 from spamlogit.model.model import Model
 from spamlogit.report.output import tell
 from spamlogit.serve.log import Log
 from spamlogit.service.filter import Filter
 from spamlogit.service.model_file import ModelFile
-from spamlogit.service.verdicts import SETTLED
 from spamlogit.service.warming_up import ENOUGH_MAIL, mail_so_far, notice_of
 
 POLL_SECONDS = 0.5
@@ -53,6 +51,8 @@ class Follower:
             found.append("another process holds the model's lock, so lessons wait or are refused")
         if self._log.is_journal_failing:
             found.append("the journal cannot be used, so lessons are refused")
+        if (store := self._filter.journal_store) and store.reconciler.needs_retraining:
+            found.append("the model has yet to be trained again without what was taken back")
         if self._rules_are_wrong:
             found.append("the rules file has a mistake, so older rules are in use")
         return found
@@ -83,13 +83,13 @@ class Follower:
             tell(f"{error}; the old rules stay in use", "error")
 
     def _count_the_warm_up(self) -> None:
-        memory, now = self._filter.memory, time.monotonic()
-        if not (memory and self._filter.model.is_starter):
+        store, now = self._filter.journal_store, time.monotonic()
+        if not (store and self._filter.model.is_starter):
             self.warming_up = None
         elif now - self._counted_at >= COUNT_EVERY_SECONDS:
             self._counted_at = now
-            with contextlib.suppress(JournalError), memory.journal.reading() as db:
-                so_far = mail_so_far(db, self._filter.model, settled_until=times.now() - SETTLED)
+            with contextlib.suppress(JournalError):
+                so_far = mail_so_far(store.journal, self._filter.model)
                 counts = so_far._asdict() | {
                     "spam_needed": ENOUGH_MAIL.spam,
                     "ham_needed": ENOUGH_MAIL.ham,
@@ -108,8 +108,9 @@ class Follower:
         has_failed_before = self._failed is not None and self._failed[0] == version and not is_asked
         if self._failed and has_failed_before and now - self._failed[1] < RETRY_SECONDS:
             return
+        old = self._filter.model
         try:
-            old = self._filter.refresh()
+            self._filter.refresh_model()
         except (SpamlogitError, MemoryError) as error:
             self._failed = version, now
             if not has_failed_before:
@@ -118,7 +119,7 @@ class Follower:
             return
         self._failed = None
         self.announce_change(even_if_none=is_asked)
-        if old:
+        if old is not self._filter.model:
             self._warn_of_lost_lessons(old)
 
     def announce_change(self, *, even_if_none: bool = False) -> None:
@@ -133,6 +134,8 @@ class Follower:
     def _warn_of_lost_lessons(self, old: Model) -> None:
         """Where only the lessons have changed, `forget` has been at work."""
         new = self._filter.model
+        if self._filter.journal_store and old.lessons.stamp and not old.lessons.stamp.inherited:
+            return  # the journal has all of them
         if new.info != old.info and (lost := new.lessons_lacking(old)):
             warn(
                 f"model {old.id} had {counted(lost, 'lesson')} that {new.id} lacks; unless they "

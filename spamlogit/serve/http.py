@@ -26,12 +26,11 @@ from spamlogit.serve.limits import (
     NotAllowed,
     NotFound,
     Refusal,
-    TooCostly,
     TooLarge,
     TooSlow,
     Unavailable,
 )
-from spamlogit.service.verdicts import Origin, Verdict
+from spamlogit.service.verdicts import Origin, Taught, Verdict
 
 NAME = "http"
 STATUSES: dict[type[Refusal], int] = {
@@ -42,7 +41,6 @@ STATUSES: dict[type[Refusal], int] = {
     TooSlow: 408,
     TooLarge: 413,
     WrongType: 415,
-    TooCostly: 422,
     Unavailable: 503,
 }
 
@@ -58,10 +56,11 @@ class Http:
         self._add("GET", "/v1/history", journal.history, Access.ADMINISTRATORS)
         self._add("GET", "/v1/lessons", journal.lessons, Access.ADMINISTRATORS)
         self._add("POST", "/v1/undo", journal.undo, Access.ADMINISTRATORS)
+        self._add("POST", "/v1/purge", journal.purge, Access.ADMINISTRATORS)
         self._add("GET", "/health", self._health, access=Access.PUBLIC)
         self._add("GET", "/metrics", self._metrics, access=Access.PUBLIC)
         self._add("GET", "/openapi.json", self._description, access=Access.PUBLIC)
-        if dispatcher.filter.memory:
+        if dispatcher.filter.journal_store:
             from spamlogit.serve.page.routes import Page
 
             for method, path, route in Page(dispatcher, guard).routes():
@@ -168,7 +167,7 @@ class Http:
         )
 
     def _results(self, verdicts: list[Verdict]) -> web.Response:
-        has_ids = self._dispatcher.filter.memory is not None
+        has_ids = self._dispatcher.filter.journal_store is not None
         model = verdicts[0].model if verdicts else self._dispatcher.filter.model.id
         return json_response(
             {"model": model, "results": [_result(verdict, has_ids) for verdict in verdicts]}
@@ -221,9 +220,16 @@ async def _no_route(request: web.Request, intake: Intake) -> web.Response:
 async def _lesson_in(
     request: web.Request, intake: Intake
 ) -> tuple[Subject, str | None, str | None]:
-    """What it is about, who gives it, and for which user."""
+    """Returns what it is about, who gives it, and for which user."""
     body = await read_body(request, intake)
-    return Subject(body.messages, body.ids), name_in(request, "by"), name_in(request, "user")
+    origins = body.origins or [Origin()] * len(body.messages)
+    given = [
+        Taught(message, author=origin.author, ref=origin.ref)
+        for message, origin in zip(body.messages, origins, strict=True)
+    ]
+    # An empty user is passed on as it is, so that it cannot pass for everyone.
+    user = name_in(request, "user") or request.query.get("user")
+    return body.ids or given, name_in(request, "by"), user
 
 
 def _result(verdict: Verdict, has_id: bool) -> Json:

@@ -1,25 +1,33 @@
-"""The routes that show the journal, and `undo`. Their parameters are the commands' options."""
+"""The routes that show the journal, `undo` and `purge`. They take the commands' options."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import astuple
+from functools import partial
 
 from aiohttp import web
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, quoted
 from spamlogit.journal import lessons, verdicts
+from spamlogit.journal.erasure import Target
 from spamlogit.journal.journal import Journal
 from spamlogit.model.cutoffs import LABELS
-from spamlogit.report.journal import lesson_json, offer_json, verdict_json
+from spamlogit.report.journal import (
+    explained_json,
+    lesson_json,
+    offer_json,
+    purge_json,
+    verdict_json,
+)
 from spamlogit.report.output import Json
-from spamlogit.report.predictions import explanation_json
 from spamlogit.serve import limits
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_bodies import MAIL, checked_ids, json_response, parsed, read_bytes
 from spamlogit.serve.intake import Intake
 from spamlogit.serve.limits import BadRequest
 from spamlogit.service import history
+from spamlogit.service.purge import would_purge
 from spamlogit.sources.decoding import repaired
 
 LESSONS_IN_ANSWER = 1_000
@@ -106,8 +114,7 @@ class JournalRoutes:
         def answer(journal: Journal) -> web.Response:
             if given.is_set("queue"):
                 return _results(list(map(offer_json, history.queue(journal, search))))
-            with journal.reading() as db:
-                return _results(list(map(verdict_json, verdicts.find(db, search))))
+            return _results(list(map(verdict_json, history.verdicts_in(journal, search))))
 
         return await self._dispatcher.read_journal(answer)
 
@@ -115,20 +122,13 @@ class JournalRoutes:
         given = Parameters(request.query, ["by", "user", *PAGING])
         choice = given.choice(LESSONS_IN_ANSWER)
 
-        def answer(journal: Journal) -> web.Response:
-            with journal.reading() as db:
-                return _results(list(map(lesson_json, lessons.find(db, choice))))
-
-        return await self._dispatcher.read_journal(answer)
+        found = await self._dispatcher.read_journal(partial(history.lessons_in, choice=choice))
+        return _results(list(map(lesson_json, found)))
 
     async def undo(self, request: web.Request, intake: Intake) -> web.Response:
         """Its parameters may stand in the query, or in a JSON body."""
         self._dispatcher.check_may_learn()
-        fields: Any = (
-            parsed((await read_bytes(request, intake))[1]) if request.can_read_body else {}
-        )
-        if not isinstance(fields, dict):
-            raise BadRequest('give an object, such as {"ids": [17]}')
+        fields = await _fields_of(request, intake, example='{"ids": [17]}')
         given = Parameters({**request.query, **fields}, ["ids", "id", "by", "user", "since"])
         ids = _ids_in(request, fields)
         choice = lessons.Choice(
@@ -140,6 +140,32 @@ class JournalRoutes:
         if choice == lessons.Choice():
             raise BadRequest("say which lessons: give ids, by or since")
         return json_response({"undone": await self._dispatcher.undo(choice)})
+
+    async def purge(self, request: web.Request, intake: Intake) -> web.Response:
+        """Its parameters may stand in the query, or in a JSON body."""
+        fields = await _fields_of(request, intake, example='{"author": "kim"}')
+        known = ["before", "user", "author", "id", "dry_run"]
+        given = Parameters({**request.query, **fields}, known)
+        target = Target(
+            before=given.moment("before"),
+            user=given.text("user"),
+            author=given.text("author"),
+            id=given.number("id"),
+        )
+        if not any(astuple(target)):
+            raise BadRequest("say which messages: give before, user, author or id")
+        if given.is_set("dry_run"):
+            doomed = await self._dispatcher.read_journal(partial(would_purge, target=target))
+        else:
+            doomed = await self._dispatcher.purge(target)
+        return json_response(purge_json(doomed))
+
+
+async def _fields_of(request: web.Request, intake: Intake, *, example: str) -> Json:
+    fields = parsed((await read_bytes(request, intake))[1]) if request.can_read_body else {}
+    if not isinstance(fields, dict):
+        raise BadRequest(f"give an object, such as {example}")
+    return fields
 
 
 def _ids_in(request: web.Request, fields: Json) -> list[int]:
@@ -153,10 +179,8 @@ def _ids_in(request: web.Request, fields: Json) -> list[int]:
 
 
 def original(journal: Journal, id: int) -> web.Response:
-    """The message as it came, to be saved and never shown."""
-    with journal.reading() as db:
-        verdicts.entries(db, [id])
-        message = verdicts.message_of(db, id)
+    """Returns the message as it came, to be saved and never shown."""
+    _, message = history.verdict_with_message(journal, id)
     name = f"{id}.eml" if isinstance(message, bytes) else f"{id}.txt"
     headers = PRIVATE | {"Content-Disposition": f'attachment; filename="{name}"'}
     if isinstance(message, bytes):
@@ -165,12 +189,8 @@ def original(journal: Journal, id: int) -> web.Response:
 
 
 def _one(journal: Journal, id: int) -> web.Response:
-    with journal.reading() as db:
-        entry = verdicts.entries(db, [id])[id]
-    explanation = history.reasons_then(journal, entry)
-    return _results(
-        [verdict_json(entry) | (explanation_json(explanation) if explanation else {"reasons": []})]
-    )
+    entry, _ = history.verdict_with_message(journal, id)
+    return _results([explained_json(entry, history.reasons_then(journal, entry))])
 
 
 def _results(results: list[Json]) -> web.Response:

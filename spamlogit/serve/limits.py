@@ -38,9 +38,5 @@ class TooSlow(Refusal):
     pass
 
 
-class TooCostly(Refusal):
-    """The message missed its deadline."""
-
-
 class Unavailable(Refusal):
     pass

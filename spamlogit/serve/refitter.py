@@ -1,73 +1,73 @@
-"""Runs `refit` in another process, so that no request waits for it."""
+"""Has a worker process train models, so that no request waits for that."""
 
 import asyncio
 import contextlib
-import json
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
 
-from spamlogit.base import times
-from spamlogit.base.child_process import python_command
+from spamlogit.base.child_process import FreshChildren
 from spamlogit.base.errors import SpamlogitError, warn
-from spamlogit.journal.journal import Journal
-from spamlogit.journal.trainings import last_scheduled_refit
 from spamlogit.serve.follower import Follower
 from spamlogit.serve.log import Log
+from spamlogit.serve.refit_worker import Done, Job, Order, carry_out
+from spamlogit.service.journal_store import JournalStore
+from spamlogit.service.schedule import RefitSchedule
 
-_PROGRAM = "import os; os.nice(10); from spamlogit.cli.main import main; main()"
+POLL_SECONDS = 0.25
+RETRY_SECONDS = 60.0  # after a retraining has failed
 
 
 class Refitter:
-    def __init__(self, model_path: str, journal: Journal, follower: Follower, log: Log) -> None:
-        self._model_path, self._journal = model_path, journal
+    def __init__(self, model_path: str, store: JournalStore, follower: Follower, log: Log) -> None:
+        self._model_path, self._store = model_path, store
         self._follower, self._log = follower, log
         self._one_at_a_time = asyncio.Lock()
+        self._thread = ThreadPoolExecutor(1)
+        self._failed_at = -math.inf
 
-    async def run_every(self, period: int) -> None:
-        last = await asyncio.to_thread(last_scheduled_refit, self._journal)
+    async def keep_up(self, *, period: int | None) -> None:
+        """Retrains whenever that is needed, and refits once in each period."""
+        schedule = None if period is None else RefitSchedule(self._store.journal, period=period)
         while True:
-            await asyncio.sleep(max((last + period - times.now()) / times.SECOND, 0.1))
-            await self.run()
-            last = await asyncio.to_thread(last_scheduled_refit, self._journal, now=times.now())
+            if time.monotonic() - self._failed_at > RETRY_SECONDS:
+                await self.retrain_if_needed()
+            is_due = schedule is not None and await asyncio.to_thread(schedule.take_turn)
+            if is_due:
+                with contextlib.suppress(SpamlogitError):  # it is in the log
+                    await self.run("refit")
+            await asyncio.sleep(POLL_SECONDS)
 
-    async def run(self, *options: str) -> None:
-        with contextlib.suppress(SpamlogitError, OSError):  # it is in the log
-            await self.outcome_of(*options)
-
-    async def outcome_of(self, *options: str) -> dict[str, object]:
-        """The JSON of `refit`, once any new model is in use."""
+    async def retrain_if_needed(self) -> None:
+        """A failure goes to the log and to `/health`: what was taken back stays taken back."""
+        if not self._store.reconciler.needs_retraining:
+            return
         async with self._one_at_a_time:
             try:
-                outcome = await self._in_a_process(*options)
-            except (SpamlogitError, OSError) as error:
-                self._log.metrics.refits.labels("failed").inc()
-                self._log.failure(error, "there was no refit")
-                raise
-            await self._follower.reload()
-        verb = "replaced" if outcome["replaced"] else "kept"
-        self._log.metrics.refits.labels(verb).inc()
-        self._log.notice(f"a refit {verb} the model: {outcome['reason']}")
-        return outcome
+                if self._store.reconciler.needs_retraining:  # it may have been done meanwhile
+                    await self._run("retrain")
+            except SpamlogitError:
+                self._failed_at = time.monotonic()
 
-    async def _in_a_process(self, *options: str) -> dict[str, object]:
-        arguments = "refit", f"--model={self._model_path}", f"--journal={self._journal.path}"
-        process = await asyncio.create_subprocess_exec(
-            *python_command(_PROGRAM, *arguments, *options, "--format=json", "--jobs=1", "-q"),
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE,
-        )
+    async def run(self, job: Job) -> Done:
+        """Returns once any new model is in use."""
+        async with self._one_at_a_time:
+            return await self._run(job)
+
+    async def _run(self, job: Job) -> Done:
+        order = Order(job, self._model_path, self._store.journal.path)
         try:
-            out, err = await process.communicate()
-        finally:
-            with contextlib.suppress(ProcessLookupError):  # the server may be stopping
-                process.terminate()
-        lines = err.decode(errors="replace").splitlines()
-        if process.returncode:
-            errors = (line.removeprefix("error: ") for line in lines if line.startswith("error: "))
-            # An unforeseen error's own message might quote a message.
-            cause = next(errors, "its process was killed")
-            raise SpamlogitError(
-                cause.partition(":")[0] if cause.startswith("unexpected") else cause
-            )
-        for line in lines:
-            warn(line.removeprefix("warning: "))
-        return dict(json.loads(out))
+            with FreshChildren(carry_out, most=1) as worker:  # its memory goes when it does
+                worker.start(1)
+                done = await asyncio.get_running_loop().run_in_executor(self._thread, worker, order)
+        except SpamlogitError as error:
+            self._log.metrics.refits.labels("failed").inc()
+            self._log.failure(error, "there was no refit")
+            raise
+        for warning in done.warnings:
+            warn(warning)
+        await self._follower.reload()
+        verb = "replaced" if done.replaced else "kept"
+        self._log.metrics.refits.labels(verb).inc()
+        self._log.notice(f"a refit {verb} the model: {done.reason}")
+        return done

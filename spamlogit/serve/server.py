@@ -23,6 +23,7 @@ from spamlogit.service.filter import Filter
 from spamlogit.service.model_file import ModelFile
 
 DEFAULT_HTTP = "127.0.0.1:8025"
+RETRAINING_SECONDS = 20
 
 
 @dataclass(kw_only=True)
@@ -86,9 +87,15 @@ class Server:
             )
         )
         chores = [asyncio.create_task(dispatcher.follower.follow())]
-        if dispatcher.refitter and (period := dispatcher.duties.refit_every) is not None:
-            chores.append(asyncio.create_task(dispatcher.refitter.run_every(period)))
-        is_token_made_up = dispatcher.filter.memory is not None and self.admin_token is None
+        if refitter := dispatcher.refitter:
+            chores.append(
+                asyncio.create_task(refitter.keep_up(period=dispatcher.duties.refit_every))
+            )
+            # A kill may have cut an undo short. Traffic waits for the rest of it, but not long.
+            retraining = asyncio.create_task(refitter.retrain_if_needed())
+            chores.append(retraining)
+            await asyncio.wait([retraining], timeout=RETRAINING_SECONDS)
+        is_token_made_up = dispatcher.filter.journal_store is not None and self.admin_token is None
         if is_token_made_up:
             self.admin_token = secrets.token_urlsafe(24)
         serving = []
@@ -98,7 +105,7 @@ class Server:
             log.notice(f"{name}: listening on {where}")
             if name == "http" and is_token_made_up:  # even under --quiet, or nobody would know it
                 tell(f"the review page is at {where}/?token={self.admin_token}")
-            elif name == "http" and dispatcher.filter.memory:
+            elif name == "http" and dispatcher.filter.journal_store:
                 log.notice(f"the review page is at {where}/")
         log.notice(f"model {dispatcher.filter.model.id} is in use")
         _tell_systemd_it_is_ready()

@@ -8,19 +8,18 @@ from functools import partial
 from spamlogit.base.labels import CLASS_NAMES
 from spamlogit.serve import limits, spamd_replies
 from spamlogit.serve.connections import Connection
-from spamlogit.serve.dispatcher import Dispatcher, Subject
+from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.intake import Intake
 from spamlogit.serve.limits import (
     BadRequest,
     NotAllowed,
     Refusal,
-    TooCostly,
     TooLarge,
     TooSlow,
     Unavailable,
 )
 from spamlogit.serve.spamd_requests import BadCompression, Request, read_request
-from spamlogit.service.verdicts import Origin
+from spamlogit.service.verdicts import Origin, Taught
 
 NAME = "spamd"
 # From sysexits.h, as spamd uses them.
@@ -32,7 +31,6 @@ CODES: dict[type[Refusal], int] = {
     BadRequest: 76,
     TooLarge: 76,
     TooSlow: 79,
-    TooCostly: 79,
 }
 
 
@@ -87,7 +85,10 @@ class Spamd:
                 return await self._tell(request)
         reply = partial(spamd_replies.scored, request)
         return await self._dispatcher.judge(
-            [request.mail], reply, origins=[Origin(request.user)], explain="REPORT" in request.verb
+            [request.mail],
+            reply,
+            origins=[Origin(request.user or None)],
+            explain="REPORT" in request.verb,
         )
 
     async def _tell(self, request: Request) -> bytes:
@@ -99,7 +100,7 @@ class Spamd:
         )
         if sets & removes or not sets | removes:
             raise BadRequest("TELL takes either Set or Remove")
-        acknowledged, subject, user = [], Subject([request.mail]), request.user
+        acknowledged, subject, user = [], [Taught(request.mail)], request.user
         if "local" in sets:
             if (label := request.headers.get("message-class", "")) not in CLASS_NAMES:
                 raise BadRequest("Message-class must be spam or ham")

@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
     @property
     def user(self) -> str | None:
-        return self.headers.get("user", "")[:NAME_CHARS] or None
+        return self.headers["user"][:NAME_CHARS] if "user" in self.headers else None
 
 
 async def read_request(reader: asyncio.StreamReader, intake: Intake) -> Request:

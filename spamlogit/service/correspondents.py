@@ -5,6 +5,7 @@ from spamlogit.base.errors import SpamlogitError
 from spamlogit.journal import people
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.rules.headers import Headers
+from spamlogit.service.verdicts import checked_user
 
 
 def note_sent(journal: Journal, path: str, *, user: str | None) -> tuple[int, int]:
@@ -12,6 +13,7 @@ def note_sent(journal: Journal, path: str, *, user: str | None) -> tuple[int, in
     from spamlogit.sources.messages import read_messages
     from spamlogit.sources.options import ReadOptions
 
+    user = checked_user(user)
     marks, count = set[str](), 0
     for batch in read_messages(path, ReadOptions()):
         mails = [message for message in batch.messages if isinstance(message, bytes)]

@@ -1,4 +1,4 @@
-"""What people ask of the journal: past verdicts and their reasons, the queue, and erasure."""
+"""What people ask of the journal: past verdicts and their reasons, lessons, and the queue."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,15 +8,15 @@ import numpy as np
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.base.messages import Message
 from spamlogit.features import near_copies
-from spamlogit.journal import erasure, trainings, verdicts
-from spamlogit.journal.journal import Journal, JournalError
-from spamlogit.journal.lessons import Choice
+from spamlogit.journal import lessons, verdicts
+from spamlogit.journal.errors import JournalError
+from spamlogit.journal.journal import Journal
 from spamlogit.journal.verdicts import Entry, Search
 
 if TYPE_CHECKING:
     from spamlogit.model.model import Explanation
-    from spamlogit.service.filter import Filter
 
 NEWEST_IN_QUEUE = 20_000  # verdicts, from which it is drawn
 RANDOM_ONE_IN = 6  # only these say how often the filter errs, and find what it is sure of and wrong
@@ -29,8 +29,33 @@ class Offer(NamedTuple):
     copies: list[int]  # the ids of its near copies, which it stands for
 
 
+def verdicts_in(journal: Journal, search: Search) -> list[Entry]:
+    with journal.reading() as db:
+        return verdicts.find(db, search)
+
+
+def verdict_with_message(journal: Journal, id: int) -> tuple[Entry, Message]:
+    with journal.reading() as db:
+        return verdicts.entries(db, [id])[id], verdicts.message_of(db, id)
+
+
+def lessons_in(journal: Journal, choice: lessons.Choice) -> list[lessons.Entry]:
+    with journal.reading() as db:
+        return lessons.find(db, choice)
+
+
+def message_of_lesson(journal: Journal, id: int) -> Message | None:
+    with journal.reading() as db:
+        return lessons.messages(db, [id]).get(id)
+
+
+def would_undo(journal: Journal, choice: lessons.Choice) -> int:
+    with journal.reading() as db:
+        return len(lessons.standing_among(db, choice))
+
+
 def queue(journal: Journal, search: Search) -> list[Offer]:
-    """The unjudged verdicts most worth a look, one of each group of near copies."""
+    """Returns the unjudged verdicts most worth a look, one of each group of near copies."""
     if search.words:
         raise SpamlogitError("the queue takes no words to search for")
     with journal.reading() as db:
@@ -83,17 +108,15 @@ def _interleaved(offers: list[Offer]) -> Iterator[Offer]:
 
 
 def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
-    """From the model as it was: its training, and the lessons that stood at the time."""
+    """Asks the model as it was: its training, and the lessons that stood at the time."""
     from spamlogit.mail.reading import read_mail
-    from spamlogit.model.model import from_bytes
     from spamlogit.service.replay import Replayer
 
+    replayer = Replayer(read_mail)
     with journal.reading() as db:
-        if (data := trainings.model_file(db, entry.training)) is None:
+        if (model := replayer.trained_model(db, entry.training, journal.path)) is None:
             return None
-        model = from_bytes(data, journal.path)
-        if model.can_learn:
-            model, _ = Replayer(read_mail).derived(db, model, at=entry.time)
+        model, _ = replayer.with_only(db, model, lessons.standing(db, at=entry.time))
         explanation = model.explain(verdicts.message_of(db, entry.id))
     if abs(explanation.probability - entry.probability) > 1e-3 and entry.rule != "GTUBE":
         warn(
@@ -101,25 +124,3 @@ def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
             "lessons, or lessons that the journal does not have"
         )
     return explanation
-
-
-def erase(journal: Journal, target: erasure.Target, spam_filter: "Filter | None") -> erasure.Doomed:
-    """For good: the file is written anew, so that no trace of them stays.
-
-    The filter's model gives their lessons up first, while their texts can still take the steps
-    back. Any other model does so when it is next used with the journal.
-    """
-    if spam_filter:
-        with journal.reading() as db:
-            ids = erasure.doomed_by(db, target).lessons
-        if ids:
-            spam_filter.undo(Choice(ids=ids))
-    with journal.writing() as db:
-        doomed = erasure.doomed_by(db, target)
-        erasure.erase(db, target, doomed)
-    if not journal.wipe(rewrites=True, patience=journal.patience):
-        raise SpamlogitError(
-            f"{journal.path}: they are deleted, but another process is still reading them, so "
-            "traces stay in the file; run this again"
-        )
-    return doomed

@@ -3,68 +3,56 @@
 import contextlib
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.base.errors import warn
 from spamlogit.base.safe_write import PathLike, version_of
-from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import Readable
 from spamlogit.model.cutoffs import HAM, SPAM, UNSURE, Cutoffs, logit
-from spamlogit.model.formats import NEWEST, MailReader
+from spamlogit.model.formats import NEWEST
 from spamlogit.model.lessons import key_of
 from spamlogit.model.model import Model
 from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.window_scorer import WindowScorer
-from spamlogit.service.verdicts import RULE_POINTS, Origin, Trouble, Verdicts, holds_gtube
+from spamlogit.service.stores import InUse
+from spamlogit.service.verdicts import RULE_POINTS, Origin, Verdicts, holds_gtube
+from spamlogit.service.wiring import Wiring
 from spamlogit.stats.probabilities import sigmoid
 
 if TYPE_CHECKING:  # with no journal and no rules, nothing of them is even imported
     from spamlogit.model.overlay import Overlay
     from spamlogit.rules.file import Rules
-    from spamlogit.service.memory import Memory
+    from spamlogit.service.journal_store import JournalStore
     from spamlogit.service.recorder import Recorder
 
 OWN_MARGIN = 1.5  # by which a message that its user has labelled is past the cut-off
 
 
-def _warn_of_trouble(error: SpamlogitError, lost: int) -> None:
-    warn(f"{error}; verdicts go on without it")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Wiring:
-    """What differs between the front ends."""
-
-    knows_gtube: bool = True
-    read_mail: MailReader = read_mail
-    records: Literal["never", "at once", "in the background"] = "at once"
-    is_per_user: bool = True  # or else a user is only noted, and every lesson is everyone's
-    warns_of_drift: bool = True  # under lessons of one class, which a daily refit makes up for
-    on_trouble: Trouble = _warn_of_trouble
-
-
 class Judge:
     def __init__(
-        self, memory: "Memory | None", rules_path: PathLike | None, wiring: Wiring, *, keep: int
+        self,
+        store: "JournalStore | None",
+        rules_path: PathLike | None,
+        wiring: Wiring,
+        *,
+        keep: int | None,
     ) -> None:
-        self._memory, self.rules_path, self._wiring = memory, rules_path, wiring
+        self._store, self.rules_path, self._wiring = store, rules_path, wiring
         self.rules: Rules | None = None
         self._rules_version: object = ()  # of the file last tried
         self.refresh_rules()
         self.recorder: Recorder | None = None
-        if memory and wiring.records != "never":
+        if store and wiring.records != "never":
             from spamlogit.service import recorder
 
             kind = recorder.Recorder if wiring.records == "at once" else recorder.BackgroundRecorder
-            self.recorder = kind(
-                memory.journal, memory.replayer, keep=keep, on_trouble=wiring.on_trouble
-            )
+            self.recorder = kind(store.journal, store.replayer, wiring, keep=keep)
         self._counting_floods = threading.Lock()
 
     def refresh_rules(self) -> bool:
-        """Whether there are new ones. After a mistake in the file, the old ones stay."""
+        """Returns whether there are new ones. After a mistake in the file, the old ones stay."""
         if self.rules_path is None:
             return False
         if (version := version_of(self.rules_path)) == self._rules_version:
@@ -73,7 +61,7 @@ class Judge:
 
         self._rules_version = version
         self.rules = rules = load_rules(self.rules_path)
-        if self._memory is None and (rules.flood_copies or rules.trust_after):
+        if self._store is None and (rules.flood_copies or rules.trust_after):
             warn(f"{self.rules_path}: [flood] and trust.authors_after do nothing without a journal")
         return True
 
@@ -81,11 +69,15 @@ class Judge:
         if self.recorder:
             self.recorder.flush()
 
+    def close(self) -> None:
+        if self.recorder:
+            self.recorder.close()
+
     def is_quick_for(self, origins: Sequence[Origin], model: Model) -> bool:
         """Whether their texts' verdicts will need nothing from the journal's file."""
-        if self._memory is None or not origins:
+        if self._store is None or not origins:
             return True
-        rules, overlays = self.rules, self._memory.overlays
+        rules, overlays = self.rules, self._store.overlays
         if rules and (rules.flood_copies or rules.trust_after) and any(o.author for o in origins):
             return False
         user = origins[0].user
@@ -93,13 +85,14 @@ class Judge:
 
     def verdicts(
         self,
-        model: Model,
+        in_use: InUse,
         cutoffs: Cutoffs,
         messages: Sequence[Readable],
         origins: Sequence[Origin],
         *,
         is_trial: bool = False,
     ) -> Verdicts:
+        model = in_use.model
         texts = model.format.texts(messages, self._wiring.read_mail)
         overlays, found = self._overlays(model, origins), list[Found]()
         if overlays and isinstance(model.scorer, WindowScorer):
@@ -134,20 +127,20 @@ class Judge:
                 from spamlogit.service.recorder import Judged
 
                 ids = self.recorder.record(
-                    Judged(verdicts, model, [None] * len(messages), personal)
+                    Judged(verdicts, in_use, [None] * len(messages), personal)
                 )
                 verdicts = replace(verdicts, ids=ids)
         return verdicts
 
     def _overlays(self, model: Model, origins: Sequence[Origin]) -> "dict[int, Overlay]":
-        """By row."""
-        if self._memory is None or not self._wiring.is_per_user:
+        """Returns the overlay of each row whose user has lessons."""
+        if self._store is None or not self._wiring.is_per_user:
             return {}
-        from spamlogit.journal.journal import JournalError
+        from spamlogit.journal.errors import JournalError
 
         try:
             of_rows = (
-                origin.user and self._memory.overlays.of(origin.user, model) for origin in origins
+                origin.user and self._store.overlays.of(origin.user, model) for origin in origins
             )
             return {row: overlay for row, overlay in enumerate(of_rows) if overlay}
         except JournalError as error:
@@ -155,7 +148,7 @@ class Judge:
             return {}
 
     def _rules_for(self, model: Model, verdicts: Verdicts) -> dict[int, str]:
-        """By row."""
+        """Returns the name of the rule that decides, for each row that has one."""
         messages, texts = verdicts.messages, verdicts.texts
         mails = (
             []
@@ -164,21 +157,22 @@ class Judge:
         )
         rules: dict[int, str] = {}
         if mails and model.is_starter:
-            if self._memory:
+            if self._store:
                 rules |= {row: "WARMING_UP" for row in mails if verdicts.codes[row] == SPAM}
             else:
                 warn(
                     "the starter knows nothing of mail, and blocks much of its ham; train a model "
                     "on your own, or use a journal, with which it blocks none until it has learnt"
                 )
-        if self.rules or (self._memory and mails):
+        if self.rules or (self._store and mails):
             rules |= self._listed_or_remembered(model, verdicts)
         if self._wiring.knows_gtube:
             rules |= {row: "GTUBE" for row in mails if holds_gtube(messages[row], texts[row])}
         return rules
 
     def _listed_or_remembered(self, model: Model, verdicts: Verdicts) -> dict[int, str]:
-        from spamlogit.journal.journal import Database, JournalError
+        from spamlogit.journal.errors import JournalError
+        from spamlogit.journal.journal import Database
         from spamlogit.rules.file import Rules
         from spamlogit.service.overruling import Case, Overruler
 
@@ -194,11 +188,11 @@ class Judge:
 
         # Before the journal is read, so that a verdict which is written meanwhile is not missed.
         unwritten = self.recorder.unwritten() if self.recorder and rules.flood_copies else []
-        if self._memory and any(
+        if self._store and any(
             case.origin.author or isinstance(case.message, bytes) for case in cases
         ):
             try:
-                with self._memory.journal.reading() as db:
+                with self._store.journal.reading() as db:
                     return rules_with(db)
             except JournalError as error:
                 self._wiring.on_trouble(error, 0)

@@ -9,15 +9,23 @@ from typing import TypeVar
 
 from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.safe_write import Version, check_writable, version_of
+from spamlogit.model.file import id_of
 from spamlogit.model.lock import ModelLock
 from spamlogit.model.model import STARTER, Model, lessons_lost_at, load, warn_of_lost_lessons
 
 Outcome = TypeVar("Outcome")
 Change = Callable[[Model], tuple[Model, Outcome]]
+StandIn = Callable[[], Model]
 
 
 def is_same(one: Model, other: Model) -> bool:
     return one.lessons.is_same_as(other.lessons) and one.training_id == other.training_id
+
+
+def with_id(model: Model) -> Model:
+    """A model that has no file gets the id that its file would have."""
+    model.id = model.id or id_of(model.to_bytes())
+    return model
 
 
 class _Replaced(Exception):
@@ -25,28 +33,34 @@ class _Replaced(Exception):
 
 
 class ModelFile:
-    def __init__(self, path: str, *, may_start: bool = False, origin: Model | None = None) -> None:
-        """With `may_start`, the starter stands in for a file that has never been there.
+    def __init__(
+        self, path: str, *, at_first: StandIn | None = None, origin: Model | None = None
+    ) -> None:
+        """`at_first` gives the model to begin with, or an error, if there has never been a file.
 
         `origin` stands in for whatever is there, until the first change replaces that.
         """
         self.path, self.lock = path, ModelLock(path)
-        self.is_stand_in = may_start and not os.path.lexists(path)
-        self._origin = origin
+        self.bring_back: Callable[[], Model | None] = lambda: None  # a journal knows of more
+        self._at_first, self._origin = at_first, origin
         self._last_read: tuple[Version, Model] | None = None
+
+    @property
+    def is_missing(self) -> bool:
+        return self.path != STARTER and not os.path.lexists(self.path)
 
     def newest(self) -> Model:
         """Reads the file again if it has changed, or if the last attempt failed."""
         if self._origin:
             return self._origin
         version = None if self.path == STARTER else version_of(self.path)
-        self.is_stand_in &= version is None
         last_read = self._last_read
         if last_read is None or last_read[0] != version:
-            last_read = self._last_read = version, load(STARTER if self.is_stand_in else self.path)
+            last_read = self._last_read = version, self._read()
         return last_read[1]
 
     def turn(self, patience: float | None = None) -> AbstractContextManager[object]:
+        """Holds the lock, so that no other process changes the model meanwhile."""
         return self.lock.held(patience)
 
     def check_can_change(self) -> None:
@@ -63,27 +77,34 @@ class ModelFile:
             with contextlib.suppress(_Replaced):
                 return self._try_change(change)
 
+    def _read(self) -> Model:
+        if not self.is_missing:
+            self._at_first = None
+        elif model := self.bring_back() or (self._at_first and self._at_first()):
+            return model
+        return load(self.path)
+
     def _try_change(self, change: Change[Outcome]) -> tuple[Model, Outcome]:
         version, old = version_of(self.path), self.newest()
         new, outcome = change(old)
-        if is_same(new, old) and not (self.is_stand_in or self._origin):
+        if is_same(new, old) and not (self.is_missing or self._origin):
             return old, outcome
         lost = lessons_lost_at(self.path, new) if self._origin else 0
         with new.drafting(self.path):
             if version_of(self.path) != version:  # by `mv`, which takes no lock
                 raise _Replaced
-        self.is_stand_in, self._origin, self._last_read = False, None, None
+        self._at_first = self._origin = self._last_read = None
         warn_of_lost_lessons(self.path, lost)
         return new, outcome
 
 
 class HeldModel:
-    """In a `ModelFile`'s place, for a model that is only in memory."""
+    """Takes a `ModelFile`'s place, for a model that is only in memory."""
 
-    path, is_stand_in = "", False
+    path, is_missing = "", False
 
     def __init__(self, model: Model) -> None:
-        self._model, self._lock = model, threading.Lock()
+        self._model, self._lock = with_id(model), threading.Lock()
 
     def newest(self) -> Model:
         return self._model
@@ -95,5 +116,6 @@ class HeldModel:
         pass
 
     def change(self, change: Change[Outcome]) -> tuple[Model, Outcome]:
-        self._model, outcome = change(self._model)
-        return self._model, outcome
+        model, outcome = change(self._model)
+        self._model = with_id(model)
+        return model, outcome

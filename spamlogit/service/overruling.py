@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamlogit.base import times
+from spamlogit.base.names import optional_key
 from spamlogit.features import near_copies
 from spamlogit.journal import people
 from spamlogit.journal.journal import Database
@@ -17,6 +18,7 @@ from spamlogit.service.recorder import Judged
 from spamlogit.service.verdicts import SETTLED, Origin
 
 RECENT_POSTS = 2 * MOST_COPIES
+_Poster = tuple[str | None, str | None]  # the keys of an author and a user
 
 
 class Case(NamedTuple):
@@ -32,12 +34,14 @@ class Overruler:
         self._rules, self._db, self._now = rules, db, times.now()
         self._since = self._now - int(rules.flood_minutes * times.MINUTE)
         # By author and user, then by id, so that one which is written meanwhile counts once.
-        self._unwritten = defaultdict[tuple[str | None, str | None], dict[object, str]](dict)
+        self._unwritten = defaultdict[_Poster, dict[object, str]](dict)
         for batch, _, ids, _ in unwritten:
             if batch.moment >= self._since:
                 for row, (user, author, *_) in enumerate(batch.origins):
-                    self._unwritten[author, user][ids[row] or object()] = str(batch.texts[row])
-        self._posts: dict[tuple[str, str | None], list[bytes]] = {}  # sketches, by author and user
+                    self._unwritten[_keys(author, user)][ids[row] or object()] = str(
+                        batch.texts[row]
+                    )
+        self._posts: dict[_Poster, list[bytes]] = {}  # sketches, by author and user
 
     def rule_for(self, case: Case) -> str | None:
         headers = Headers(case.message) if isinstance(case.message, bytes) else None
@@ -63,11 +67,15 @@ class Overruler:
         if not (self._rules.flood_copies and (text := str(case.text)).strip()):
             return False
         user, is_mail, texts = case.origin.user, isinstance(case.message, bytes), [text]
-        if (author, user) not in self._posts:
+        if (poster := _keys(author, user)) not in self._posts:
             written = people.recent_posts(db, author, user, since=self._since, most=RECENT_POSTS)
-            texts = [*{**written, **self._unwritten[author, user]}.values()][-RECENT_POSTS:] + texts
+            texts = [*{**written, **self._unwritten[poster]}.values()][-RECENT_POSTS:] + texts
         new = near_copies.sketches([near_copies.gist(text, is_mail=is_mail) for text in texts])
-        posts = self._posts.setdefault((author, user), [])
+        posts = self._posts.setdefault(poster, [])
         posts[:] = (posts + list(map(near_copies.packed, new)))[-RECENT_POSTS:]
         copies = int(near_copies.are_near(near_copies.unpacked(posts), new[-1]).sum())
         return copies >= self._rules.flood_copies
+
+
+def _keys(author: str | None, user: str | None) -> _Poster:
+    return optional_key(author), optional_key(user)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import threading
 import time
 from collections import deque
@@ -10,20 +11,21 @@ from typing import NamedTuple
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, cause_without_text
-from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
 from spamlogit.journal import erasure, trainings, verdicts
-from spamlogit.journal.journal import Database, Journal, JournalError, signed, take_numbers
+from spamlogit.journal.errors import JournalError
+from spamlogit.journal.journal import Database, Journal, fact, set_fact, signed, take_numbers
+from spamlogit.journal.retractions import Basis
+from spamlogit.journal.schema import USUAL_KEEP
 from spamlogit.journal.verdicts import NewVerdict
-from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
 from spamlogit.model.lessons import key_of
-from spamlogit.model.model import Model
 from spamlogit.rules.headers import Headers
+from spamlogit.service.reconcile import note_use
 from spamlogit.service.replay import Replayer
-from spamlogit.service.verdicts import UNRECORDED, Origin, Trouble, Verdicts
-from spamlogit.sources.decoding import repaired
+from spamlogit.service.stores import InUse
+from spamlogit.service.verdicts import UNRECORDED, Origin, Verdicts, kept_forms
+from spamlogit.service.wiring import Wiring
 
-MAIL_TEXT_CHARS = 100_000
 PATIENCE_SECONDS = 2.0
 REST_SECONDS = 5.0  # after a failure, so that each verdict does not wait for the same lock
 WRITE_EVERY_SECONDS, EXPIRE_EVERY_SECONDS = 0.1, 10.0
@@ -31,26 +33,11 @@ MOST_WAITING_BYTES = 100_000_000
 IDS_IN_STOCK = 200  # at least
 
 
-def kept_forms(message: Readable, text: Text) -> tuple[str, bytes | None]:
-    """A message as the journal holds it: its text, and its bytes if it is a mail."""
-    if isinstance(message, bytes):
-        return repaired(str(text)[:MAIL_TEXT_CHARS]), message[:MAIL_BYTES]
-    return repaired(str(message)[:READ_CHARS]), None
-
-
-def note_use(db: Database, model: Model, replayer: Replayer) -> None:
-    """Keeps the trained model, for a rollback and for the reasons that its verdicts had."""
-    if not trainings.note_use(db, model.training_id, times.now()):
-        untaught = model.with_lessons(replayer.inherited(db, model)) if model.can_learn else model
-        trainings.add(db, trainings.Training(model.training_id, times.now()), untaught.to_bytes())
-        trainings.note_use(db, model.training_id, times.now() + 1)
-
-
 class Judged(NamedTuple):
     """A batch that is to be written."""
 
     verdicts: Verdicts
-    model: Model
+    in_use: InUse  # what gave them
     ids: Sequence[int | None]
     personal: frozenset[int]  # the rows to which a user's own lessons gave another label
 
@@ -59,7 +46,8 @@ class Judged(NamedTuple):
         return sum(map(len, self.verdicts.messages)) + 500 * len(self.ids)
 
     def rows(self) -> Iterator[NewVerdict]:
-        batch, training = self.verdicts, self.model.training_id
+        batch, training = self.verdicts, self.in_use.model.training_id
+        basis = self.in_use.basis or Basis()
         columns = batch.codes.tolist(), batch.probabilities.tolist(), batch.log_odds.tolist()
         origins = batch.origins or itertools.repeat(Origin())
         for row, (code, probability, log_odds, origin) in enumerate(
@@ -81,6 +69,8 @@ class Judged(NamedTuple):
                 is_evidence=is_the_models and label != "unsure" and probability > 0,
                 model=batch.model,
                 training=training,
+                last_lesson=basis.last_lesson,
+                last_retraction=basis.last_retraction,
                 rule=rule,
                 user=origin.user,
                 author=origin.author,
@@ -97,11 +87,12 @@ class Recorder:
     """Writes each batch before it returns."""
 
     def __init__(
-        self, journal: Journal, replayer: Replayer, *, keep: int, on_trouble: Trouble
+        self, journal: Journal, replayer: Replayer, wiring: Wiring, *, keep: int | None
     ) -> None:
         self._journal, self._replayer = journal, replayer
-        self._keep, self._on_trouble = keep, on_trouble
-        self._expired_at = self._failed_at = -float("inf")
+        self._keep, self._on_trouble = keep, wiring.on_trouble
+        self._last_resort_keep = USUAL_KEEP if wiring.carries_traffic else None
+        self._expired_at = self._failed_at = -math.inf
         self._has_traces = False
         self.is_failing = False
 
@@ -114,7 +105,7 @@ class Recorder:
                 is_durable=False, patience=0 if is_resting else PATIENCE_SECONDS
             ) as db:
                 ids = take_numbers(db, "next_id", len(rows))
-                note_use(db, judged.model, self._replayer)
+                note_use(db, judged.in_use.model, self._replayer)
                 verdicts.add(db, [row._replace(id=id) for row, id in zip(rows, ids, strict=True)])
         except JournalError as error:
             self._failed_at = time.monotonic()
@@ -132,13 +123,21 @@ class Recorder:
     def flush(self) -> None:
         pass
 
+    def close(self) -> None:
+        pass
+
     def _expire_if_due(self) -> None:
-        period = min(EXPIRE_EVERY_SECONDS, self._keep / times.SECOND)
+        period = min(
+            EXPIRE_EVERY_SECONDS, math.inf if self._keep is None else self._keep / times.SECOND
+        )
         if time.monotonic() - self._expired_at < period:
             return
         with contextlib.suppress(JournalError):  # the next write will tell of it
             with self._journal.writing(is_durable=False, patience=0.1) as db:
-                if count := erasure.expire(db, times.now() - self._keep):
+                ages = self._keep, fact(db, "keep"), self._last_resort_keep
+                keep = next((age for age in ages if age is not None), None)
+                count = 0 if keep is None else erasure.expire(db, times.now() - keep)
+                if count:
                     trainings.prune(db)
             if count < erasure.AT_A_TIME:
                 self._expired_at = time.monotonic()
@@ -150,14 +149,17 @@ class BackgroundRecorder(Recorder):
     """Writes on a thread of its own, and keeps trying. Its ids are reserved in advance."""
 
     def __init__(
-        self, journal: Journal, replayer: Replayer, *, keep: int, on_trouble: Trouble
+        self, journal: Journal, replayer: Replayer, wiring: Wiring, *, keep: int | None
     ) -> None:
-        super().__init__(journal, replayer, keep=keep, on_trouble=on_trouble)
+        super().__init__(journal, replayer, wiring, keep=keep)
         self._waiting: list[Judged] = []
         self._waiting_bytes = 0
         self._ids: deque[int] = deque()
+        self._reserved_until = 0
         self._adding, self._writing = threading.Lock(), threading.Lock()
-        threading.Thread(target=self._keep_writing, daemon=True).start()
+        self._is_closing = threading.Event()
+        self._writer = threading.Thread(target=self._keep_writing, daemon=True)
+        self._writer.start()
 
     def record(self, judged: Judged) -> Sequence[int | None]:
         count, size = len(judged.ids), judged.size
@@ -178,19 +180,19 @@ class BackgroundRecorder(Recorder):
         return self._waiting.copy()
 
     def flush(self) -> None:
-        """As far as the journal allows."""
+        """Writes the verdicts that wait, as far as the journal allows."""
         with self._writing:
             if not (batches := self.unwritten()) and self._ids:
                 return
             rows = [row for judged in batches for row in judged.rows()]
-            models = {judged.model.training_id: judged.model for judged in batches}
+            models = {judged.in_use.model.training_id: judged.in_use.model for judged in batches}
             wanted = max(IDS_IN_STOCK, 5 * len(rows))
             try:
                 with self._journal.writing(is_durable=False, patience=PATIENCE_SECONDS) as db:
                     for model in models.values():
                         note_use(db, model, self._replayer)
                     verdicts.add(db, rows)
-                    ids = take_numbers(db, "next_id", wanted) if len(self._ids) < wanted / 2 else ()
+                    ids = self._reserve(db, wanted) if len(self._ids) < wanted / 2 else ()
             except JournalError as error:
                 self.is_failing = True
                 self._on_trouble(error, 0)
@@ -201,17 +203,29 @@ class BackgroundRecorder(Recorder):
                 del self._waiting[: len(batches)]
                 self._waiting_bytes -= sum(judged.size for judged in batches)
 
+    def close(self) -> None:
+        self._is_closing.set()
+        self._writer.join()
+        self.flush()
+
+    def _reserve(self, db: Database, count: int) -> range:
+        """No id comes twice, even if the journal has gone back to a backup."""
+        set_fact(db, "next_id", max(fact(db, "next_id"), self._reserved_until))
+        ids = take_numbers(db, "next_id", count)
+        self._reserved_until = ids.stop
+        return ids
+
     def _reserve_now(self, count: int) -> None:
-        """For a burst that has used up the stock. It may be the event loop that waits here."""
+        """A burst has used up the stock. It may be the event loop that waits here."""
         try:
             with self._journal.writing(is_durable=False, patience=0.25) as db:
-                ids = take_numbers(db, "next_id", count)
+                ids = self._reserve(db, count)
             self._ids += ids
         except JournalError:
             self.is_failing = True
 
     def _keep_writing(self) -> None:
-        while True:
+        while not self._is_closing.is_set():
             try:
                 self.flush()
                 self._expire_if_due()
@@ -221,4 +235,4 @@ class BackgroundRecorder(Recorder):
                 self._on_trouble(
                     SpamlogitError(cause_without_text(error)), sum(len(j.ids) for j in lost)
                 )
-            time.sleep(1 if self.is_failing else WRITE_EVERY_SECONDS)
+            self._is_closing.wait(1 if self.is_failing else WRITE_EVERY_SECONDS)

@@ -1,35 +1,27 @@
 """Trains a new model from the journal and puts it in use, and takes that back."""
 
-import warnings
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError, SpamlogitWarning, counted, warn
-from spamlogit.journal import lessons as recorded
-from spamlogit.journal import trainings
-from spamlogit.journal.journal import Database, signed
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.journal import retractions, trainings, verdicts
+from spamlogit.journal.errors import JournalError
+from spamlogit.journal.journal import Database, Journal, signed
 from spamlogit.journal.trainings import Example, Training, Validation
-from spamlogit.mail.sections import MailText
+from spamlogit.mail.reading import read_mail
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.lessons import key_of
-from spamlogit.model.model import Model, from_bytes
-from spamlogit.service import evidence, gate
-from spamlogit.service.evidence import Kind, Piece
+from spamlogit.model.model import Model
+from spamlogit.service.candidates import candidate_for
 from spamlogit.service.filter import Filter
-from spamlogit.service.memory import Memory
-from spamlogit.service.recorder import note_use
-from spamlogit.service.warming_up import ENOUGH_MAIL, ENOUGH_TEXTS, Counts
+from spamlogit.service.reconcile import note_use
+from spamlogit.service.replay import Replayer
 from spamlogit.sources.dataset import Sample
-from spamlogit.training.options import Options
-from spamlogit.training.trainer import Trained, train_model
 from spamlogit.training.vectoriser import Resources
 
-# Some settled verdicts are errors that nobody reported: more of the spam, which few people look at.
-SETTLED_HAM_WEIGHT, SETTLED_SPAM_WEIGHT = 0.3, 0.1
-CAUTION = 0.45  # log-odds, for the same reason
+OVERTAKEN = "another model was put in use meanwhile"
 
 
 class Refitted(NamedTuple):
@@ -47,91 +39,67 @@ def refit(
     is_dry_run: bool = False,
     resources: Resources | None = None,
 ) -> Refitted:
-    memory, old = spam_filter.require_memory("`refit`"), spam_filter.model
+    store = spam_filter.require_journal("`refit`")
     if not is_dry_run:
         spam_filter.file.check_can_change()
-    started = times.now()
-    with memory.journal.reading() as db:
-        before = trainings.get(db, old.training_id) or Training(old.training_id, 0)
-        examples = _examples(db, old, before, more_examples)
-        first_validation = trainings.validation(db, before.data) if before.data else None
-        is_tainted, last_lesson = trainings.has_lost_lessons(db, before.id), recorded.last_id(db)
-        until = max(settled_until, before.settled_until)
-        pieces = evidence.gather(
-            db,
-            old,
-            examples,
-            last_lesson=before.last_lesson,
-            new_since=before.settled_until,
-            until=until,
+    old = up_to_date(spam_filter)
+    with store.journal.reading() as db:
+        before = trainings.get(db, old.training_id) or Training(old.training_id)
+        plan = _plan_after(db, before, settled_until=settled_until)
+        kept = trainings.examples(db, before.data)
+    if before.data is None and not more_examples and not old.is_starter:
+        raise SpamlogitError(
+            "the journal lacks the data that this model was trained on, and a refit would throw "
+            "that knowledge away; give it once, as `spamlogit refit DATA`"
         )
+    examples = _joined(kept, more_examples)
+    new, reason, validation = candidate_for(
+        store.journal,
+        spam_filter.wiring.read_mail,
+        resources or Resources(),
+        old=old,
+        before=before,
+        plan=plan,
+        examples=examples,
+        has_new_examples=bool(more_examples),
+    )
+    if new is None or is_dry_run:
+        return Refitted(False, reason, old.id, would_replace=new is not None)
 
-    if not (more_examples or is_tainted or any(piece.is_new for piece in pieces)):
-        return Refitted(False, "there is no new lesson or settled verdict to learn from", old.id)
-    is_first = not more_examples and (old.is_starter or not examples)
-    if lack := _lack(pieces, is_first=is_first):
-        if is_tainted and not is_dry_run:  # what is left is too little for a model of its own
-            return roll_back(spam_filter)
-        return Refitted(False, lack, old.id)
-    trained = _trained(pieces, old, resources or Resources())
-    if is_tainted:
-        finding = gate.Finding(False, "the old model was trained on lessons that are undone")
-    elif old.is_starter:
-        finding = gate.Finding(False, "there is enough to do without the starter")
-    else:
-        finding = gate.compare(trained, pieces, first_validation)
-    if finding.is_worse or is_dry_run:
-        return Refitted(False, finding.reason, old.id, not finding.is_worse)
-
-    with memory.journal.writing() as db:
-        note_use(db, old, memory.replayer)
-        data = before.data
-        if more_examples or data is None:
-            data = trainings.add_data(
-                db, examples, first_validation or _validation(trained, pieces)
-            )
-        # A rollback must not bring back what an undo has taken out.
-        parent = before.replaced if is_tainted else old.training_id
-        after = Training(trained.model.training_id, started, data, last_lesson, until, parent)
-        if after.id == old.training_id:
-            after = after._replace(replaced=before.replaced)
-        keep_training(db, trained.model, after)
-    if not _put_in_use(spam_filter, memory, trained.model, in_place_of=old):
-        return Refitted(False, "another model was put in use meanwhile", spam_filter.model.id)
-    return Refitted(True, finding.reason, spam_filter.model.id, True)
+    with store.journal.writing() as db:
+        note_use(db, old, store.replayer)
+        if more_examples or before.data is None:
+            plan = plan._replace(data=_add_data(db, kept, examples, validation, before=before))
+        if new.training_id == old.training_id:
+            plan = plan._replace(replaced=before.replaced)
+        trainings.add(db, plan._replace(id=new.training_id), new.to_bytes())
+        trainings.prune(db)
+    is_in_use = store.hand_over(new, in_place_of=old)
+    return Refitted(is_in_use, reason if is_in_use else OVERTAKEN, spam_filter.model.id, is_in_use)
 
 
 def roll_back(spam_filter: Filter, *, is_dry_run: bool = False) -> Refitted:
-    memory, current = spam_filter.require_memory("`refit`"), spam_filter.model
-    with memory.journal.reading() as db:
+    store = spam_filter.require_journal("`refit`")
+    current = up_to_date(spam_filter)
+    with store.journal.reading() as db:
         training = trainings.get(db, current.training_id)
-        data = (
-            trainings.model_file(db, training.replaced) if training and training.replaced else None
+        earlier = store.replayer.trained_model(
+            db, training and training.replaced, store.journal.path
         )
-    if data is None:
+    if earlier is None:
         raise SpamlogitError(
             "there is nothing to roll back to: no refit put this model in use, or the journal no "
             "longer keeps the one before it"
         )
     reason = "it is the model from before the last refit, with every lesson"
     if is_dry_run:
-        return Refitted(False, reason, current.id, True)
-    spam_filter.file.check_can_change()
-    if not _put_in_use(
-        spam_filter, memory, from_bytes(data, memory.journal.path), in_place_of=current
-    ):
-        return Refitted(False, "another model was put in use meanwhile", spam_filter.model.id)
-    return Refitted(True, reason, spam_filter.model.id, True)
-
-
-def keep_training(db: Database, model: Model, training: Training) -> None:
-    trainings.remove(db, training.id)
-    trainings.add(db, training, model.to_bytes())
-    trainings.prune(db)
+        return Refitted(False, reason, current.id, would_replace=True)
+    is_in_use = store.hand_over(earlier, in_place_of=current)
+    return Refitted(is_in_use, reason if is_in_use else OVERTAKEN, spam_filter.model.id, is_in_use)
 
 
 def examples_of(sample: Sample, is_spam: Sequence[bool]) -> list[Example]:
-    """From the labels of all the messages that the sample was drawn from."""
+    """`is_spam` has the labels of all the messages that the sample was drawn from."""
     texts = (NEWEST.texts([message])[0] for message in sample.kept.values())
     return [
         Example(signed(key_of(text)), is_spam[place], message)
@@ -139,102 +107,78 @@ def examples_of(sample: Sample, is_spam: Sequence[bool]) -> list[Example]:
     ]
 
 
-def keep_data(memory: Memory, model: Model, examples: Sequence[Example]) -> None:
-    """So that a refit can learn from them too."""
+def keep_data(journal: Journal, model: Model, examples: Sequence[Example]) -> None:
+    """Records a model that was trained on those examples, so that a refit has them too."""
     report = None if model.is_starter else model.info["validation"]  # which is of other data
     mistakes = report["confusion"]["fp"] + report["confusion"]["fn"] if report else 0
-    with memory.journal.writing() as db:
-        data = trainings.add_data(
-            db, examples, Validation(report["messages"] if report else 0, mistakes)
+    validation = Validation(report["messages"] if report else 0, mistakes)
+    with journal.writing() as db:
+        training = Training(
+            model.training_id,
+            times.now(),
+            data=trainings.add_data(db, examples, validation),
+            last_retraction=retractions.basis(db).last_retraction,
         )
-        keep_training(db, model, Training(model.training_id, times.now(), data))
+        trainings.add(db, training, model.to_bytes())
+        trainings.end_handovers(db)  # that a kill has left, and that this model overtakes
+        trainings.prune(db)
 
 
-def _examples(
-    db: Database, model: Model, training: Training, more: Sequence[Example]
-) -> list[Example]:
-    if training.data is None and not more and not model.is_starter:
-        raise SpamlogitError(
-            "the journal lacks the data that this model was trained on, and a refit would throw "
-            "that knowledge away; give it once, as `spamlogit refit DATA`"
-        )
-    kept = trainings.examples(db, training.data) if training.data else []
+def with_journal(journal: Journal, model: Model, examples: Sequence[Example]) -> Model:
+    """Keeps a new model's data, and returns it with the journal's lessons, for `train` to save."""
+    keep_data(journal, model, examples)
+    return Replayer(read_mail).caught_up(journal, model)[0]
+
+
+def note_saved(journal: Journal, model: Model) -> None:
+    with contextlib.suppress(JournalError), journal.writing() as db:  # or else its first use will
+        trainings.note_use(db, model.training_id, times.now())
+
+
+def up_to_date(spam_filter: Filter) -> Model:
+    """Returns the model in use, once it has nothing left of what was taken back."""
+    reconciler = spam_filter.require_journal("`refit`").reconciler
+    reconciler.reconcile(waits=True)
+    if reconciler.needs_retraining:
+        raise SpamlogitError("the model could not be trained again without what was taken back")
+    return spam_filter.model
+
+
+def _plan_after(db: Database, before: Training, *, settled_until: int) -> Training:
+    """Returns the training that a refit would be, as yet without an id."""
+    last_lesson, last_retraction = retractions.basis(db)
+    return Training(
+        id="",
+        time=times.now(),
+        data=before.data,
+        last_lesson=last_lesson,
+        last_verdict=max(verdicts.last_before(db, settled_until), before.last_verdict),
+        last_retraction=last_retraction,
+        replaced=before.id,
+    )
+
+
+def _joined(kept: list[Example], more: Sequence[Example]) -> list[Example]:
     if not more:
         return kept
     given = {example.key for example in more}
     both = [example for example in kept if example.key not in given] + list(more)
     sample = Sample()
     sample.extend(example.message for example in both)
-    return examples_of(sample, [example.is_spam for example in both])
+    return [both[place] for place in sample.kept]
 
 
-def _lack(pieces: Sequence[Piece], *, is_first: bool) -> str | None:
-    spam = sum(piece.is_spam for piece in pieces)
-    enough = ENOUGH_MAIL if is_first and _is_mail(pieces) else ENOUGH_TEXTS
-    if Counts(spam, len(pieces) - spam).reach(enough):
-        return None
-    return (
-        f"there are {spam:,} spam and {len(pieces) - spam:,} ham to learn from, and it takes "
-        f"{enough.spam:,} and {enough.ham:,}"
-    )
-
-
-def _is_mail(pieces: Sequence[Piece]) -> bool:
-    return 2 * sum(isinstance(piece.text, MailText) for piece in pieces) > len(pieces)
-
-
-def _trained(pieces: Sequence[Piece], old: Model, resources: Resources) -> Trained:
-    asked = {} if old.is_starter else old.info["options"]
-    options = Options(
-        solver=asked.get("solver", "newton"),
-        target_fpr=asked.get("target_fpr"),
-        seed=asked.get("seed", 0),
-    )
-    with warnings.catch_warnings(action="ignore", category=SpamlogitWarning):  # they advise on DATA
-        return train_model(
-            [piece.text for piece in pieces],
-            np.array([piece.is_spam for piece in pieces]),
-            options,
-            resources,
-            mail=_is_mail(pieces),
-            weights=np.array([_weight(piece) for piece in pieces]),
-            caution=CAUTION if any(piece.kind == Kind.SETTLED for piece in pieces) else 0,
-        )
-
-
-def _weight(piece: Piece) -> float:
-    if piece.kind != Kind.SETTLED:
-        return 1.0
-    return SETTLED_SPAM_WEIGHT if piece.is_spam else SETTLED_HAM_WEIGHT
-
-
-def _validation(trained: Trained, pieces: Sequence[Piece]) -> Validation:
-    if not trained.held_out:
-        return Validation(0, 0)
-    is_example = np.array(
-        [pieces[row].kind == Kind.EXAMPLE for row in trained.held_out_rows.tolist()]
-    )
-    is_wrong = np.concatenate([part.blocked != part.is_spam for part in trained.held_out])
-    return Validation(int(is_example.sum()), int((is_wrong & is_example).sum()))
-
-
-def _put_in_use(spam_filter: Filter, memory: Memory, new: Model, *, in_place_of: Model) -> bool:
-    new, _ = memory.derived(new)  # this takes long, so other lessons do not wait for it
-
-    def change(now: Model) -> tuple[Model, int | None]:
-        if now.training_id != in_place_of.training_id:
-            return now, None
-        taught, _ = memory.derived(new)
-        with memory.journal.reading() as db:
-            older = now.with_lessons(memory.replayer.inherited(db, now)) if now.can_learn else now
-        return taught, taught.lessons_lacking(older)
-
-    with spam_filter.file.turn():
-        _, lost = spam_filter.file.change(change)
-        spam_filter.catch_up()
-    if lost:
-        warn(
-            f"the model that this replaces had {counted(lost, 'lesson')} from before the journal, "
-            "which the new one lacks; give them to `spamlogit learn` again"
-        )
-    return lost is not None
+def _add_data(
+    db: Database,
+    kept: Sequence[Example],
+    examples: Sequence[Example],
+    validation: Validation,
+    *,
+    before: Training,
+) -> str:
+    """Leaves out whatever a purge has erased of `kept` while the refit was at work."""
+    erased = {e.key for e in kept} - {e.key for e in trainings.examples(db, before.data)}
+    data = trainings.add_data(db, [e for e in examples if e.key not in erased], validation)
+    if erased:
+        retractions.add(db, data=data)
+    return data

@@ -11,15 +11,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from spamlogit.base.errors import counted, warn
+from spamlogit.base.messages import Message
 from spamlogit.journal import lessons as recorded
-from spamlogit.journal.journal import Database, signed, unsigned
+from spamlogit.journal import trainings
+from spamlogit.journal.journal import Database, Journal, signed, unsigned
 from spamlogit.journal.lessons import Standing
+from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import Text
 from spamlogit.model import teaching
-from spamlogit.model.cutoffs import Cutoffs
-from spamlogit.model.formats import MailReader
 from spamlogit.model.lessons import Lessons, Stamp, key_of
-from spamlogit.model.model import Model
+from spamlogit.model.model import Model, from_bytes
+from spamlogit.service.stores import cutoffs_of
 
 MOST_IN_FORCE = 100_000  # the newest; older ones live on in what a refit has trained
 GUARDED_CHARS = 2_000_000  # of the newest lessons, which are scored again after every change
@@ -27,7 +30,7 @@ AT_A_TIME = 10_000
 
 
 def in_force(standing: Iterable[Standing]) -> list[Standing]:
-    """One for each message. The same label again keeps its place, and another takes a new one."""
+    """Returns one for each message. A repeat keeps its place; another label takes a new one."""
     by_key: dict[int, Standing] = {}
     for lesson in standing:
         earlier = by_key.get(lesson.key)
@@ -43,9 +46,8 @@ def in_force(standing: Iterable[Standing]) -> list[Standing]:
 
 
 def as_lesson(standing: Standing, text: Text, model: Model) -> teaching.Lesson:
-    threshold = model.threshold if standing.threshold is None else standing.threshold
-    review = None if standing.review is None else min(standing.review, threshold)
-    return teaching.Lesson(text, standing.is_spam, Cutoffs(threshold, review), model.threshold)
+    cutoffs = cutoffs_of(model, threshold=standing.threshold, review=standing.review)
+    return teaching.Lesson(text, standing.is_spam, cutoffs, model.threshold)
 
 
 class Replayer:
@@ -53,17 +55,30 @@ class Replayer:
         self._read_mail = read_mail
         self._guarded: dict[tuple[int, int], Text] = {}  # by format and id, from the last time
 
-    def derived(
-        self, db: Database, model: Model, *, at: int | None = None
+    def caught_up(self, journal: Journal, model: Model) -> tuple[Model, list[teaching.Lesson]]:
+        """Returns the model with the lessons that stand, and those of them that do not hold."""
+        if model.can_learn:
+            self.follow_format(journal, model)
+        with journal.reading() as db:
+            stamp = model.lessons.stamp
+            if stamp and (stamp.journal, stamp.revision) == recorded.revision(db):
+                return model, []
+            standing = recorded.standing(db)
+            if standing and not model.can_learn:
+                warn(f"this model cannot learn, so it lacks the lessons of {journal.path}")
+            return self.with_only(db, model, standing)
+
+    def with_only(
+        self, db: Database, model: Model, standing: Sequence[Standing]
     ) -> tuple[Model, list[teaching.Lesson]]:
-        """The model with the lessons that stand, or stood `at` a time; and any that fail."""
-        name, revision = recorded.revision(db)
-        stamp = model.lessons.stamp
-        if at is None and stamp and (stamp.journal, stamp.revision) == (name, revision):
+        """Returns the model with just those of the journal's lessons, and any that do not hold."""
+        if not model.can_learn:
             return model, []
-        wanted, trained = in_force(recorded.standing(db, at=at)), model.teachable()
+        wanted, trained = in_force(standing), model.teachable()
         lessons, done = self._start(db, model, wanted)
-        if not wanted:
+        training = trainings.get(db, model.training_id)
+        if not wanted and not (training and training.last_lesson):  # it has nothing of the journal
+            lessons = replace(lessons, stamp=None, unjournalled=None)
             return model if lessons.is_same_as(model.lessons) else model.with_lessons(lessons), []
         inherited = len(lessons.records) - done
 
@@ -73,17 +88,34 @@ class Replayer:
             lessons = teaching.with_new(trained, lessons, some)
         steps = len(lessons.steps)
         lessons, wrong = teaching.repaired(trained, lessons, guarded)
-        stamp = Stamp(name, revision, inherited, len(lessons.steps) - steps, _digest(wanted))
-        return model.with_lessons(replace(lessons, stamp=stamp)), [guarded[key] for key in wrong]
+        stamp = Stamp(
+            *recorded.revision(db), inherited, len(lessons.steps) - steps, _digest(wanted)
+        )
+        stamped = replace(lessons, stamp=stamp, unjournalled=None)
+        return model.with_lessons(stamped), [guarded[key] for key in wrong]
+
+    def trained_model(self, db: Database, training: str | None, path: str) -> Model | None:
+        """Returns a model that the journal at `path` has kept, without the journal's lessons."""
+        file = trainings.model_file(db, training) if training else None
+        return from_bytes(file, path) if file else None
+
+    def follow_format(self, journal: Journal, model: Model) -> None:
+        """Gives the lessons this model's keys: a mail's key depends on the format that reads it."""
+        with journal.reading() as db:
+            ids = recorded.of_other_formats(db, model.format.number)
+            keys = {
+                id: signed(key_of(text))
+                for start in range(0, len(ids), 1_000)
+                for id, text in self.texts(db, model, ids[start : start + 1_000]).items()
+            }
+        if keys:
+            with journal.writing() as db:
+                recorded.set_keys(db, keys, model.format.number)
 
     def inherited(self, db: Database, model: Model) -> Lessons:
-        """The model's lessons that are not the journal's."""
+        """Returns the model's lessons that are not the journal's."""
         lessons, stamp = model.lessons, model.lessons.stamp
-        if (
-            stamp
-            and stamp.journal == recorded.revision(db)[0]
-            and not (stamp.inherited or lessons.frozen)
-        ):
+        if stamp and not (stamp.inherited or lessons.frozen or _may_be_behind(db, stamp)):
             return Lessons()
         known = recorded.ever_shared(db) if lessons.count else {}
         ids = [known[key] for key in map(signed, lessons.records["key"].tolist()) if key in known]
@@ -91,16 +123,17 @@ class Replayer:
         return teaching.without(model.teachable(), lessons, texts) if texts else lessons
 
     def texts(self, db: Database, model: Model, ids: Sequence[int]) -> dict[int, Text]:
-        """By lesson, as the model reads them."""
+        """Returns the texts of those lessons, by id, as the model reads them."""
         number, cache = model.format.number, self._guarded
         messages = recorded.messages(db, (id for id in ids if (number, id) not in cache))
-        read = dict(
-            zip(messages, model.format.texts(list(messages.values()), self._read_mail), strict=True)
-        )
+        read = dict(zip(messages, self.read(model, list(messages.values())), strict=True))
         return {id: read[id] if id in read else cache[number, id] for id in ids}
 
+    def read(self, model: Model, messages: Sequence[Message]) -> Sequence[Text]:
+        return model.format.texts(messages, self._read_mail)
+
     def _start(self, db: Database, model: Model, wanted: list[Standing]) -> tuple[Lessons, int]:
-        """The lessons to go on from, and how many of those that are wanted they have."""
+        """Returns the lessons to go on from, and how many of those that are wanted they have."""
         lessons, stamp = model.lessons, model.lessons.stamp
         done = len(lessons.records) - stamp.inherited if stamp else 0
         if (
@@ -131,6 +164,29 @@ class Replayer:
     ) -> dict[int, teaching.Lesson]:
         texts = self.texts(db, model, [lesson.id for lesson in some])
         return {unsigned(s.key): as_lesson(s, texts[s.id], model) for s in some}
+
+
+def warn_if_behind(db: Database, model: Model, path: str) -> None:
+    """The journal may be an old copy, or one that was copied without its WAL."""
+    stamp = model.lessons.stamp
+    if not (stamp and _may_be_behind(db, stamp)):
+        return
+    known = recorded.ever_shared(db)
+    own_keys = model.lessons.records["key"][stamp.inherited :].tolist()
+    lacking = sum(signed(key) not in known for key in own_keys)
+    if lacking or recorded.changes_in(stamp.revision):
+        kept = f"; the model keeps {counted(lacking, 'lesson')} that it lacks" if lacking else ""
+        warn(
+            f"{path}: this journal is behind its model, which was last used with a newer one{kept}"
+            "; to go back to a backup, use `spamlogit backup --restore`"
+        )
+
+
+def _may_be_behind(db: Database, stamp: Stamp) -> bool:
+    """Whether the stamp may be of another journal, or of a later state of this one."""
+    name, revision = recorded.revision(db)
+    is_earlier = recorded.changes_in(stamp.revision) < recorded.changes_in(revision)
+    return stamp.journal != name or not (is_earlier or stamp.revision == revision)
 
 
 def _digest(lessons: Sequence[Standing]) -> str:

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from spamlogit.base import times
+from spamlogit.base.names import name_key, optional_key
 from spamlogit.features import near_copies
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import people
-from spamlogit.journal.journal import Database, Journal, JournalError
+from spamlogit.journal.errors import JournalError
+from spamlogit.journal.journal import Database, Journal
 from spamlogit.mail.sections import Readable
 from spamlogit.model.model import Model
 from spamlogit.model.overlay import Means, Overlay, overlay_of
@@ -26,9 +28,9 @@ ESTABLISHED_BY = 3
 
 
 def source_of(message: Readable, author: str | None) -> str | None:
-    """What a user means to be rid of by junking a message."""
+    """Returns what a user means to be rid of by junking a message."""
     if not isinstance(message, bytes):
-        return author
+        return optional_key(author)
     headers = Headers(message)
     return headers.mailing_list or headers.sender
 
@@ -43,16 +45,18 @@ class Overlays:
         self._means: tuple[str, Means] | None = None
         self._evicting = threading.Lock()
 
-    def refresh(self, db: Database) -> None:
-        if (revision := people.users_revision(db)) != self._revision:
-            self._revision, self._cache = revision, {}
+    def refresh(self) -> None:
+        """Drops what it has in memory, if any user's lessons have changed."""
+        with contextlib.suppress(JournalError), self._journal.reading() as db:
+            if (revision := people.users_revision(db)) != self._revision:
+                self._revision, self._cache = revision, {}
 
     def is_at_hand(self, user: str, model: Model) -> bool:
-        return (user, model.training_id) in self._cache
+        return (name_key(user), model.training_id) in self._cache
 
     def of(self, user: str, model: Model) -> Overlay | None:
-        """None for a user who has no lessons."""
-        cache, key = self._cache, (user, model.training_id)
+        """Returns None for a user who has no lessons."""
+        cache, key = self._cache, (name_key(user), model.training_id)
         try:
             return cache[key]
         except KeyError:
@@ -93,10 +97,10 @@ class Overlays:
 
 
 def share_what_is_agreed(
-    db: Database, ids: Sequence[int], reported: Sequence[recorded.NewLesson], *, agree: int
+    db: Database, ids: Sequence[int], reported: Sequence[recorded.NewLesson]
 ) -> None:
     """Makes a new report everyone's, if it is the near copy that enough users have now reported."""
-    reports = people.reports(db)
+    reports, agree = people.reports(db), recorded.agree(db)
     sketches = near_copies.unpacked([report.sketch for report in reports])
     shared = {report.id for report in reports if report.campaign is not None}
     for id, lesson in zip(ids, reported, strict=True):
@@ -113,14 +117,18 @@ def share_what_is_agreed(
             and len(votes) >= agree
             and not _is_established(db, lesson, list(votes))
         ):
-            people.share(db, list(votes.values()), agree=agree, threshold=CAMPAIGN_THRESHOLD)
+            people.share(db, list(votes.values()), threshold=CAMPAIGN_THRESHOLD)
             shared.update(votes.values())
 
 
 def _is_established(db: Database, report: recorded.NewLesson, reporters: list[str]) -> bool:
     """Whether others have long been receiving its source's mail without complaint."""
     mailing_list = Headers(report.mail).mailing_list if report.mail else None
-    sources = {"sender": report.sender, "mailing_list": mailing_list, "author": report.author}
+    sources = {
+        "sender": report.sender,
+        "mailing_list": mailing_list,
+        "author_key": optional_key(report.author),
+    }
     (sketch,) = near_copies.unpacked([report.sketch or b""])
     for column, source in sources.items():
         if not source:

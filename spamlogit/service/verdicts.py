@@ -1,11 +1,12 @@
 """What the filter decides, also on SpamAssassin's scale, which mail software expects."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
 from spamlogit.base.times import DAY, iso
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
@@ -26,8 +27,14 @@ MOST_STARS = 50
 NAME_CHARS = 2_000
 SETTLED = 2 * DAY  # a verdict that has gone uncorrected for this long counts as right
 
-# Is told of a failure of the journal, and of how many verdicts have gone unrecorded for it.
-Trouble = Callable[[SpamlogitError, int], None]
+MAIL_TEXT_CHARS = 100_000  # that the journal keeps for a search
+
+
+def kept_forms(message: Readable, text: Text) -> tuple[str, bytes | None]:
+    """Returns a message as the journal holds it: its text, and its bytes if it is a mail."""
+    if isinstance(message, bytes):
+        return repaired(str(text)[:MAIL_TEXT_CHARS]), message[:MAIL_BYTES]
+    return repaired(str(message)[:READ_CHARS]), None
 
 
 def holds_gtube(message: Readable, text: Text) -> bool:
@@ -56,12 +63,23 @@ UNRECORDED = Origin(ref="")  # for a row that could not be read, and only holds 
 
 
 def checked_name(value: object, name: str) -> str | None:
-    """A chat's ids are often numbers."""
-    if value is None or value == "":
+    """Returns None for a blank name. It takes a number too, as a chat's ids often are."""
+    if value is None or (isinstance(value, str) and not value.strip()):
         return None
     if not isinstance(value, str | int) or isinstance(value, bool) or len(str(value)) > NAME_CHARS:
         raise SpamlogitError(f"the {name} must be a text of at most {NAME_CHARS:,} characters")
     return repaired(str(value))
+
+
+class EmptyUser(SpamlogitError):
+    pass
+
+
+def checked_user(value: object) -> str | None:
+    """For a lesson. An empty user is most likely an unset variable, and does not mean everyone."""
+    if (user := checked_name(value, "user")) is None and value is not None:
+        raise EmptyUser("the user is empty; name one, or leave it out to teach everyone")
+    return user
 
 
 class Taught(NamedTuple):

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from spamlogit.base import times
 from spamlogit.journal import lessons, trainings, verdicts
-from spamlogit.journal.journal import Database
+from spamlogit.journal.journal import Journal
 from spamlogit.model.model import Model
 from spamlogit.service.replay import in_force
+from spamlogit.service.verdicts import SETTLED
 
 
 class Counts(NamedTuple):
@@ -20,11 +22,12 @@ ENOUGH_TEXTS = Counts(spam=10, ham=10)
 ENOUGH_MAIL = Counts(spam=100, ham=300)  # docs/figures.md has what fewer would block
 
 
-def mail_so_far(db: Database, starter: Model, *, settled_until: int) -> Counts:
+def mail_so_far(journal: Journal, starter: Model) -> Counts:
     """The starter blocks no mail, so only lessons and a mailbox's first mail give spam."""
-    labels = [lesson.is_spam for lesson in in_force(lessons.standing(db))]
-    labels += trainings.example_labels(db, starter.training_id)
-    ham = verdicts.count_settled_ham(db, until=settled_until, most=ENOUGH_MAIL.ham)
+    with journal.reading() as db:
+        labels = [lesson.is_spam for lesson in in_force(lessons.standing(db))]
+        labels += trainings.example_labels(db, starter.training_id)
+        ham = verdicts.count_settled_ham(db, until=times.now() - SETTLED, most=ENOUGH_MAIL.ham)
     return Counts(spam=sum(labels), ham=labels.count(False) + ham)
 
 

@@ -13,7 +13,7 @@ from spamlogit.imap.account import Account, Secret
 from spamlogit.imap.watcher import Watcher
 from spamlogit.journal import lessons, verdicts
 from spamlogit.report.mailbox import Reporter
-from spamlogit.service.judging import Wiring
+from spamlogit.service.wiring import Wiring
 from tests.forking import start
 from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows, until
 
@@ -122,7 +122,7 @@ class Mailbox:
 def recorded():
     """The labels of the journal's verdicts and of its lessons, oldest first."""
     site = spamlogit.Filter("spamlogit.joblib", "site.db")
-    with contextlib.closing(site), site.memory.journal.reading() as db:
+    with contextlib.closing(site), site.journal_store.journal.reading() as db:
         found = verdicts.find(db, verdicts.Search()), lessons.find(db, lessons.Choice())
     return tuple([entry.label for entry in reversed(entries)] for entries in found)
 

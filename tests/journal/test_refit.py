@@ -1,9 +1,10 @@
 import pytest
 
 import spamlogit
-from spamlogit.journal import lessons
+from spamlogit.journal.trainings import Training
+from spamlogit.mail.reading import read_mail
 from spamlogit.service import evidence
-from spamlogit.service.evidence import Kind
+from spamlogit.service.evidence import Evidence, Kind
 from spamlogit.service.verdicts import Taught
 from tests.support import (
     CHAT,
@@ -108,10 +109,9 @@ def test_a_taught_starter_is_replaced_once_there_is_enough():
 
 
 def settled(spam_filter):
-    with spam_filter.memory.journal.reading() as db:
-        pieces = evidence.gather(
-            db, spam_filter.model, [], last_lesson=lessons.last_id(db), new_since=0, until=2**60
-        )
+    plan = Training("", last_lesson=2**60, last_verdict=2**60)
+    journal, model = spam_filter.journal_store.journal, spam_filter.model
+    pieces = Evidence(journal, read_mail, old=model, before=Training(""), plan=plan).pieces([])
     return {piece.text: piece.is_spam for piece in pieces if piece.kind == Kind.SETTLED}
 
 

@@ -2,14 +2,14 @@ import pytest
 
 import spamlogit
 from spamlogit.base.errors import SpamlogitWarning
-from spamlogit.service import refit
+from spamlogit.service import candidates, refit
 from spamlogit.service.verdicts import Taught
 from spamlogit.service.warming_up import Counts
 from tests.support import SCAM, mail, read_rows, run
 
 
 def test_no_mail_is_blocked_until_a_refit_has_enough(monkeypatch):
-    monkeypatch.setattr(refit, "ENOUGH_MAIL", Counts(spam=30, ham=60))
+    monkeypatch.setattr(candidates, "ENOUGH_MAIL", Counts(spam=30, ham=60))
     with pytest.warns(SpamlogitWarning, match="begins as the starter"):
         site = spamlogit.Filter("new.joblib", "site.db")
     assert site.judge(SCAM).label == "spam"

@@ -9,13 +9,14 @@ from urllib.parse import parse_qsl, unquote
 
 from spamlogit.base.errors import counted
 from spamlogit.journal import lessons
-from spamlogit.journal.journal import Journal
 from spamlogit.journal.lessons import Choice
 from spamlogit.rules.editing import LISTS, set_listed
 from spamlogit.serve.dispatcher import Dispatcher, Subject
 from spamlogit.serve.http_journal import PAGING, Parameters
 from spamlogit.serve.limits import BadRequest
 from spamlogit.serve.page.sessions import Outcome, Session
+from spamlogit.service import history
+from spamlogit.service.verdicts import Taught
 
 Form = dict[str, list[str]]
 
@@ -35,7 +36,7 @@ class Actions:
             raise BadRequest("tick some messages first")
         match verb:
             case "spam" | "ham":
-                return await self._teach(Subject([], ids), verb)
+                return await self._teach(ids, verb)
             case "skip":
                 return self._skip(ids)
             case "unskip":
@@ -64,19 +65,16 @@ class Actions:
         return {key: query[key] for key in ("by", "user", "since") if key in query}
 
     async def _lessons(self, choice: Choice) -> list[lessons.Entry]:
-        def find(journal: Journal) -> list[lessons.Entry]:
-            with journal.reading() as db:
-                return lessons.find(db, choice)
-
-        return await self._dispatcher.read_journal(find)
+        return await self._dispatcher.read_journal(partial(history.lessons_in, choice=choice))
 
     async def _teach(self, subject: Subject, label: str) -> Outcome:
         newest = [lesson.id for lesson in await self._lessons(Choice(limit=1))]
         answer = await self._dispatcher.learn(subject, label, by=self._session.name, user=None)
         since = await self._lessons(Choice(by=self._session.name, after=max(newest, default=0)))
         # Another session may go by the same name.
-        own = [lesson.id for lesson in since if not subject.ids or lesson.verdict in subject.ids]
-        words = f"Marked {counted(len(subject.ids or subject.messages), 'message')} as {label}."
+        ids = [id for id in subject if isinstance(id, int)]
+        own = [lesson.id for lesson in since if not ids or lesson.verdict in ids]
+        words = f"Marked {counted(len(subject), 'message')} as {label}."
         if answer["still_wrong"]:
             words += " It did not all stick: a near copy has the other label."
         return Outcome(words, partial(self._dispatcher.undo, Choice(ids=own)))
@@ -94,13 +92,11 @@ class Actions:
         return Outcome(f"Undid {counted(undone, 'lesson')}.", partial(self._dispatcher.redo, ids))
 
     async def _share(self, id: int) -> Outcome:
-        def subject_of(journal: Journal) -> Subject:
-            with journal.reading() as db:
-                return Subject(list(lessons.messages(db, [id]).values()))
-
-        if not (found := await self._lessons(Choice(ids=[id]))):
+        found = await self._lessons(Choice(ids=[id]))
+        message = await self._dispatcher.read_journal(partial(history.message_of_lesson, id=id))
+        if not found or message is None:
             raise BadRequest("that lesson is gone")
-        taught = await self._teach(await self._dispatcher.read_journal(subject_of), found[0].label)
+        taught = await self._teach([Taught(message, author=found[0].author)], found[0].label)
         return taught._replace(words="That lesson is everyone's now.")
 
     async def _list(self, name: str, entry: str) -> Outcome:
@@ -123,12 +119,11 @@ class Actions:
         self._dispatcher.check_may_learn()
         refitter = self._dispatcher.refitter
         assert refitter
-        forth, back = (["--rollback"], []) if is_rollback else ([], ["--rollback"])
-        outcome = await refitter.outcome_of(*forth)
-        if not outcome["replaced"]:
-            return Outcome(f"The model stays: {outcome['reason']}.")
-        words = f"Another model is in use: {outcome['reason']}."
-        return Outcome(words, partial(refitter.outcome_of, *back))
+        done = await refitter.run("roll back" if is_rollback else "refit")
+        if not done.replaced:
+            return Outcome(f"The model stays: {done.reason}.")
+        words = f"Another model is in use: {done.reason}."
+        return Outcome(words, partial(refitter.run, "refit" if is_rollback else "roll back"))
 
     async def _take_back(self) -> Outcome:
         if not self._session.done:

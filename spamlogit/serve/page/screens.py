@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spamlogit.base import times
 from spamlogit.base.messages import Message
-from spamlogit.journal import lessons, tallies, trainings, verdicts
+from spamlogit.journal import tallies, trainings, verdicts
 from spamlogit.journal.journal import Journal
 from spamlogit.mail.sections import MailText
 from spamlogit.rules.file import Rules
@@ -34,23 +34,20 @@ class Visit(NamedTuple):
 def queue(visit: Visit) -> Facts:
     skipped = frozenset(visit.session.skipped)
     offers = history.queue(visit.journal, verdicts.Search(limit=IN_QUEUE, besides=skipped))
-    with visit.journal.reading() as db:
-        is_new = not verdicts.find(db, verdicts.Search(limit=1))
+    is_new = not history.verdicts_in(visit.journal, verdicts.Search(limit=1))
     return {"offers": offers, "skipped": len(skipped), "is_new": is_new}
 
 
 def past_verdicts(visit: Visit) -> Facts:
     search = Parameters(visit.given, HISTORY_PARAMETERS).search()
-    with visit.journal.reading() as db:
-        entries = verdicts.find(db, replace(search, limit=IN_A_LIST + 1))
+    entries = history.verdicts_in(visit.journal, replace(search, limit=IN_A_LIST + 1))
     return {"entries": entries[:IN_A_LIST], "has_more": len(entries) > IN_A_LIST}
 
 
 def one_message(visit: Visit) -> Facts:
     if (id := Parameters(visit.given, ["id"]).number("id")) is None:
         raise BadRequest("choose a message in the history")
-    with visit.journal.reading() as db:
-        entry, message = verdicts.entries(db, [id])[id], verdicts.message_of(db, id)
+    entry, message = history.verdict_with_message(visit.journal, id)
     spam_filter = visit.dispatcher.filter
     now = spam_filter.trial(message, Origin(entry.user, entry.author, website=entry.website))
     is_same_model = entry.model == now.model
@@ -90,8 +87,7 @@ def _listings(entry: verdicts.Entry, now: Verdict, rules: Rules) -> list[Listing
 
 def past_lessons(visit: Visit) -> Facts:
     choice = Parameters(visit.given, ["by", "user", *PAGING]).choice(IN_A_LIST + 1)
-    with visit.journal.reading() as db:
-        entries = lessons.find(db, choice)
+    entries = history.lessons_in(visit.journal, choice)
     return {"entries": entries[:IN_A_LIST], "has_more": len(entries) > IN_A_LIST}
 
 

@@ -1,0 +1,78 @@
+"""The options of the commands that train, or that judge freshly trained models."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.cli import flags
+from spamlogit.cli.common import Common
+from spamlogit.cli.groups import OptionGroup
+
+if TYPE_CHECKING:
+    from spamlogit.evaluation.subjects import Subject
+    from spamlogit.evaluation.trials import Dimensions
+    from spamlogit.training.options import Options
+
+NEWEST_SHARE = 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitting(OptionGroup):
+    preset: flags.Preset = "default"
+    solver: flags.Solver = "newton"
+    inverse_strength: flags.C = None
+    tol: flags.Tol = None
+    max_iter: flags.MaxIter = None
+    target_fpr: flags.TargetFpr = None
+    verbose: flags.Verbose = False
+
+    def options(self, *, seed: int) -> "Options":
+        from spamlogit.training.options import Options
+
+        return Options(
+            preset=self.preset,
+            solver=self.solver,
+            C=self.inverse_strength,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            target_fpr=self.target_fpr,
+            seed=seed,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splitting(OptionGroup):
+    cv: flags.Cv = None
+    test_size: flags.TestSize = None
+    group_by: flags.GroupBy = None
+    by_time: flags.ByTime = None
+    skip_trained: flags.SkipTrained = False
+
+    @property
+    def trains_fresh_models(self) -> bool:
+        return (self.cv, self.test_size, self.by_time) != (None, None, None)
+
+    @property
+    def dimensions(self) -> "Dimensions":
+        from spamlogit.evaluation.trials import Dimensions
+
+        return Dimensions(group_by=self.group_by, by_time=self.by_time)
+
+    def subject(self, common: Common, fitting: Fitting) -> "Subject":
+        """Returns the saved model, or fresh ones. It checks the options before any data is read."""
+        from spamlogit.evaluation.subjects import CrossValidation, HoldOut, SavedModel
+
+        options, by_time = fitting.options(seed=common.seed), self.by_time is not None
+        if not self.trains_fresh_models:
+            if fitting != Fitting():
+                raise SpamlogitError("training options need --cv or --test-size, to train a model")
+            return SavedModel(common.load_model(), self.skip_trained)
+        if self.cv is not None and self.test_size is not None:
+            raise SpamlogitError("give --cv or --test-size, not both")
+        if common.model:
+            warn("--model is not used: --cv, --test-size and --by-time train fresh models")
+        on_fit = common.show_history if fitting.verbose else None
+        if self.cv is not None:
+            return CrossValidation(folds=self.cv, by_time=by_time, options=options, on_fit=on_fit)
+        share = NEWEST_SHARE if self.test_size is None else self.test_size
+        return HoldOut(share=share, by_time=by_time, options=options, on_fit=on_fit)

@@ -1,0 +1,203 @@
+"""Keeps a filter's lessons in a journal. Each change is committed there, and then reconciled."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from spamlogit.base import times
+from spamlogit.base.errors import SpamlogitError, counted, warn
+from spamlogit.base.limits import READ_CHARS
+from spamlogit.base.safe_write import PathLike
+from spamlogit.journal import lessons as recorded
+from spamlogit.journal import trainings, verdicts
+from spamlogit.journal.errors import JournalError
+from spamlogit.journal.journal import Journal, fact, set_fact, signed, unsigned
+from spamlogit.mail.sections import Text
+from spamlogit.model import teaching
+from spamlogit.model.lessons import Forgotten, Learned, key_of
+from spamlogit.model.model import Model
+from spamlogit.service.lesson_rows import (
+    add_lessons,
+    row_of,
+    standing_for,
+    take_over_unjournalled,
+)
+from spamlogit.service.model_file import HeldModel, ModelFile
+from spamlogit.service.reconcile import Reconciler
+from spamlogit.service.replay import Replayer
+from spamlogit.service.stores import InUse, Reading, Teacher
+from spamlogit.service.users import Overlays
+from spamlogit.service.verdicts import Taught
+from spamlogit.service.wiring import Wiring
+from spamlogit.sources.decoding import repaired
+
+
+class JournalStore:
+    def __init__(self, path: PathLike, file: ModelFile | HeldModel, wiring: Wiring) -> None:
+        self.journal, self.replayer = Journal(path), Replayer(wiring.read_mail)
+        self.overlays = Overlays(self.journal, self.replayer)
+        self._file, self._wiring = file, wiring
+        try:
+            self.reconciler = Reconciler(self.journal, file, self.replayer, wiring)
+        except BaseException:
+            self.journal.close()
+            raise
+        self.overlays.refresh()
+
+    @property
+    def in_use(self) -> InUse:
+        return self.reconciler.in_use
+
+    def follow(self, *, waits: bool = False) -> None:
+        self.overlays.refresh()
+        self.reconciler.reconcile(waits=waits)
+
+    def close(self) -> None:
+        self.journal.close()
+
+    def remember(self, **settings: int | None) -> None:
+        """Keeps those that are given, for the processes that are given none."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        if not given or self._wiring.records == "never":
+            return
+        try:
+            with self.journal.reading() as db:
+                changed = {name: new for name, new in given.items() if fact(db, name) != new}
+            for name, value in changed.items():
+                with self.journal.writing() as db:
+                    set_fact(db, name, value)
+        except JournalError as error:
+            self._wiring.on_trouble(error, 0)
+
+    def messages_of(self, ids: Sequence[int]) -> list[Taught]:
+        with self.journal.reading() as db:
+            found = verdicts.entries(db, ids)
+            return [
+                Taught(verdicts.message_of(db, id), id, found[id].author, found[id].ref)
+                for id in ids
+            ]
+
+    def teach(self, given: Sequence[Taught], is_spam: Sequence[bool], teacher: Teacher) -> Learned:
+        reading = self._reading(given)
+        with self._turn() as old:
+            texts = reading.by(old)
+            rows = [
+                row_of(old, teacher, taught, text, is_spam=label)
+                for taught, text, label in zip(given, texts, is_spam, strict=True)
+            ]
+            with self.journal.writing() as db:
+                ids, outcome = add_lessons(db, old, rows, teacher)
+            failing = self._install_or_withdraw(ids)
+        if teacher.user and not teacher.is_for_everyone:
+            self.overlays.of(teacher.user, self.in_use.model)  # so that no message waits for that
+            return outcome
+        return outcome._replace(still_wrong=_count_unheld(old, failing, texts))
+
+    def forget(self, given: Sequence[Taught], teacher: Teacher) -> Forgotten:
+        """Undoes every lesson on those messages."""
+        reading = self._reading(given)
+        with self._turn() as old:
+            by_key = {key_of(text): text for text in reading.by(old)}
+            with self.journal.reading() as db:
+                found = [s for s in standing_for(db, teacher) if unsigned(s.key) in by_key]
+                known = recorded.ever_shared(db)
+            forgotten = {unsigned(lesson.key) for lesson in found}
+            if teacher.is_for_everyone:  # the model may have lessons from before the journal
+                in_model = old.lessons.labels_of(list(by_key))
+                older = {key: by_key[key] for key in in_model if signed(key) not in known}
+                if older:
+                    self._file.change(lambda model: (_without(model, older), None))
+                forgotten.update(older)
+            with self.journal.writing() as db:
+                recorded.set_undone(db, [s.id for s in found], at=times.now(), by=teacher.by)
+        return Forgotten(len(forgotten), len(given) - len(forgotten))
+
+    def undo(self, choice: recorded.Choice) -> int:
+        """Returns how many lessons it has taken back."""
+        with self._turn(), self.journal.writing() as db:
+            ids = recorded.standing_among(db, choice)
+            recorded.set_undone(db, ids, at=times.now())
+        return len(ids)
+
+    def redo(self, ids: Sequence[int]) -> None:
+        """Lets undone lessons stand again."""
+        with self._turn(), self.journal.writing() as db:
+            recorded.set_undone(db, ids, at=None)
+
+    def give_up(self, ids: Sequence[int]) -> None:
+        """Undoes lessons that are about to be erased, while their texts can take the steps back."""
+        with self._file.turn():
+            with self.journal.writing() as db:
+                recorded.set_undone(db, ids, at=times.now())
+            with contextlib.suppress(SpamlogitError):  # the next `reconcile` tells of it
+                self.reconciler.install()
+
+    def hand_over(self, new: Model, *, in_place_of: Model) -> bool:
+        """Puts in use a model whose training the journal has. False if another got there first."""
+        # This takes long, so it comes before the lock that other lessons wait for.
+        taught, _ = self.replayer.caught_up(self.journal, new)
+        self._file.check_can_change()
+        with self._file.turn():
+            with self.journal.writing() as db:
+                old, now = in_place_of.training_id, self._file.newest().training_id
+                if now != old and trainings.as_redone(db, old) != trainings.get(db, now):
+                    return False
+                trainings.add_handover(db, taught.to_bytes(), in_place_of=now)
+            try:
+                self.reconciler.install()
+            except (
+                SpamlogitError
+            ):  # the caller hears that it has failed, so it must not happen later
+                with self.journal.writing() as db:
+                    trainings.end_handovers(db)
+                raise
+        self.reconciler.reconcile(waits=True)
+        return True
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[Model]:
+        """Yields the newest model, with its lock held, and reconciles afterwards.
+
+        What the block has committed stands, so a failure after it is a warning and no error.
+        """
+        with self._file.turn():
+            model = self._file.newest()
+            take_over_unjournalled(self.journal, model, self.replayer)
+            self.replayer.follow_format(self.journal, model)
+            yield model
+        self.follow(waits=True)
+
+    def _install_or_withdraw(self, ids: Sequence[int]) -> Sequence[teaching.Lesson]:
+        """Lessons that the model could not take are refused, so they must not turn up later."""
+        try:
+            return self.reconciler.install()
+        except Exception:
+            try:
+                with self.journal.writing() as db:
+                    recorded.remove(db, ids)
+            except JournalError:
+                return []  # so they stand after all, and `reconcile` warns of the file
+            raise
+
+    def _reading(self, given: Sequence[Taught]) -> Reading:
+        """Reads each text as the journal will hold it, so that a replay meets the same."""
+        messages = (taught.message for taught in given)
+        kept = [repaired(m[:READ_CHARS]) if isinstance(m, str) else m for m in messages]
+        return Reading(kept, self.in_use.model, self._wiring.read_mail)
+
+
+def _without(model: Model, texts: dict[int, Text]) -> Model:
+    return model.with_lessons(teaching.without(model.teachable(), model.lessons, texts))
+
+
+def _count_unheld(
+    old: Model, failing: Sequence[teaching.Lesson], just_taught: Sequence[Text]
+) -> int:
+    """Counts the new lessons that do not hold, and the earlier ones that they have overturned."""
+    new_keys = set(map(key_of, just_taught))
+    earlier = [lesson for lesson in failing if key_of(lesson.text) not in new_keys]
+    if overturned := int((~teaching.failing(old.scorer, earlier)[0]).sum()) if earlier else 0:
+        warn(
+            f"this has overturned {counted(overturned, 'earlier lesson')}, on a near copy with the "
+            "other label; `spamlogit lessons` lists them all, and `undo` takes one back"
+        )
+    return len(failing) - len(earlier) + overturned

@@ -1,0 +1,142 @@
+"""Writes lessons to the journal: those that say anything new, and those given without it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spamlogit.base import times
+from spamlogit.base.names import optional_key
+from spamlogit.features import near_copies
+from spamlogit.journal import lessons as recorded
+from spamlogit.journal import verdicts
+from spamlogit.journal.journal import Database, Journal, fact, set_fact, signed, unsigned
+from spamlogit.mail.sections import Text
+from spamlogit.model import teaching
+from spamlogit.model.lessons import Learned, key_of
+from spamlogit.model.model import Model
+from spamlogit.rules.headers import Headers
+from spamlogit.service.replay import Replayer, in_force
+from spamlogit.service.stores import Teacher
+from spamlogit.service.users import share_what_is_agreed
+from spamlogit.service.verdicts import Taught, kept_forms
+
+_TAKEN_OVER = "unjournalled_model"  # a fact in the journal
+
+
+def add_lessons(
+    db: Database, model: Model, rows: Sequence[recorded.NewLesson], teacher: Teacher
+) -> tuple[list[int], Learned]:
+    """Returns the ids of the rows that said anything new, and the counts for the teacher."""
+    standing = standing_for(db, teacher)
+    before = {lesson.key: lesson.is_spam for lesson in standing}
+    adopted = []
+    if teacher.is_for_everyone:
+        adopted = _from_before_the_journal(model, rows, recorded.ever_shared(db))
+        before |= {row.key: row.is_spam for row in adopted}
+    new = _saying_anything_new([*adopted, *rows], standing)
+    if not teacher.is_for_everyone:
+        new = _with_sketches(new)
+    ids = recorded.add(db, new)
+    if any(row.sketch for row in new):
+        share_what_is_agreed(db, ids, new)
+    keys, is_spam = [row.key for row in rows], [row.is_spam for row in rows]
+    return ids, teaching.count_changes(keys, is_spam, before)
+
+
+def standing_for(db: Database, teacher: Teacher) -> list[recorded.Standing]:
+    return recorded.standing(db, user=None if teacher.is_for_everyone else teacher.user)
+
+
+def take_over_unjournalled(journal: Journal, model: Model, replayer: Replayer) -> None:
+    """Records what the model was taught or made to forget without its journal.
+
+    Or else the journal's older word on those messages would undo that. The journal can take only
+    a message whose text it has. A lesson on any other stays in the model alone.
+    """
+    if (unjournalled := model.lessons.unjournalled) is None:
+        return
+    keys = np.frombuffer(unjournalled.keys, "<u8").tolist()
+    labels = model.lessons.labels_of(keys)
+    replayer.follow_format(journal, model)
+    with journal.writing() as db:
+        if recorded.revision(db)[0] != unjournalled.journal or fact(db, _TAKEN_OVER) == model.id:
+            return
+        set_fact(db, _TAKEN_OVER, model.id)  # a second time would overrule any lesson since
+        standing = recorded.standing(db)
+        forgotten = set(map(signed, keys - labels.keys()))
+        recorded.set_undone(db, [s.id for s in standing if s.key in forgotten], at=times.now())
+        said = {(unsigned(lesson.key), lesson.is_spam) for lesson in in_force(standing)}
+        messages = verdicts.messages_by_key(db, [signed(key) for key, _ in labels.items() - said])
+        texts = replayer.read(model, list(messages.values()))
+        rows = [
+            row_of(model, Teacher(), Taught(message), text, is_spam=labels[unsigned(key)])
+            for (key, message), text in zip(messages.items(), texts, strict=True)
+        ]
+        recorded.add(db, rows)
+
+
+def row_of(
+    model: Model, teacher: Teacher, taught: Taught, read: Text, *, is_spam: bool
+) -> recorded.NewLesson:
+    text, mail = kept_forms(taught.message, read)
+    headers = Headers(mail) if mail is not None else None
+    return recorded.NewLesson(
+        time=times.now(),
+        key=signed(key_of(read)),
+        format=model.format.number,
+        is_spam=is_spam,
+        threshold=teacher.threshold,
+        review=teacher.review,
+        size=len(text),
+        by=teacher.by or teacher.user,
+        user=teacher.user,
+        verdict=taught.verdict,
+        author=taught.author,
+        sender=headers.sender if headers else None,
+        ref=taught.ref or (headers.message_id if headers else None),
+        is_shared=teacher.is_for_everyone,
+        sketch=None,
+        text=text,
+        mail=mail,
+    )
+
+
+def _from_before_the_journal(
+    model: Model, rows: Sequence[recorded.NewLesson], known: dict[int, int]
+) -> list[recorded.NewLesson]:
+    """Returns the model's own lessons on those messages, which an undo has to bring back."""
+    by_key = {unsigned(row.key): row for row in rows if row.key not in known}
+    return [
+        by_key[key]._replace(
+            is_spam=is_spam, by=None, user=None, verdict=None, threshold=None, review=None
+        )
+        for key, is_spam in model.lessons.labels_of(list(by_key)).items()
+    ]
+
+
+def _saying_anything_new(
+    rows: Sequence[recorded.NewLesson], standing: Sequence[recorded.Standing]
+) -> list[recorded.NewLesson]:
+    """Learning twice is learning once. But a second person's word must outlast the first's undo."""
+    said: dict[int, tuple[bool, set[object]]] = {}  # by key: its label, and who gave that
+
+    def is_new(lesson: recorded.NewLesson | recorded.Standing) -> bool:
+        if said.setdefault(lesson.key, (lesson.is_spam, set()))[0] != lesson.is_spam:
+            said[lesson.key] = lesson.is_spam, set()
+        by = lesson.by_key if isinstance(lesson, recorded.Standing) else optional_key(lesson.by)
+        word, words = (by, lesson.threshold, lesson.review), said[lesson.key][1]
+        was_said = (*word, lesson.verdict) in words
+        words.update([(*word, lesson.verdict), (*word, None)])
+        return not was_said
+
+    for lesson in standing:
+        is_new(lesson)
+    return list(filter(is_new, rows))
+
+
+def _with_sketches(rows: Sequence[recorded.NewLesson]) -> list[recorded.NewLesson]:
+    gists = [
+        near_copies.gist(row.text, is_mail=row.mail is not None) for row in rows if row.is_spam
+    ]
+    sketches = map(near_copies.packed, near_copies.sketches(gists))
+    return [row._replace(sketch=next(sketches)) if row.is_spam else row for row in rows]

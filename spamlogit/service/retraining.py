@@ -1,0 +1,118 @@
+"""Trains a model again as it would have been without whatever has been taken back since.
+
+A refit is redone on the lessons and verdicts that it had then, and faces the gate again. So
+nothing that came later slips in with it, such as lessons that the gate has refused.
+"""
+
+from collections.abc import Sequence
+
+from spamlogit.base import times
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.journal import lessons, retractions, trainings
+from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.trainings import Example, Training
+from spamlogit.mail.reading import MailReader
+from spamlogit.mail.sections import originals
+from spamlogit.model.formats import NEWEST
+from spamlogit.model.model import STARTER, Model, load
+from spamlogit.service.candidates import candidate_for, trained_on
+from spamlogit.service.evidence import Kind, Piece
+from spamlogit.service.replay import Replayer
+from spamlogit.training.vectoriser import Resources
+
+# Each refit has learnt from the verdicts of the one before, so a lesson lives on through all of
+# them. Of a longer line, this many are redone: the first, the last, and evenly between.
+MOST_REDONE = 3
+
+
+def redo(journal: Journal, id: str | None, read_mail: MailReader) -> None:
+    """Records in the journal what that training comes to now. It installs nothing."""
+    with journal.reading() as db:
+        line = _stale_line(db, id)
+    if len(line) > MOST_REDONE:
+        gap = (len(line) - 1) / (MOST_REDONE - 1)
+        line = [line[round(gap * place)] for place in range(MOST_REDONE)]
+    for stale in line:
+        _Redoing(journal, stale, read_mail).run()
+
+
+def _stale_line(db: Database, id: str | None) -> list[Training]:
+    """Returns the trainings to redo, oldest first."""
+    ancestry = trainings.ancestry(db, id)
+    if not (ancestry and trainings.is_stale(db, ancestry[0])):  # another process was quicker
+        return []
+    earlier = [training for training in ancestry[1:] if trainings.has_lost_lessons(db, training)]
+    return [*reversed(earlier), ancestry[0]]
+
+
+class _Redoing:
+    def __init__(self, journal: Journal, stale: Training, read_mail: MailReader) -> None:
+        self._journal, self._stale, self._read_mail = journal, stale, read_mail
+        self._replayer = Replayer(read_mail)
+        with journal.reading() as db:
+            self._last_retraction = retractions.basis(db).last_retraction
+            self._examples = trainings.examples(db, stale.data)
+            self._like = self._replayer.trained_model(db, stale.id, journal.path) or load(STARTER)
+
+    def run(self) -> None:
+        stale = self._stale
+        before, old = self._predecessor() or self._of_the_data_alone()
+        result = before.id
+        if stale.last_lesson or stale.last_verdict or stale.data != before.data:
+            with self._journal.reading() as db:
+                standing = lessons.standing(db, last=stale.last_lesson)
+                old, _ = self._replayer.with_only(db, old, standing)
+            candidate = candidate_for(
+                self._journal,
+                self._read_mail,
+                Resources(),
+                old=old,
+                before=before,
+                plan=stale,
+                examples=self._examples,
+                has_new_examples=bool(self._examples) and stale.data != before.data,
+            )
+            if candidate.model:
+                result = self._record(candidate.model, stale._replace(replaced=before.id)).id
+        with self._journal.writing() as db:
+            trainings.set_redone(db, stale.id, redone_as=result)
+
+    def _predecessor(self) -> tuple[Training, Model] | None:
+        """Returns the newest earlier training that no undone lesson has reached, and its model."""
+        with self._journal.reading() as db:
+            for training in trainings.ancestry(db, self._stale.id)[1:]:
+                if not trainings.has_lost_lessons(db, training) and (
+                    model := self._replayer.trained_model(db, training.id, self._journal.path)
+                ):
+                    return training, model
+        return None
+
+    def _of_the_data_alone(self) -> tuple[Training, Model]:
+        """Makes the first of the line anew. With too little data left, that is the starter."""
+        model = self._like
+        if not model.is_starter:
+            try:
+                preset = self._like.info["options"]["preset"]
+                pieces = _pieces(self._examples, self._read_mail)
+                model = trained_on(
+                    pieces, like=self._like, resources=Resources(), preset=preset
+                ).model
+            except SpamlogitError:
+                model = load(STARTER)
+        return self._record(model, Training("", data=self._stale.data)), model
+
+    def _record(self, model: Model, plan: Training) -> Training:
+        training = plan._replace(
+            id=model.training_id,
+            time=times.now(),
+            last_retraction=self._last_retraction,
+            redone_as=None,
+        )
+        with self._journal.writing() as db:
+            trainings.add(db, training, model.to_bytes())
+        return training
+
+
+def _pieces(examples: Sequence[Example], read_mail: MailReader) -> list[Piece]:
+    texts = originals(NEWEST.texts([example.message for example in examples], read_mail))
+    return [Piece(Kind.EXAMPLE, t, e.is_spam) for t, e in zip(texts, examples, strict=True)]
