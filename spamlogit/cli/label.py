@@ -100,6 +100,7 @@ def _estimate(answers: "list[Answer]", common: Common) -> None:
     import numpy as np
 
     from spamlogit.curation.estimate import random_validation, summary
+    from spamlogit.curation.questions import texts_of
     from spamlogit.training.options import Options
     from spamlogit.training.trainer import train_model
     from spamlogit.training.vectoriser import Resources
@@ -107,9 +108,7 @@ def _estimate(answers: "list[Answer]", common: Common) -> None:
     is_spam = np.array([answer.is_spam for answer in answers], bool)
     if is_spam.any() and not is_spam.all():
         with warnings.catch_warnings(action="ignore"):  # `train` will give them
-            trained = train_model(
-                [answer.text for answer in answers], is_spam, Options(), Resources()
-            )
+            trained = train_model(texts_of(answers), is_spam, Options(), Resources())
         estimate = random_validation(
             trained, {row: answer.picked for row, answer in enumerate(answers)}
         )

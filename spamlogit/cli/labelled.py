@@ -63,7 +63,7 @@ class LabelledData(OptionGroup):
         paths = self.arguments or [], self.spam or [], self.ham or []
         options = self.read_options(other_columns)
         keep_mail: MailKeeper = (
-            partial(mail_format.texts_of_batches, jobs=jobs) if mail_format else iter
+            partial(mail_format.batches_with_mail_read, jobs=jobs) if mail_format else iter
         )
         dataset = load_dataset(
             *paths, options=options, keep_mail=keep_mail, into=into, sample=sample

@@ -9,6 +9,7 @@ from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.curation.answers import Answer
 from spamlogit.features.fingerprints import BLANK, fingerprints, scramble
 from spamlogit.mail.sections import Text
+from spamlogit.model.formats import NEWEST
 from spamlogit.model.scorer import Scorer
 from spamlogit.sources.own_csv import AT_RANDOM, BY_DOUBT
 from spamlogit.training.second_opinions import quick_scorer
@@ -25,13 +26,18 @@ class Question(NamedTuple):
     picked: str
 
 
+def texts_of(answers: Sequence[Answer]) -> Sequence[Text]:
+    """Returns their messages as a new model reads them."""
+    return NEWEST.texts([answer.text for answer in answers])
+
+
 class Pool:
-    """Its distinct messages, in a random order."""
+    """Its distinct messages, as they came, in a random order."""
 
     def __init__(
         self, texts: Sequence[Text], first_scorer: Scorer, *, seed: int, jobs: int | None
     ) -> None:
-        prints, firsts = np.unique(fingerprints(texts, jobs), return_index=True)
+        prints, firsts = np.unique(fingerprints(NEWEST.texts(texts), jobs), return_index=True)
         order = scramble(prints ^ scramble(np.array([seed], np.uint64))).argsort()
         order = order[prints[order] != BLANK]
         self._prints, self.texts = prints[order], [texts[row] for row in firsts[order].tolist()]
@@ -40,7 +46,7 @@ class Pool:
         self._unread_from = 0
 
     def unlabelled(self, answers: Sequence[Answer]) -> Flags:
-        return ~np.isin(self._prints, fingerprints([answer.text for answer in answers]))
+        return ~np.isin(self._prints, fingerprints(texts_of(answers)))
 
     def ranking(self, answers: Sequence[Answer], is_open: Flags, *, whole: bool) -> Indices:
         """Most in doubt first. Short of `whole`, the last best and the next stretch of the pool."""
@@ -84,8 +90,10 @@ class Pool:
         )
         scorer = self._first_scorer
         if not (lacks_spam or lacks_ham):
-            scorer = quick_scorer([answer.text for answer in answers], is_spam)
-        log_odds = scorer.score([self.texts[row] for row in rows.tolist()]).whole_log_odds
+            scorer = quick_scorer(texts_of(answers), is_spam)
+        log_odds = scorer.score(
+            NEWEST.texts([self.texts[row] for row in rows.tolist()])
+        ).whole_log_odds
         if lacks_spam != lacks_ham:
             return -log_odds if lacks_spam else log_odds
         return np.abs(log_odds)

@@ -7,6 +7,7 @@ import numpy as np
 from spamlogit.base.arrays import Fingerprints, Flags, Floats
 from spamlogit.base.progress import Progress
 from spamlogit.features.fingerprints import BLANK
+from spamlogit.mail.sections import as_it_came
 from spamlogit.model.formats import NEWEST
 from spamlogit.sources.dataset import Dataset
 from spamlogit.training.second_opinions import held_out_probabilities
@@ -40,7 +41,7 @@ def find_suspects(
         Suspect(
             row,
             source=dataset.source(row),
-            text=str(texts[row]),
+            text=as_it_came(dataset.messages[row], texts[row]),
             label="spam" if is_spam[row] else "ham",
             probability=float(probabilities[row]),
             conflict=bool(has_conflict[row]),

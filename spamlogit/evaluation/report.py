@@ -8,6 +8,7 @@ from spamlogit.evaluation.comparison import Comparison, compare
 from spamlogit.evaluation.gates import Gate, Requirements
 from spamlogit.evaluation.scored import Scored, Trial
 from spamlogit.evaluation.subjects import SavedModel, Subject
+from spamlogit.mail.sections import as_it_came
 from spamlogit.model.model import Model
 from spamlogit.stats.metrics import Figures
 
@@ -82,7 +83,10 @@ def _mistakes(trial: Trial, scored: Scored, most: int) -> list[Mistake]:
     texts = trial.texts(scored.format)
     return [
         Mistake(
-            trial.source(row), str(texts[row]), "spam" if trial.is_spam[row] else "ham", probability
+            trial.source(row),
+            as_it_came(trial.messages[row], texts[row]),
+            "spam" if trial.is_spam[row] else "ham",
+            probability,
         )
         for row, probability in scored.mistakes(most)
     ]

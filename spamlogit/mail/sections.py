@@ -74,6 +74,11 @@ def strings(texts: Sequence[Text]) -> Sequence[str]:
     return list(map(str, texts)) if has_mail(texts) else cast(Sequence[str], texts)
 
 
+def as_it_came(message: Readable, read: Text) -> str:
+    """Returns the text to write back: a user's own, unchanged, or what was read of a mail."""
+    return message if isinstance(message, str) else str(read)
+
+
 def original_of(text: Text) -> Text:
     """What a model learns from: the mail inside any wrapper or forward."""
     if isinstance(text, str):

@@ -44,11 +44,11 @@ class Format:
             return [read(m, self.reading) if isinstance(m, bytes) else m for m in messages]
         return cast(Sequence[Text], messages)
 
-    def texts_of_batches(
+    def batches_with_mail_read(
         self, batches: Iterable[Sequence[Message]], jobs: int | None = 1
     ) -> Iterator[Sequence[Text]]:
         """With more than one job it forks, since parsing mail is all Python."""
-        return forked_map(self.texts, batches, _has_much_mail, jobs)
+        return forked_map(self.with_mail_read, batches, _has_much_mail, jobs)
 
 
 def _has_much_mail(messages: Sequence[Message]) -> bool:

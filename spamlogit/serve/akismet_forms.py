@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from email.parser import BytesParser
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 import webencodings
 
 from spamlogit.base.errors import warn
+from spamlogit.mail.mime import split_header
 from spamlogit.rules.listed import GUEST
 from spamlogit.serve import limits
 from spamlogit.serve.limits import TooLarge
@@ -36,14 +36,13 @@ class Comment(NamedTuple):
 
 def form_of(body: bytes, content_type: str) -> Form:
     """The request's own charset comes first: some clients send UTF-8, whatever the blog has."""
-    header = f"Content-Type: {content_type}\r\n\r\n".encode(errors="replace")
-    declared = BytesParser().parsebytes(header)
-    is_multipart = declared.get_content_maintype() == "multipart"
-    separator = f"--{declared.get_boundary()}".encode(errors="replace") if is_multipart else b"&"
+    declared = split_header(f"Content-Type: {content_type}".encode(errors="replace"))
+    is_multipart = declared.media_type.startswith("multipart/")
+    separator = b"--" + declared.parameter(b"boundary") if is_multipart else b"&"
     if body.count(separator) > limits.FORM_FIELDS:
         raise TooLarge(f"the form has more fields than the limit of {limits.FORM_FIELDS:,}")
     fields = dict(_parts(body, separator) if is_multipart else _pairs(body))
-    label = declared.get_content_charset() or fields.get("blog_charset", b"").decode("latin-1")
+    label = (declared.parameter(b"charset") or fields.get("blog_charset", b"")).decode("latin-1")
     if (encoding := webencodings.lookup(label or "utf-8")) is None:
         warn("an Akismet request names an unknown character set, so it is read as UTF-8")
     decode = (encoding or webencodings.UTF8).codec_info.decode
@@ -60,8 +59,8 @@ def _parts(body: bytes, separator: bytes) -> Iterator[tuple[str, bytes]]:
     """PHP's curl sends an array of fields so. Each is parsed alone, so that none can nest."""
     for piece in (b"\r\n" + body).split(b"\r\n" + separator)[1:-1]:
         head, _, value = piece.partition(b"\r\n\r\n")
-        part = BytesParser().parsebytes(head.strip()[: limits.HEADER_LINE_BYTES], headersonly=True)
-        yield str(part.get_param("name", header="Content-Disposition")), value
+        part = split_header(head.strip()[: limits.HEADER_LINE_BYTES].replace(b"\r\n", b"\n"))
+        yield part.parameter(b"name", b"content-disposition").decode("latin-1"), value
 
 
 def comment_in(form: Form) -> Comment:

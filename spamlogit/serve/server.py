@@ -86,7 +86,7 @@ class Server:
                 context.get("exception") or RuntimeError(), "a connection was dropped"
             )
         )
-        chores = [asyncio.create_task(dispatcher.follower.follow())]
+        chores = []
         if refitter := dispatcher.refitter:
             chores.append(
                 asyncio.create_task(refitter.keep_up(period=dispatcher.duties.refit_every))
@@ -108,6 +108,7 @@ class Server:
             elif name == "http" and dispatcher.filter.journal_store:
                 log.notice(f"the review page is at {where}/")
         log.notice(f"model {dispatcher.filter.model.id} is in use")
+        chores.append(asyncio.create_task(dispatcher.follower.follow()))
         _tell_systemd_it_is_ready()
         await asyncio.gather(*serving)
         for chore in chores:

@@ -144,9 +144,8 @@ class JournalStore:
                 trainings.add_handover(db, taught.to_bytes(), in_place_of=now)
             try:
                 self.reconciler.install()
-            except (
-                SpamlogitError
-            ):  # the caller hears that it has failed, so it must not happen later
+            except SpamlogitError:
+                # The caller hears that it has failed, so it must not happen later.
                 with self.journal.writing() as db:
                     trainings.end_handovers(db)
                 raise

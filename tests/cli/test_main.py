@@ -27,7 +27,7 @@ def test_shell_completion():
 
 
 def test_a_bug_is_exit_2_with_a_traceback_only_on_request(saved):
-    env = breaking("spamlogit.mail.text.mail_text", "raise KeyError('oops')")
+    env = breaking("spamlogit.service.judging.Judge", "raise KeyError('oops')")
     done = run("filter", stdin=mail(), env=env, code=2)
     assert (done.stdout, "Traceback" in done.err) == (mail(), False)
     assert "Traceback" in run("filter", env=env | {"SPAMLOGIT_DEBUG": "1"}, code=2).err

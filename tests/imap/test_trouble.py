@@ -194,14 +194,14 @@ def test_a_large_mail_is_fetched_in_part_and_moved_whole(box, relay):
     assert not re.search(rb"(?m)^\w+ (CLOSE|EXPUNGE)|BODY\[", relay.sent)
 
 
-def test_a_mail_that_crashes_its_reader_holds_up_no_other(box):
+def test_a_mail_that_crashes_its_reader_is_judged_and_holds_up_no_other(box):
     env = running_first(
         "import os, spamlogit.mail.text as text\nreal = text.mail_text\n"
         "text.mail_text = lambda raw, *a: os.abort() if b'poison' in raw else real(raw, *a)"
     )
-    poison, _ = box.put(letter(f"poison {SCAM}")), box.put(spam())
+    both = [box.put(letter(f"poison {SCAM}")), box.put(spam())]
     done = run("imap", box.url(), *FILES, "--once", env=env | PASSWORD)
-    assert ("could not be read" in done.err, box.mails()) == (True, [poison])
+    assert ("could not be read" in done.err, box.mails("Junk")) == (True, both)
 
 
 def test_a_mail_that_is_deleted_before_it_is_fetched_teaches_nothing(box, monkeypatch):

@@ -1,9 +1,24 @@
+import sqlite3
 from pathlib import Path
 
 import pytest
 
 import spamlogit
-from tests.support import CHAT, SCAM, error_of, gibberish, mail, run, run_json, run_json_lines
+from spamlogit.journal.verdicts import word_hashes
+from tests.serve.running import serving
+from tests.support import (
+    CHAT,
+    SAMPLE,
+    SCAM,
+    error_of,
+    gibberish,
+    mail,
+    mbox,
+    read_rows,
+    run,
+    run_json,
+    run_json_lines,
+)
 
 pytestmark = pytest.mark.usefixtures("journalled")
 SECRET = "zebrafinch"
@@ -28,6 +43,81 @@ def test_purge_leaves_no_trace_while_the_journal_is_open(site, saved, days_ago, 
     assert not has_trace()
     assert len(run_json_lines("history")) == 40
     assert saved.read_bytes() == before
+
+
+def test_purge_reaches_a_users_own_lesson(site):
+    site.teach(f"{SCAM} {SECRET}", "ham", user="ann")
+    assert run_json("purge", "--user", "Ann")["lessons"] == 1
+    assert (has_trace(), site.judge(SCAM, user="ann").label) == (False, "spam")
+
+
+def test_the_route_erases_a_lesson_by_the_author_that_it_came_with(saved):
+    admin = {"Authorization": "Bearer boss"}
+    with serving("--allow-learn", env={"SPAMLOGIT_ADMIN_TOKEN": "boss"}) as running:
+        post = {"text": f"{SCAM} {SECRET}", "author": "Kim"}
+        running.http("/v1/learn?as=ham", {"messages": [post]})
+        running.http("/v1/purge?author=kim", {}, status=401)
+        running.http("/v1/purge", {}, status=400, **admin)
+        assert running.http("/v1/purge?author=kim&dry_run=true", {}, **admin)["purged"] == 1
+        assert has_trace()
+        assert running.http("/v1/purge", {"author": "kim"}, **admin)["purged"] == 1
+        assert (has_trace(), running.labels(SCAM)) == (False, ["spam"])
+
+
+def test_purge_takes_a_persons_mail_out_of_the_training_data_and_of_the_model():
+    for name in "spam", "ham":
+        mails = [mail(text) for label, text in read_rows() if label == name]
+        Path(name).write_bytes(mbox(*mails))
+    Path("boss").write_bytes(mbox(mail(SECRET, sender="The Boss <boss@shop.example>")))
+    run("train", "--spam", "spam", "--ham", "ham", "--ham", "boss")
+    assert has_trace()
+    erased = run_json("purge", "--author", "Boss@Shop.example")
+    assert (erased["purged"], erased["training_copies"], has_trace()) == (1, 1, False)
+    assert run_json("inspect")["messages"] == 295
+
+
+def test_purge_trains_the_model_again_without_a_verdict_that_a_refit_has_learnt_from():
+    run("train", SAMPLE)
+    with spamlogit.Filter("spamlogit.joblib", "site.db") as site:
+        site.judge(f"{CHAT} {SECRET}", author="kim")
+        site.judge(CHAT)
+    run("refit", "--settled", "0s")
+    assert run_json("inspect")["messages"] == 297
+    run("purge", "--author", "kim")
+    assert run_json("inspect")["messages"] == 296
+
+
+@pytest.mark.parametrize(
+    ("option", "recorded", "typed"),
+    [
+        ("author", "boss@shop.example", "Boss@Shop.example"),
+        ("user", "http://b2", "http://b2/"),
+        ("user", "Éva", "éva"),
+        ("author", "E\u0301va", "éva "),
+    ],
+)
+def test_a_name_is_the_same_in_any_spelling(site, option, recorded, typed):
+    site.judge(SECRET, **{option: recorded})
+    assert run_json("history", f"--{option}", typed)["text"] == SECRET
+    assert run_json("purge", f"--{option}", typed)["purged"] == 1
+
+
+def test_the_search_index_keeps_no_hash_of_an_erased_word(site):
+    def is_indexed():
+        with sqlite3.connect("site.db") as db:
+            blocks = b"".join(block for (block,) in db.execute("SELECT block FROM words_data"))
+        db.close()
+        return word_hashes(SECRET).encode() in blocks
+
+    site.judge(SECRET)
+    assert is_indexed()
+    run("purge", "--id", 1)
+    assert not is_indexed()
+
+
+def test_a_purge_that_matches_nothing_says_so(site):
+    site.judge(CHAT, author="kim")
+    assert "nothing in the journal matches" in run("purge", "--author", "kin").err
 
 
 def test_purge_needs_to_be_told_what(site):

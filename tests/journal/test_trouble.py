@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-import spamlogit
-from tests.support import CHAT, SCAM, error_of, limit, mail, run, run_json, with_settings
+from tests.support import CHAT, SCAM, error_of, limit, mail, run, with_settings
 
 pytestmark = pytest.mark.usefixtures("journalled")
 
@@ -59,9 +58,7 @@ def test_a_newer_journal_or_another_database_is_refused_and_left_alone(saved, ch
     assert Path("site.db").read_bytes() == before
 
 
-def test_a_backup_that_is_taken_in_use_is_whole(site):
-    site.teach(site.judge(SCAM), "ham")
-    with contextlib.closing(sqlite3.connect("site.db")) as db:
-        db.execute("VACUUM INTO 'backup.db'")
-    assert run_json("history", "--journal", "backup.db")["taught"] == "ham"
-    assert spamlogit.Filter("starter", "backup.db").judge(SCAM).label == "ham"
+def test_an_old_sqlite_is_refused_by_name(saved):
+    env = with_settings("sqlite3", sqlite_version_info=(3, 32, 3), sqlite_version="'3.32.3'")
+    assert "SQLite 3.33 or newer" in error_of("history", env=env)
+    assert "3.32.3" in error_of("learn", "--as", "spam", CHAT, env=env)

@@ -63,6 +63,9 @@ COSTLY = {
     "many pages inside a page": lambda n: page(times('<iframe srcdoc="<b>a"></iframe>', 3_000 * n)),
     "strings in a sheet": lambda n: page(sheet(times("a{content:'\\61'}[a=url(/*", 35_000 * n))),
     "escapes in links": lambda n: mail("needle " + times("a.%41 %25", 500_000 * n)),
+    "a long attribute that each paragraph reopens": lambda n: page(
+        f'<p><b title="{times("x ", 75_000 * n)}">' + times("<p>y", 900 * n)
+    ),
     "selected options": lambda n: page("<select>" + times("<option selected>a", 9_900 * n)),
     "a large sheet in each part": lambda n: parts(
         sheet(numbered(f".p{part}c#{{top:0}}", 11_000)) for part in range(int(24 * n))

@@ -133,6 +133,7 @@ def test_a_correspondent_is_proven_or_replies(ruled, journalled):
         ('[block]\nphrases = ["!!"]', "block.phrases.*needs a word"),
         ("[flood]\ncopies = 1", "flood.copies"),
         ("flood = 5", "must be a table"),
+        pytest.param("a." * 20_000 + "a = 1", "line 1", id="a key of 20,000 parts"),
     ],
 )
 def test_a_mistake_names_its_line_or_key(saved, content, cause):

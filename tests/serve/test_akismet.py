@@ -226,3 +226,14 @@ def test_the_npm_client_as_the_docs_set_it_up(blog):
     printed = subprocess.run([program("node"), "site.mjs"], stdout=subprocess.PIPE, check=True)
     assert json.loads(printed.stdout) == [True, 0, 1, False, -1]
     assert [row["text"] for row in run_json_lines("lessons")] == [f"Zoë\n{CHAT}"] * 2
+
+
+def test_no_content_type_makes_the_server_fail(blog):
+    body = urlencode({"api_key": KEY, "blog": BLOG, "comment_content": SCAM})
+    for parameters in "charset*0=a; charset*=b", f"a*{'9' * 5_000}=b", "charset*=%00''x", '"=(':
+        response = send(blog, "comment-check", body, {"Content-Type": f"{FORM}; {parameters}"})
+        assert (response.status, response.text) == (200, "true")
+        kind = {"Content-Type": f"multipart/form-data; boundary=b; {parameters}"}
+        part = f"--b\r\nContent-Disposition: form-data; {parameters}\r\n\r\nx\r\n--b--"
+        response = send(blog, "comment-check", part, kind)
+        assert (response.status, response.text) == (200, "invalid")

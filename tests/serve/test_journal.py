@@ -120,3 +120,16 @@ def test_the_first_day_blocks_no_mail_and_says_how_far_it_has_got():
         running.http("/v1/learn?as=spam", mail(SCAM))
         until(lambda: running.http("/health")["warming_up"]["spam"] == 1)
         assert Path("new.joblib").exists()
+
+
+def test_an_empty_user_teaches_nobody(saved):
+    with serving("--allow-learn", "--per-user") as running:
+        assert (
+            "empty"
+            in running.http("/v1/learn?as=ham&user=", {"texts": [SCAM]}, status=400)["error"]
+        )
+        running.http("/v1/learn?as=ham&user=%C3%89va", {"texts": [SCAM]})
+        assert running.labels(SCAM) == ["spam"]
+        (own,) = running.http("/v1/predict?user=%C3%A9va", {"texts": [SCAM]})["results"]
+        assert own["label"] == "ham"
+    assert "empty" in run("learn", "--as", "ham", SCAM, "--user", "", code=2).err

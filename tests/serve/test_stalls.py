@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import resource
 import socket
 import zlib
@@ -35,30 +34,32 @@ def test_the_slow_mails_get_a_verdict(server):
         assert b"Spam: " in server.spamd("CHECK", path.read_bytes())
 
 
-def test_a_mail_that_stalls_in_native_code_fails_alone(saved):
+def test_a_mail_that_stalls_in_native_code_is_judged_and_holds_up_no_other(saved):
     env = breaking(
         READER,
-        "b'stall' in args[0] and open('began', 'w') and sum(range(10**15)); return real(*args)",
+        "b'stall' in args[0] and args[1].parses_html and open('began', 'w') "
+        "and sum(range(10**15)); return real(*args)",
     )
-    also("import spamlogit.base.limits; spamlogit.base.limits.MAIL_SECONDS = 4")
+    also("import spamlogit.base.limits; spamlogit.base.limits.MAIL_SECONDS = 2")
     with serving("--allow-learn", env=env) as running:
-        stalled = sent(running, spamd_request("PROCESS", mail("stall")))
+        stalled = sent(running, spamd_request("PROCESS", mail(f"stall {SCAM}")))
         until(Path("began").exists)
         assert b"PONG" in running.send(PING)
         assert b"Spam: True" in running.spamd("CHECK", mail(SCAM))
         assert running.http("/health")["status"] == "ok"
-        assert re.fullmatch(rb"SPAMD/1.0 79 .*limit of 4 s\r\n", read_all(stalled))
-        assert "limit" in running.http("/v1/learn?as=spam", mail("stall"), status=422)["error"]
+        assert b"Spam: True" in read_all(stalled)
+        assert "limit of 2 s" in running.log
+        assert running.http("/v1/learn?as=spam", mail("stall"))["learned"] == 1
         running.process.terminate()
         assert running.process.wait() == 0
 
 
-def test_a_mail_that_crashes_its_reader_fails_alone(saved):
+def test_a_mail_that_crashes_its_reader_is_judged_as_plain_text(saved):
     with serving(
         env=breaking(READER, "b'crash' in args[0] and os.abort(); return real(*args)")
     ) as running:
-        for _ in range(10):  # more than there are readers
-            assert running.spamd("CHECK", mail("crash")).startswith(b"SPAMD/1.0 70")
+        for _ in range(5):  # each costs two readers, and there are eight
+            assert b"Spam: True" in running.spamd("CHECK", mail(f"crash {SCAM}"))
         assert b"Spam: True" in running.spamd("CHECK", mail(SCAM))
 
 

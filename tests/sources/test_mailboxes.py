@@ -25,7 +25,7 @@ def test_every_container_gives_the_same_text():
         put(f"folder/{number}.eml", raw.replace(b">From", b"From"))
         put(f"maildir/cur/{number}:2,S", raw)
     for path in "box", "box.gz", "export", "folder", "maildir":
-        dataset = load_dataset([], [path], keep_mail=FORMATS[1].texts_of_batches)
+        dataset = load_dataset([], [path], keep_mail=FORMATS[1].batches_with_mail_read)
         assert (dataset.messages, dataset.is_mail) == (list(map(mail_text, mails)), True)
     assert load_dataset([], ["box"]).source(1) == "box:2"
 

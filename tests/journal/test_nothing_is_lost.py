@@ -1,0 +1,144 @@
+"""Files that are copied, deleted or used apart, and settings that only some processes are given."""
+
+import gzip
+import os
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+import spamlogit
+from tests.serve.running import serving
+from tests.support import CHAT, ROOT, SAMPLE, SCAM, mail, run, run_json, run_json_lines, until
+
+pytestmark = pytest.mark.usefixtures("journalled")
+NO_JOURNAL = {"SPAMLOGIT_JOURNAL": ""}
+
+
+def journal_files():
+    return sorted(path.name for path in Path().glob("site.db*"))
+
+
+def put_first_version_in_place():
+    released = ROOT / "tests/compatibility/journal-1/site.db.gz"
+    Path("site.db").write_bytes(gzip.decompress(released.read_bytes()))
+
+
+def test_after_each_command_the_journal_is_one_file():
+    for command in (
+        ["train", SAMPLE],
+        ["learn", "--as", "ham", SCAM],
+        ["predict", "--journal", "site.db", CHAT],
+        ["filter"],
+        ["refit"],
+        ["history"],
+        ["undo", 1],
+        ["purge", "--id", 1],
+    ):
+        run(*command, stdin=mail())
+        assert journal_files() == ["site.db"], command
+
+
+def test_after_a_clean_stop_a_copy_of_the_journal_is_whole(saved):
+    with serving("--allow-learn") as running:
+        running.labels(CHAT)
+        running.http("/v1/learn?as=ham", {"texts": [SCAM]})
+        running.process.terminate()
+        running.process.wait()
+    assert journal_files() == ["site.db"]
+    shutil.copy("site.db", "copy.db")
+    assert run_json("history", "--journal", "copy.db")["text"] == CHAT
+    assert run_json("lessons", "--journal", "copy.db")["text"] == SCAM
+
+
+def test_a_journal_that_is_behind_its_model_warns_and_takes_no_lesson_away(saved):
+    run("learn", "--as", "ham", SCAM)
+    shutil.copy("site.db", "old.db")
+    run("learn", "--as", "spam", CHAT)
+    done = run("predict", "--journal", "old.db", SCAM, CHAT)
+    assert "behind its model" in done.err
+    assert done.out.split()[::2] == ["ham", "spam"]
+
+
+def test_a_first_version_journal_opens_with_what_its_wal_holds():
+    put_first_version_in_place()
+    (left := Path("left")).mkdir()
+    writer = sqlite3.connect("site.db")
+    writer.execute("PRAGMA journal_mode = WAL")
+    with writer:
+        writer.execute("UPDATE lessons SET \"by\" = 'Éva'")
+    for name in "site.db", "site.db-wal":
+        shutil.copy(name, left)
+    writer.close()
+    found = run_json_lines("lessons", "--by", "éva", "--journal", left / "site.db")
+    assert len(found) == len(run_json_lines("lessons")) > 0
+
+
+def test_a_process_that_is_given_no_keep_uses_the_journals(saved, days_ago):
+    days_ago(60)
+    with spamlogit.Filter(saved, "site.db", keep="365d") as site:
+        site.judge(SCAM)
+    run("predict", "--journal", "site.db", CHAT)
+    run("filter", stdin=mail())
+    assert len(run_json_lines("history")) == 3
+    run("predict", "--journal", "site.db", "--keep", "30d", CHAT)
+    assert SCAM not in [verdict["text"] for verdict in run_json_lines("history")]
+
+
+def test_only_traffic_drops_verdicts_from_a_journal_that_knows_no_keep(saved):
+    put_first_version_in_place()
+    with sqlite3.connect("site.db") as db:
+        old = db.execute("UPDATE verdicts SET time = 1").rowcount
+    db.close()
+    run("predict", "--journal", "site.db", CHAT)
+    assert len(run_json_lines("history")) == old + 1
+    run("filter", stdin=mail())
+    assert len(run_json_lines("history")) == 2
+
+
+def test_a_process_that_is_given_no_agree_uses_the_journals(saved):
+    campaign = "see you at the lunch on Tuesday, and bring the blue keys"
+    run("learn", "--as", "spam", campaign, "--user", "ann", "--agree", 2)
+    run("learn", "--as", "spam", campaign, "--user", "bob")
+    assert run_json("predict", campaign)["label"] == "spam"
+
+
+@pytest.mark.parametrize("correction", [["learn", "--as", "spam"], ["forget"]])
+def test_a_correction_without_the_journal_is_not_reverted(correction):
+    run("train", SAMPLE)
+    run("learn", "--as", "ham", SCAM)
+    assert "journal" in run(*correction, SCAM, env=NO_JOURNAL).err
+    run("learn", "--as", "ham", CHAT)
+    assert run_json("predict", "--journal", "site.db", SCAM)["label"] == "spam"
+    assert run_json("refit")["replaced"]
+    assert run_json("predict", "--journal", "site.db", SCAM)["label"] == "spam"
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        pytest.param(lambda: os.remove("site.db"), id="deleted"),
+        pytest.param(lambda: os.remove("site.db-wal"), id="its WAL deleted"),
+        pytest.param(lambda: os.replace("backup.db", "site.db"), id="replaced"),
+        pytest.param(lambda: shutil.copyfile("backup.db", "site.db"), id="overwritten"),
+    ],
+)
+def test_a_server_that_has_lost_its_journal_takes_no_lesson_and_says_so(saved, mishap):
+    run("learn", "--as", "ham", SCAM)
+    run("backup", "backup.db")
+    with serving("--allow-learn") as running:
+        running.http("/v1/learn?as=spam", {"texts": ["cheap watches"]})
+        mishap()
+        running.http("/v1/learn?as=spam", {"texts": [CHAT]}, status=503)
+        until(lambda: running.http("/health")["status"] == "degraded")
+        assert running.labels(SCAM, CHAT) == ["ham", "ham"]
+
+
+def test_a_deleted_model_does_not_put_the_server_on_the_starter(saved):
+    with serving("--allow-learn") as running:
+        running.http("/v1/learn?as=ham", {"texts": [SCAM]})
+        saved.unlink()
+        run("learn", "--as", "spam", CHAT)
+        until(lambda: running.labels(SCAM, CHAT) == ["ham", "spam"])
+    assert run_json("inspect")["messages"] == 295
