@@ -18,6 +18,7 @@ from tests.support import (
     run,
     run_json,
     run_json_lines,
+    write_rows,
 )
 
 pytestmark = pytest.mark.usefixtures("journalled")
@@ -74,6 +75,14 @@ def test_purge_takes_a_persons_mail_out_of_the_training_data_and_of_the_model():
     erased = run_json("purge", "--author", "Boss@Shop.example")
     assert (erased["purged"], erased["training_copies"], has_trace()) == (1, 1, False)
     assert run_json("inspect")["messages"] == 295
+
+
+def test_purge_reaches_a_copy_in_the_training_data():
+    rows = [*read_rows(), ("ham", SECRET)]
+    run("train", write_rows(Path("data.tsv"), rows))
+    run("predict", "--journal", "site.db", SECRET)
+    assert run_json("purge", "--id", 1)["training_copies"] == 1
+    assert (has_trace(), run_json("inspect")["messages"]) == (False, 295)
 
 
 def test_purge_trains_the_model_again_without_a_verdict_that_a_refit_has_learnt_from():
