@@ -143,7 +143,7 @@ def test_the_description_is_true_of_the_routes(saved, journalled):
         description = running.http("/openapi.json")
         schemas = description["components"]["schemas"]
         assert schemas["Texts"]["properties"]["texts"]["maxItems"] == limits.TEXTS
-        assert len(description["paths"]) == 9
+        assert len(description["paths"]) == 10
         queries = {"/v1/learn": "?as=ham", "/v1/undo": "?by=kim"}
         for path, methods in description["paths"].items():
             body = {} if path == "/v1/undo" else {"texts": [CHAT]} if "post" in methods else None
