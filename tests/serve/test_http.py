@@ -144,9 +144,10 @@ def test_the_description_is_true_of_the_routes(saved, journalled):
         schemas = description["components"]["schemas"]
         assert schemas["Texts"]["properties"]["texts"]["maxItems"] == limits.TEXTS
         assert len(description["paths"]) == 10
-        queries = {"/v1/learn": "?as=ham", "/v1/undo": "?by=kim"}
+        queries = {"/v1/learn": "?as=ham", "/v1/undo": "?by=kim", "/v1/purge": "?author=kim"}
         for path, methods in description["paths"].items():
-            body = {} if path == "/v1/undo" else {"texts": [CHAT]} if "post" in methods else None
+            body = {"texts": [CHAT]} if "post" in methods else None
+            body = {} if path in ("/v1/undo", "/v1/purge") else body
             answer = running.http(path + queries.get(path, ""), body, Authorization="Bearer boss")
             if named := re.search(r"schemas/(\w+)", json.dumps(methods)):
                 schema = schemas[named[1]]
