@@ -3,6 +3,8 @@ VENV ?= .venv
 DATA ?= data/sample.tsv
 CORPORA ?= $(or $(SPAMLOGIT_CORPORA),corpora)
 BIN := $(VENV)/bin
+# One more than the cores, since many tests wait for a server.
+TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
 
 .PHONY: demo review test lint test-install test-oldest data starter folding peers quality bench clients
 
@@ -22,7 +24,7 @@ review: $(VENV)/.has-product
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m compileall -q spamlogit  # or each new interpreter may compile it again
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n $(TEST_JOBS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -48,6 +50,7 @@ starter: $(VENV)/.has-test data
 
 folding: $(VENV)/.has-folding
 	$(BIN)/python tools/build_folding.py
+	$(BIN)/python tools/build_suffixes.py
 
 peers: $(VENV)/.has-peers
 	@for peer in fasttext bogofilter spamc wrk; do command -v $$peer >/dev/null \

@@ -16,9 +16,8 @@ import numpy as np
 
 from benchmarks import workloads
 from benchmarks.timing import OURS, run
-from spamlogit.base.progress import no_progress
 from spamlogit.solver.row_block import BlockStore
-from spamlogit.training.presence import find_presence
+from spamlogit.training.presence import PresenceBuilder
 from spamlogit.training.stores.cluster import cluster_store
 from spamlogit.training.stores.local import LocalStore
 
@@ -74,7 +73,9 @@ def stage_cells(texts: list[str], store: BlockStore) -> list[str]:
         return time.perf_counter() - start, (loopback_bytes() - sent) / 1e6
 
     def vectorise() -> None:
-        found.append(find_presence(texts, lengths, store, tol=1e-3, jobs=2, progress=no_progress))
+        builder = PresenceBuilder(store, jobs=2)
+        builder.add_texts(texts, lengths)
+        found.append(builder.result(tol=1e-3))
 
     lengths, found = np.array(list(map(len, texts)), np.uint16), []
     vectorising = measured(vectorise)

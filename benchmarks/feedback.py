@@ -136,7 +136,17 @@ def _as_mail(message: Message) -> bytes:
 
 
 def replay(learner: Learner, stream: Stream, people: People, seed: int) -> tuple[int, int]:
-    """Returns the ham blocked and the spam missed. Each message is judged before it is taught."""
+    return mistakes_in(distances_in(learner, stream, people, seed), stream)
+
+
+def mistakes_in(distances: Sequence[float], stream: Stream) -> tuple[int, int]:
+    """Returns the ham blocked and the spam missed."""
+    blocked, is_spam = np.array(distances) >= 0, np.array(stream.is_spam)
+    return int((blocked & ~is_spam).sum()), int((~blocked & is_spam).sum())
+
+
+def distances_in(learner: Learner, stream: Stream, people: People, seed: int) -> list[float]:
+    """Returns each message's distance past the threshold. It is judged before it is taught."""
     dice, count = Random(seed), len(stream.messages)
     # The same people for every filter: who would report which message is drawn in advance.
     lots = [dice.random() for _ in range(count)]
@@ -169,8 +179,7 @@ def replay(learner: Learner, stream: Stream, people: People, seed: int) -> tuple
         if people.has_reviewer and end % REVIEW_EVERY == 0:
             doubtful = sorted(range(end - REVIEW_EVERY, end), key=lambda row: abs(distances[row]))
             due[end] += ((row, stream.is_spam[row]) for row in doubtful[:REVIEWED])
-    blocked, is_spam = np.array(distances) >= 0, np.array(stream.is_spam)
-    return int((blocked & ~is_spam).sum()), int((~blocked & is_spam).sum())
+    return distances
 
 
 def enron(root: Path, name: str) -> Stream:

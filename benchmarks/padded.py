@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import logit
 
 from benchmarks import tricks
-from benchmarks.corpora import Corpus
 from benchmarks.fold_models import FoldModels
 from spamlogit.base.arrays import Flags
 from spamlogit.mail.sections import SUBJECT
@@ -49,9 +48,9 @@ def padded_figures(folds: FoldModels) -> PaddedFigures:
     return PaddedFigures(*map(folds.blocked_share, (padded_spam, long_ham, ham)))
 
 
-def text_rows(present: dict[str, Corpus]) -> Iterator[list[str]]:
-    for name, corpus in present.items():
-        yield [name, *(f"{share:.1%}" for share in padded_figures(FoldModels(corpus)))]
+def text_rows(by_name: dict[str, FoldModels]) -> Iterator[list[str]]:
+    for name, folds in by_name.items():
+        yield [name, *(f"{share:.1%}" for share in padded_figures(folds))]
 
 
 def caught_despite(trick: tricks.MailTrick, folds: FoldModels) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 
 import spamlogit
-from benchmarks import corpora, curation, feedback, learning, padded, peers
+from benchmarks import corpora, curation, feedback, learning, padded, peers, senders, short_messages
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
@@ -89,8 +89,10 @@ def starter_rows(root: Path) -> Iterator[list[str]]:
 
 def print_texts(root: Path, present: dict[str, Corpus]) -> None:
     print_table(["Corpus (distinct)", *peers.installed()], comparison_rows(present))
-    if "sms" in present:
-        folds = FoldModels(present["sms"])
+    by_name = {name: FoldModels(corpus) for name, corpus in present.items()}
+    header = ["Cut to six words", "First: spam", "First: ham", "Middle: spam", "Middle: ham"]
+    print_table(header, short_messages.rows(by_name))
+    if folds := by_name.get("sms"):
         print_table(["SMS corpus", "spamlogit"], sms_rows(root, folds, present))
         print_table(["Disguise", "Half of the text", "All of it"], disguise_rows(folds))
     header = [
@@ -99,7 +101,7 @@ def print_texts(root: Path, present: dict[str, Corpus]) -> None:
         "Long ham blocked",
         "Ordinary ham blocked",
     ]
-    print_table(header, padded.text_rows(present))
+    print_table(header, padded.text_rows(by_name))
 
 
 def print_mail(root: Path, present: dict[str, Corpus]) -> None:
@@ -111,6 +113,19 @@ def print_mail(root: Path, present: dict[str, Corpus]) -> None:
         )
         print_table(["Points, at least", "Spam", "Ham"], padded.point_rows(folds))
         print_table(["Spam mail", "Caught"], [*padded.mail_rows(folds), *padded.line_rows(folds)])
+
+
+def print_senders(root: Path, present: dict[str, Corpus]) -> None:
+    if (root / senders.ARCHIVE).exists():
+        stream, errors = (
+            senders.one_servers_mail(root),
+            ["(1 − AUC)%", "Ham blocked", "Spam missed"],
+        )
+        print_table(["Spam and ham", *errors, "Forged spam caught"], senders.past_rows(stream))
+        print_table(["Under feedback", *errors], senders.feedback_rows(stream))
+        print_table(
+            ["Senders rescued", "Next passes"], senders.rescue_rows(feedback.raw_mail(root))
+        )
 
 
 def print_lessons(root: Path, present: dict[str, Corpus]) -> None:
@@ -142,6 +157,7 @@ def print_starter(root: Path, present: dict[str, Corpus]) -> None:
 PARTS = {
     "texts": print_texts,
     "mail": print_mail,
+    "senders": print_senders,
     "lessons": print_lessons,
     "starter": print_starter,
     "feedback": print_feedback,

@@ -41,7 +41,7 @@ class Shell:
             printed = self._start(command, pattern) if command.endswith(" &") else self(command)
             assert (real := pattern.fullmatch(printed)), (command, printed)
             numbers = list(map(float, re.findall(NUMBER, shown)))
-            assert list(map(float, real.groups())) == pytest.approx(numbers, abs=0.011)
+            assert list(map(float, real.groups())) == pytest.approx(numbers, abs=0.011), printed
         return printed
 
     def close(self):

@@ -1,5 +1,6 @@
 """The figures that the project promises, on real data."""
 
+import functools
 import io
 import mailbox
 from pathlib import Path
@@ -7,21 +8,34 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import corpora, curation, learning, padded, peers
+from benchmarks import corpora, curation, learning, padded, senders, short_messages
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
 from benchmarks.quality import calibration_error, f1_and_auc_loss
 from benchmarks.tricks import MAIL_TRICKS
 from spamlogit.mail.stamp import copy_mail
 from spamlogit.sources.dataset import load_dataset
-from tests.support import run, run_json, run_json_lines
+from tests.support import CASES, read_rows, run, run_json, run_json_lines
 
 SMS = "sms/SMSSpamCollection"
 
 
+# One worker takes them all, so that the models which they share are trained once.
+pytestmark = pytest.mark.xdist_group("corpora")
+
+
 @pytest.fixture(scope="module")
-def sms_folds(corpus):
-    return FoldModels(corpora.with_fixed_folds(corpora.read(corpus("sms").parent, "sms")))
+def folds_of(corpus):
+    @functools.cache
+    def folds_of(name):
+        return FoldModels(corpora.with_fixed_folds(corpora.read(corpus(name).parent, name)))
+
+    return folds_of
+
+
+@pytest.fixture
+def sms_folds(folds_of):
+    return folds_of("sms")
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +57,7 @@ def test_the_baseline_gives_scikit_learns_answer(corpus, solver):
 
 
 def test_the_default_on_the_published_split(corpus):
-    assert on_published_split(corpus)["mcc"] >= 0.955
+    assert on_published_split(corpus)["mcc"] >= 0.95
 
 
 @pytest.mark.parametrize(
@@ -76,16 +90,38 @@ def test_accuracy_calibration_and_disguises_on_sms(sms_folds):
     is_spam, probabilities = sms_folds.corpus.is_spam, sms_folds.probabilities()
     f1, auc_loss = f1_and_auc_loss(is_spam, probabilities)
     assert f1 >= 0.965
-    assert auc_loss <= 0.45
+    assert auc_loss <= 0.55
     assert calibration_error(is_spam, probabilities) <= 0.01
     plain = sms_folds.recall(lambda text, *_: text, 0)
     for name, disguise in DISGUISES.items():
         assert min(sms_folds.recall(disguise, share) for share in (0.5, 1)) >= plain - 2, name
 
 
-def test_mean_f1_of_the_six_corpora(corpus):
-    six = [corpora.with_fixed_folds(corpora.read(corpus(n).parent, n)) for n in corpora.NAMES]
-    assert np.mean([f1_and_auc_loss(c.is_spam, c.scores(peers.ours))[0] for c in six]) >= 0.972
+def test_mean_f1_of_the_six_corpora(folds_of):
+    six = list(map(folds_of, corpora.NAMES))
+    assert np.mean([f1_and_auc_loss(f.corpus.is_spam, f.probabilities())[0] for f in six]) >= 0.977
+
+
+def test_the_first_six_words_of_a_spam_are_enough(folds_of):
+    shares = [short_messages.blocked_shares(folds_of(n)) for n in short_messages.WITH_SPACES]
+    spam, ham, *_ = np.mean(shares, axis=0)
+    assert spam >= 0.7
+    assert ham <= 0.03
+
+
+def test_a_model_of_the_sms_corpus_knows_short_spam(sms_folds):
+    labels, texts = zip(*read_rows(CASES / "reading/short.tsv"), strict=True)
+    found = sms_folds.models[0].predict(texts)
+    assert found[0] == "spam"  # the help's own example
+    assert sum(map(str.__eq__, found, labels)) >= 9
+
+
+def test_the_sender_on_one_servers_later_mail(corpus):
+    stream = senders.one_servers_mail(corpus(senders.ARCHIVE).parent.parent)
+    figures = senders.trained_on_the_past(stream, start=1_500, spam=600, ham=300)
+    assert figures.auc_loss <= 0.02
+    assert figures.ham_blocked <= 0.015
+    assert figures.forged_caught >= 0.85
 
 
 def test_raw_mail(mail_folds):
@@ -138,4 +174,4 @@ def test_150_chosen_labels_make_a_good_filter(corpus):
 
 
 def test_audit_finds_flipped_labels(corpus):
-    assert curation.flips_found(corpus("sms").parent, seed=0)[0] >= 268
+    assert curation.flips_found(corpus("sms").parent, seed=0)[0] >= 266

@@ -29,7 +29,8 @@ WEIGHTS = {
     "smishx": (3, 1 / 100),
     "thai": (1 / 5, 1 / 10),
 }
-WRITTEN = ("sample.tsv", "everyday.tsv", "notices.tsv", "languages.tsv")  # these weigh 1
+# These weigh 1.
+WRITTEN = "sample.tsv", "everyday.tsv", "notices.tsv", "languages.tsv", "comments.tsv"
 # A blocked code or receipt costs more than a missed scam, so the threshold comes out above 0.5.
 OPTIONS = Options(C=100, target_fpr=0.0125)
 

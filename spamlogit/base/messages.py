@@ -3,11 +3,50 @@
 import bisect
 import itertools
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import Generic, TypeVar, overload
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar, overload
 
 from spamlogit.base.scratch import Spool
 
-Message = str | bytes  # a text, or a raw mail
+
+class Sender(NamedTuple):
+    """What a site knows of whoever wrote a comment. Nobody has checked any of it."""
+
+    name: str | None = None
+    email: str | None = None
+    url: str | None = None  # their own web site
+    ip: str | None = None
+
+
+NOBODY = Sender()
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    """A text that came with facts about its sender."""
+
+    text: str
+    sender: Sender
+    # Akismet's comments begin with a line about the sender, for formats that judge only words.
+    content_from: int = 0
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @property
+    def content(self) -> str:
+        return self.text[self.content_from :]
+
+
+def sender_of(message: object) -> Sender:
+    return message.sender if isinstance(message, Comment) else NOBODY
+
+
+BareMessage = str | bytes  # a text or a raw mail, as files hold them
+Message = BareMessage | Comment
 Kind = TypeVar("Kind", bound=Sized)
 
 BYTES_OF_A_STRING = 60  # besides its characters
@@ -20,7 +59,7 @@ def checked_messages(messages: Iterable[Message]) -> list[Message]:
         raise TypeError('texts is a whole data frame; pass one column of it, as frame["text"]')
     messages = list(messages)
     for kind in set(map(type, messages)):
-        if not issubclass(kind, str | bytes):
+        if not issubclass(kind, str | bytes | Comment):
             hint = '; fill missing ones, as with .fillna("")' if kind.__name__ in _MISSING else ""
             raise TypeError(
                 "every text must be a string, or a raw mail as bytes, but one is a "

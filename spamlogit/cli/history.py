@@ -103,7 +103,7 @@ def _show_one(journal: "Journal", id: int, output_format: str) -> None:
 
     entry, message = history.verdict_with_message(journal, id)
     if output_format == "raw":
-        _write_raw(message if isinstance(message, bytes) else message.encode())
+        _write_raw(message if isinstance(message, bytes) else str(message).encode())
         return
     row = report.explained_json(entry, history.reasons_then(journal, entry))
     write(

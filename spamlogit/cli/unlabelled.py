@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.limits import LINE_CHARS, MAIL_BYTES
-from spamlogit.base.messages import Message
+from spamlogit.base.messages import BareMessage
 from spamlogit.cli import flags
 from spamlogit.cli.common import Common, WithJournal, last_text_column
 from spamlogit.cli.groups import OptionGroup
@@ -80,7 +80,7 @@ class UnlabelledInput:
     def is_given(self) -> bool:
         return bool(self.texts or self.path is not None or self._whole or self._mail)
 
-    def _usable(self, common: Common, model: "Model") -> Iterator[list[Message]]:
+    def _usable(self, common: Common, model: "Model") -> Iterator[list[BareMessage]]:
         """Leaves out blank lines. A bad record is skipped with a warning."""
         unreadable = []
         for batch in self.batches(common, model.info["mail"]):

@@ -32,7 +32,7 @@ class Session:
         return self._pool.question(self._ranking, self._is_open, len(self.file.answers))
 
     def answer(self, question: Question, is_spam: bool | None) -> None:
-        """None skips it."""
+        """An answer of None skips the question."""
         if is_spam is not None:
             self.file.add(Answer(question.text, is_spam, question.picked))
             self.answered += 1

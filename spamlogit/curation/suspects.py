@@ -26,7 +26,7 @@ class Suspect(NamedTuple):
 def find_suspects(
     dataset: Dataset, *, seed: int, jobs: int | None, progress: Progress
 ) -> list[Suspect]:
-    """Worst first."""
+    """Returns them worst first."""
     texts, is_spam = NEWEST.texts(dataset.messages), dataset.is_spam
     probabilities, fingerprints = held_out_probabilities(
         texts, is_spam, Resources(jobs, progress), seed=seed

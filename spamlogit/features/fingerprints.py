@@ -1,16 +1,18 @@
 """A 64-bit number that copies of a message share, whatever their case, spacing and digits."""
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from spamlogit.base.arrays import Fingerprints
+from spamlogit.base.arrays import Codes, Fingerprints
 from spamlogit.base.parallel import ordered_map
 from spamlogit.features.cleaning import CleanedTexts, split_by_size
-from spamlogit.mail.sections import Text, strings
+from spamlogit.mail.sections import Text, are_plain, strings
 
 BLANK = 0  # the fingerprint of a message with nothing visible
 FINGERPRINT_CHARS = 3_000  # messages that agree this far are copies
+_DIGITS = b"0123456789"
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -34,7 +36,21 @@ def cleaned_fingerprints(cleaned: CleanedTexts) -> Fingerprints:
 
 def fingerprints(texts: Sequence[Text], jobs: int | None = None) -> Fingerprints:
     def of_some(part: Sequence[Text]) -> Fingerprints:
-        return cleaned_fingerprints(CleanedTexts(strings(part), most_chars=FINGERPRINT_CHARS))
+        cleaned = CleanedTexts(strings(part), most_chars=FINGERPRINT_CHARS)
+        of_texts = cleaned_fingerprints(cleaned)
+        return of_texts if are_plain(part) else with_headers(of_texts, header_checksums(part))
 
     parts = ordered_map(of_some, split_by_size(texts), jobs)
     return np.concatenate([np.zeros(0, np.uint64), *parts])
+
+
+def header_checksums(texts: Sequence[Text]) -> Codes:
+    """Returns one for the headers of each mail that are not scored as its text, or else 0."""
+    heads = ["" if isinstance(text, str) else text.sections[0].full_head for text in texts]
+    without_digits = (head.encode(errors="replace").translate(None, _DIGITS) for head in heads)
+    return np.fromiter(map(zlib.crc32, without_digits), np.uint32, len(heads))
+
+
+def with_headers(of_texts: Fingerprints, checksums: Codes) -> Fingerprints:
+    """Tells apart the mails that have the same text, and came from different senders."""
+    return np.where(of_texts == BLANK, of_texts, of_texts + checksums)

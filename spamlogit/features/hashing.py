@@ -91,7 +91,7 @@ def find_families(cleaned: CleanedTexts) -> list[Family]:
 
 
 def _scrambled(values: Codes) -> Codes:
-    """In place."""
+    """Changes the array that it is given."""
     values *= MULTIPLIER
     values ^= values >> _MIX_SHIFT
     return values

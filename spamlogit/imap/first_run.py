@@ -17,9 +17,8 @@ from spamlogit.journal import mailbox
 from spamlogit.journal.journal import set_fact, signed
 from spamlogit.journal.mailbox import Mail, Place
 from spamlogit.journal.trainings import Example
-from spamlogit.mail.sections import Text, originals
+from spamlogit.mail.sections import Text, key_of, originals
 from spamlogit.model.formats import NEWEST
-from spamlogit.model.lessons import key_of
 from spamlogit.model.model import STARTER, Model, load
 from spamlogit.report.mailbox import FirstRun, Trial
 from spamlogit.service.filter import Filter
@@ -81,7 +80,7 @@ def _newest_of(
     spam_filter: Filter,
     progress: Progress,
 ) -> list[_Fetched]:
-    """Newest first."""
+    """Returns the mail of those folders, newest first."""
     stage, fetched = f"Reading your {label}", list[_Fetched]()
     progress(stage, None)
     chosen = _chosen(names, connection)

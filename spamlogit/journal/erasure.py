@@ -1,11 +1,16 @@
 """Takes messages out of the journal. `Journal.wipe` then removes the traces."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from spamlogit.base.messages import Comment
 from spamlogit.base.names import name_key, optional_key
 from spamlogit.journal import lessons, retractions, verdicts
-from spamlogit.journal.journal import Database, among, by_author, conditions, insert
+from spamlogit.journal.journal import Database, among, by_author, conditions, insert, signed
+from spamlogit.journal.messages import message_from
+from spamlogit.mail.reading import as_displayed
+from spamlogit.mail.sections import key_of
 from spamlogit.rules.headers import Headers
 
 AT_A_TIME = 5_000
@@ -17,7 +22,7 @@ class Target:
 
     before: int | None = None
     user: str | None = None
-    author: str | None = None  # or a mail's From address
+    author: str | None = None  # or a mail's From address, or a comment's email or IP
     id: int | None = None
 
     @property
@@ -73,7 +78,8 @@ def doomed_by(db: Database, target: Target) -> Doomed:
     messages += len(set(of_examples.values()) - judged - taught)
 
     if not target.is_by_age:  # the same message may have been taught or trained on under no name
-        copies = f"key IN {among(judged | taught | set(of_examples.values()))}"
+        keys = judged | taught | set(of_examples.values())
+        copies = f"key IN {among(keys | _keys_without_senders(db, of_verdicts, of_lessons))}"
         whose = "1" if target.user is None else "is_shared OR user_key = :user"
         sql = f"SELECT id, key FROM lessons WHERE {copies} AND ({whose})"
         of_lessons |= dict(db.execute(sql, values))
@@ -102,6 +108,18 @@ def erase(db: Database, target: Target) -> Doomed:
     # To the search index, a deletion is one more entry. Only a merge drops the words' hashes.
     db.execute("INSERT INTO words (words) VALUES ('optimize')")
     return doomed
+
+
+def _keys_without_senders(db: Database, seqs: Iterable[int], ids: Iterable[int]) -> set[int]:
+    """Returns the keys that those verdicts' and lessons' comments would have as plain texts."""
+    rows = db.execute(
+        f"""SELECT text, comment FROM messages WHERE seq IN {among(seqs)} AND comment IS NOT NULL
+        UNION SELECT text, comment FROM lesson_messages
+        WHERE id IN {among(ids)} AND comment IS NOT NULL"""
+    )
+    comments = [found for row in rows if isinstance(found := message_from(*row), Comment)]
+    texts = {text for comment in comments for text in (comment.text, comment.content)}
+    return {signed(key_of(as_displayed(text))) for text in texts}
 
 
 def _mail_from(db: Database, author: str) -> dict[int, int]:

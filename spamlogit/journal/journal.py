@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
-from spamlogit.base.names import name_key
+from spamlogit.base.names import ip_key, name_key
 from spamlogit.base.safe_write import PathLike
 from spamlogit.journal import schema
 from spamlogit.journal.errors import JournalError, naming_failures
@@ -217,8 +217,14 @@ def conditions(**parts: tuple[str, object]) -> tuple[str, dict[str, object]]:
 
 
 def by_author(name: str | None) -> tuple[str, object]:
-    """The condition `author`, for verdicts or lessons. A mail's From address counts too."""
-    return "author_key = :author OR sender = :author", name and name_key(name)
+    """Returns the condition `author`, for verdicts or lessons.
+
+    A mail's From address counts too, and so do a comment's email and IP.
+    """
+    clause = "author_key = :author OR sender = :author OR email_key = :author"
+    if ip := ip_key(name):  # the key is made of digits and signs, so it is safe to write out
+        clause += f" OR ip_key = '{ip}'"
+    return clause, name and name_key(name)
 
 
 def signed(key: int) -> int:

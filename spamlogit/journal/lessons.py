@@ -19,6 +19,7 @@ from spamlogit.journal.journal import (
     renew_token,
     set_fact,
 )
+from spamlogit.journal.messages import MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.schema import USUAL_AGREE
 
 
@@ -38,8 +39,7 @@ class NewLesson(NamedTuple):
     ref: str | None
     is_shared: bool
     sketch: bytes | None
-    text: str
-    mail: bytes | None
+    message: Kept
 
 
 class Entry(NamedTuple):
@@ -130,15 +130,20 @@ def last_id(db: Database) -> int:
 
 def add(db: Database, lessons: Sequence[NewLesson]) -> list[int]:
     numbered = list(enumerate(lessons, last_id(db) + 1))
-    columns = ", ".join(f'"{name}"' for name in NewLesson._fields[:-2])
-    rows = [
-        (id, *lesson[:-2], *map(optional_key, (lesson.user, lesson.author, lesson.by)))
-        for id, lesson in numbered
-    ]
-    insert(db, f"lessons (id, {columns}, user_key, author_key, by_key)", rows)
-    insert(db, "lesson_messages", [(id, lesson.text, lesson.mail) for id, lesson in numbered])
+    columns = ", ".join(f'"{name}"' for name in NewLesson._fields[:-1])
+    rows = [(id, *lesson[:-1], *_name_keys(lesson)) for id, lesson in numbered]
+    insert(db, f"lessons (id, {columns}, user_key, author_key, by_key, email_key, ip_key)", rows)
+    insert(db, "lesson_messages", [(id, *lesson.message.columns) for id, lesson in numbered])
+    # A model of another format may have given the verdict, and so another key.
+    keys = [(lesson.key, lesson.verdict) for lesson in lessons if lesson.verdict]
+    db.executemany("UPDATE verdicts SET key = ? WHERE id = ?", keys)
     note_change(db, ids := [id for id, _ in numbered])
     return ids
+
+
+def _name_keys(lesson: NewLesson) -> tuple[str | None, ...]:
+    names = lesson.user, lesson.author, lesson.by
+    return *map(optional_key, names), *lesson.message.sender_keys
 
 
 def remove(db: Database, ids: Sequence[int]) -> None:
@@ -165,8 +170,8 @@ def standing(
 
 
 def messages(db: Database, ids: Iterable[int]) -> dict[int, Message]:
-    sql = f"SELECT id, coalesce(mail, text) FROM lesson_messages WHERE id IN {among(ids)}"
-    return dict(db.execute(sql))
+    sql = f"SELECT id, {MESSAGE_COLUMNS} FROM lesson_messages WHERE id IN {among(ids)}"
+    return {id: message_from(*columns) for id, *columns in db.execute(sql)}
 
 
 def ever_shared(db: Database) -> dict[int, int]:
@@ -179,13 +184,22 @@ def of_other_formats(db: Database, number: int) -> list[int]:
 
 
 def set_keys(db: Database, keys: Mapping[int, int], format_number: int) -> None:
-    """By lesson. A mail's key depends on the format that reads it."""
+    """Takes the keys by lesson. The key of a mail or a comment depends on the format that reads it.
+
+    The verdicts on the same messages get them too.
+    """
+    old_keys = db.execute(f"SELECT id, key FROM lessons WHERE id IN {among(keys)}")
+    changed = {old: keys[id] for id, old in old_keys if old != keys[id]}
+    found = db.execute(f"SELECT seq, key FROM verdicts WHERE key IN {among(changed)}").fetchall()
+    db.executemany(
+        "UPDATE verdicts SET key = ? WHERE seq = ?", [(changed[old], seq) for seq, old in found]
+    )
     rows = [(key, format_number, id) for id, key in keys.items()]
     db.executemany("UPDATE lessons SET key = ?, format = ? WHERE id = ?", rows)
 
 
 def find(db: Database, choice: Choice) -> list[Entry]:
-    """Newest first."""
+    """Returns the chosen lessons, newest first."""
     where, values = choice.filters()
     rows = db.execute(
         f"""SELECT l.id, l.time, iif(l.is_spam, 'spam', 'ham'), l."by",

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from spamlogit.base.messages import Message
 from spamlogit.base.names import exact_name, name_key, optional_key
 from spamlogit.journal import lessons
 from spamlogit.journal.journal import Database, among, fact
+from spamlogit.journal.messages import message_from
 from spamlogit.journal.verdicts import HAS_LESSON
 
 NEWEST_REPORTS = 20_000  # among which a report's near copies are sought
@@ -78,17 +80,24 @@ def lesson_authors(db: Database, ids: Iterable[int]) -> dict[int, str | None]:
     return dict(db.execute(f"SELECT id, author FROM lessons WHERE id IN {among(ids)}"))
 
 
-def recent_posts(
-    db: Database, author: str, user: str | None, *, since: int, most: int
-) -> dict[object, str]:
-    """Returns the texts of that author's newest verdicts, by id."""
+class Poster(NamedTuple):
+    """Someone whose posts may be a flood."""
+
+    column: str  # of `verdicts`, which holds their key
+    key: str
+    user_key: str | None
+
+
+def recent_posts(db: Database, poster: Poster, *, since: int, most: int) -> dict[object, Message]:
+    """Returns their newest messages, by id. A mail comes as its text."""
+    assert poster.column in ("author_key", "email_key", "ip_key")
     rows = db.execute(
-        """SELECT v.id, m.text FROM
-            (SELECT * FROM verdicts WHERE author_key = ? ORDER BY seq DESC LIMIT ?) v
+        f"""SELECT v.id, m.text, m.comment FROM
+            (SELECT * FROM verdicts WHERE {poster.column} = ? ORDER BY seq DESC LIMIT ?) v
         JOIN messages m USING (seq) WHERE v.user_key IS ? AND v.time >= ?""",
-        [name_key(author), most, optional_key(user), since],
+        [poster.key, most, poster.user_key, since],
     )
-    return dict(rows)
+    return {id: message_from(*columns) for id, *columns in rows}
 
 
 def ham_record(db: Database, author: str, user: str | None, *, until: int) -> tuple[int, int]:

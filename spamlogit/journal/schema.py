@@ -147,6 +147,17 @@ UPDATE lessons SET user_key = name_key(user), author_key = name_key(author),
     by_key = name_key("by");
 CREATE INDEX lessons_by_user ON lessons (user_key) WHERE user_key IS NOT NULL;
 CREATE INDEX lessons_by_author ON lessons (author_key) WHERE author_key IS NOT NULL;
+
+-- Who sent a comment: all its fields as JSON, and the keys of those by which it can be found.
+ALTER TABLE messages ADD COLUMN comment TEXT;
+ALTER TABLE lesson_messages ADD COLUMN comment TEXT;
+ALTER TABLE verdicts ADD COLUMN email_key TEXT;
+ALTER TABLE verdicts ADD COLUMN ip_key TEXT;
+ALTER TABLE lessons ADD COLUMN email_key TEXT;
+ALTER TABLE lessons ADD COLUMN ip_key TEXT;
+CREATE INDEX verdicts_by_email ON verdicts (email_key) WHERE email_key IS NOT NULL;
+CREATE INDEX verdicts_by_ip ON verdicts (ip_key) WHERE ip_key IS NOT NULL;
+
 -- In these two tables, `user` holds the key from now on.
 UPDATE OR REPLACE sent SET user = name_key(user);
 DELETE FROM overlays;

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamlogit.base.messages import Message
+from spamlogit.base.messages import BareMessage
 from spamlogit.journal import retractions
 from spamlogit.journal.journal import Database, fact, insert, renew_token, set_fact
 from spamlogit.journal.retractions import Basis
@@ -28,7 +28,7 @@ class Training(NamedTuple):
 class Example(NamedTuple):
     key: int
     is_spam: bool
-    message: Message
+    message: BareMessage
 
 
 class Validation(NamedTuple):

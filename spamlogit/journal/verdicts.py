@@ -12,6 +12,7 @@ from spamlogit.base.messages import Message
 from spamlogit.base.names import optional_key
 from spamlogit.journal.errors import NoSuchEntry
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert, take_numbers
+from spamlogit.journal.messages import MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.retractions import Basis
 
 # Han, kana, Thai and their neighbours put no space between words, so each character is indexed.
@@ -48,8 +49,7 @@ class NewVerdict(NamedTuple):
     sender: str | None
     mailing_list: str | None
     website: str | None
-    text: str
-    mail: bytes | None
+    message: Kept
 
 
 class Entry(NamedTuple):
@@ -79,7 +79,7 @@ class Search:
     id: int | None = None
     label: str | None = None
     user: str | None = None
-    author: str | None = None  # or a mail's From address
+    author: str | None = None  # or a mail's From address, or a comment's email or IP
     ref: str | None = None
     since: int | None = None
     after: int | None = None  # an id: the next ones that were written
@@ -114,18 +114,19 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
     lacking = sum(verdict.id is None for verdict in verdicts)
     spare_ids = iter(take_numbers(db, "next_id", lacking) if lacking else ())
     numbered = list(zip(take_numbers(db, "next_seq", len(verdicts)), verdicts, strict=True))
-    columns = ", ".join(NewVerdict._fields[:-2])
-    rows = [
-        (seq, v.id or next(spare_ids), *v[1:-2], optional_key(v.user), optional_key(v.author))
-        for seq, v in numbered
-    ]
-    insert(db, f"verdicts (seq, {columns}, user_key, author_key)", rows)
-    insert(db, "messages", [(seq, v.text, v.mail) for seq, v in numbered])
-    insert(db, "words (rowid, hashes)", [(seq, word_hashes(v.text)) for seq, v in numbered])
+    columns = ", ".join(NewVerdict._fields[:-1])
+    rows = [(seq, v.id or next(spare_ids), *v[1:-1], *_name_keys(v)) for seq, v in numbered]
+    insert(db, f"verdicts (seq, {columns}, user_key, author_key, email_key, ip_key)", rows)
+    insert(db, "messages", [(seq, *v.message.columns) for seq, v in numbered])
+    insert(db, "words (rowid, hashes)", [(seq, word_hashes(v.message.text)) for seq, v in numbered])
+
+
+def _name_keys(verdict: NewVerdict) -> tuple[str | None, ...]:
+    return optional_key(verdict.user), optional_key(verdict.author), *verdict.message.sender_keys
 
 
 def find(db: Database, search: Search) -> list[Entry]:
-    """Newest first."""
+    """Returns the verdicts that the search asks for, newest first."""
     where, values = search.filters()
     tables, order = "verdicts v", "v.seq"
     if hashes := word_hashes(" ".join(search.words)):
@@ -184,9 +185,8 @@ def entries(db: Database, ids: Sequence[int]) -> dict[int, Entry]:
 
 
 def message_of(db: Database, id: int) -> Message:
-    sql = "SELECT coalesce(mail, text) FROM verdicts JOIN messages USING (seq) WHERE id = ?"
-    message: Message = db.execute(sql, [id]).fetchone()[0]
-    return message
+    sql = f"SELECT {MESSAGE_COLUMNS} FROM verdicts JOIN messages USING (seq) WHERE id = ?"
+    return message_from(*db.execute(sql, [id]).fetchone())
 
 
 def messages_by_key(db: Database, keys: Sequence[int]) -> dict[int, Message]:
@@ -195,11 +195,11 @@ def messages_by_key(db: Database, keys: Sequence[int]) -> dict[int, Message]:
         return {}
     wanted = f"WHERE key IN {among(keys)}"
     rows = db.execute(
-        f"""SELECT key, coalesce(mail, text) FROM verdicts JOIN messages USING (seq) {wanted}
+        f"""SELECT key, {MESSAGE_COLUMNS} FROM verdicts JOIN messages USING (seq) {wanted}
         UNION ALL
-        SELECT key, coalesce(mail, text) FROM lessons JOIN lesson_messages USING (id) {wanted}"""
+        SELECT key, {MESSAGE_COLUMNS} FROM lessons JOIN lesson_messages USING (id) {wanted}"""
     )
-    return dict(rows)
+    return {key: message_from(*columns) for key, *columns in rows}
 
 
 def doubtful(
@@ -257,7 +257,7 @@ def last_before(db: Database, time: int) -> int:
 def settled(db: Database, *, last_verdict: int, last_lesson: int) -> Iterator[Settled]:
     """Yields the verdicts that none of those lessons objects to, newest first."""
     rows = db.execute(
-        f"""SELECT v.seq, v.label = 'spam', v.distance, v.probability, coalesce(m.mail, m.text),
+        f"""SELECT v.seq, v.label = 'spam', v.distance, v.probability, {MESSAGE_COLUMNS},
             v.training, v.last_lesson, v.last_retraction
         FROM verdicts v JOIN messages m USING (seq)
         WHERE v.seq <= ? AND v.is_evidence
@@ -266,7 +266,8 @@ def settled(db: Database, *, last_verdict: int, last_lesson: int) -> Iterator[Se
         [last_verdict, last_lesson],
     )
     with contextlib.closing(rows):
-        for seq, is_spam, distance, probability, message, training, *basis in rows:
+        for seq, is_spam, distance, probability, content, comment, training, *basis in rows:
+            message = message_from(content, comment)
             yield Settled(
                 seq, bool(is_spam), distance, probability, message, training, Basis(*basis)
             )

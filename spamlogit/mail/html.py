@@ -17,6 +17,7 @@ from spamlogit.mail.appearance import (
     display_of,
     what_matters,
 )
+from spamlogit.mail.direction import BLOCK_END, ELEMENT_END, ELEMENT_STARTS, in_shown_order
 from spamlogit.mail.html_limits import (
     RENAMED,
     Allowance,
@@ -45,18 +46,44 @@ ADDRESSES = {
 }
 
 _MARKUP = re.compile(r"<[a-zA-Z/!][^<>]*+>")
+_CSS_OVERRIDE = re.compile(r"(?i)unicode-bidi\s*+:\s*+(?:bidi|isolate)-override")
+_CSS_DIRECTION = re.compile(r"(?i)(?<![\w-])direction\s*+:\s*+(\w++)")
 
 
-def read_html(page: str, allowance: Allowance, shown: View, everything: View) -> None:
+def read_html(
+    page: str, allowance: Allowance, shown: View, everything: View, *, follows_overrides: bool
+) -> None:
     """Adds to both. Past the parser's limits it only takes out the tags, so no text hides there."""
-    waiting = [(page, shown)]
+    waiting, starts = [(page, shown)], [(view, len(view.texts)) for view in (shown, everything)]
     for page, shown in waiting:
         start = within_limits(page, allowance)
         rest, start = page[len(start) :], with_few_reopenings(start, allowance)
-        inner_pages = _read_tree(parsed(start), allowance, shown, everything) if start else []
+        inner_pages = []
+        if start:
+            tree = parsed(start)
+            overriding = _overriding(tree) if follows_overrides and _may_override(start) else {}
+            inner_pages = _read_tree(tree, allowance, shown, everything, overriding)
         waiting += ((inner, View()) for inner in inner_pages if allowance.take_inner_page(inner))
         shown.texts.append(f" {_unescaped(_MARKUP.sub(' ', rest))}")
         everything.texts += shown.texts[-1], " ", _unescaped(extras.in_unparsed_markup(rest))
+    for view, first in starts if follows_overrides else ():
+        view.texts[first:] = [in_shown_order("".join(view.texts[first:]), is_page=True)]
+
+
+def _may_override(page: str) -> bool:
+    lowered = page.lower()
+    return "<bdo" in lowered or "-override" in lowered
+
+
+def _overriding(tree: LexborHTMLParser) -> dict[int, str]:
+    """Returns the mark of each element that overrides its text's direction, by `mem_id`."""
+    marks = {}
+    for node in tree.css('bdo, [style*="-override" i]'):
+        style = node.attrs.get("style") or ""
+        direction = [node.attrs.get("dir") or "", *_CSS_DIRECTION.findall(style)][-1].lower()
+        if direction in ELEMENT_STARTS and (node.tag == "bdo" or _CSS_OVERRIDE.search(style)):
+            marks[node.mem_id] = ELEMENT_STARTS[direction]
+    return marks
 
 
 def _unescaped(text: str) -> str:
@@ -87,7 +114,11 @@ class _Look(NamedTuple):
 
 
 def _read_tree(
-    tree: LexborHTMLParser, allowance: Allowance, shown: View, everything: View
+    tree: LexborHTMLParser,
+    allowance: Allowance,
+    shown: View,
+    everything: View,
+    overriding: dict[int, str],
 ) -> list[str]:
     """Returns the pages inside this one. It is one loop, since it is the hottest in the reader."""
     cascade, inner_pages = Cascade(tree, allowance), list[str]()
@@ -126,9 +157,9 @@ def _read_tree(
                     style = cascade.style_of(rules or (), attributes.get("style"))
                     known = look.of_children[key] = look.of_child(tag, attributes, style)
                 own, display = known
-            gap = shown_gap = " " if tag in BLOCKS else ""
+            gap = shown_gap = BLOCK_END if tag in BLOCKS else ""
             if tag in NEVER_SHOWN:
-                own, gap = removed, " "
+                own, gap = removed, BLOCK_END
                 if tag == "template":
                     inner_pages.append((node.html or "").replace("<template", "<div", 1))
                 is_unstyled_title = tag == "title" and not cascade.has_sheets
@@ -136,7 +167,7 @@ def _read_tree(
                     node = following
                     continue
             elif display not in (None, "none", "unsure") and tag != "br":
-                gap = "" if display in ("inline", "contents") else " "
+                gap = "" if display in ("inline", "contents") else BLOCK_END
             if gap or shown_gap:
                 show(shown_gap := "" if own.appearance.is_removed else shown_gap)
                 keep(gap)
@@ -149,6 +180,9 @@ def _read_tree(
                 if not telling_attributes.isdisjoint(attributes):
                     keep(extras.in_attributes(attributes, telling_attributes, inner_pages))
             if (child := node.first_child) is not None:
+                if overriding and (mark := overriding.get(node.mem_id)):
+                    show(mark)
+                    shown_gap = ELEMENT_END + shown_gap
                 path.append((following, look, shown_gap, gap))
                 following, look = child, own
         node = following

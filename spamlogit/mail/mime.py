@@ -11,6 +11,7 @@ from urllib.parse import unquote_to_bytes
 
 from spamlogit.base.limits import HEADER_CHARS, MAIL_BYTES, MAIL_PARTS, MIME_DEPTH
 from spamlogit.mail.encodings import decode_text, undo_transfer_encoding
+from spamlogit.mail.header_comments import without_comments
 
 _FIELD = re.compile(rb"(?m)^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
 _ODD_LINE = re.compile(rb"\n(?![!-9;-~]++:|[ \t])")
@@ -36,6 +37,26 @@ class Part:
         self.file_name = self.parameter(b"filename", b"content-disposition") or self.parameter(
             b"name"
         )
+
+    def drop_comments(self) -> None:
+        """Takes the comments out of its MIME fields, since one can hold a decoy parameter."""
+        for name in b"content-type", b"content-disposition":
+            if b"(" not in (as_written := self.header(name)):
+                continue
+            boundary = self.boundary
+            self.headers[name][0] = without_comments(as_written.decode("latin-1")).encode("latin-1")
+            # Some programs write a boundary that has brackets without its quotes.
+            if b"(" in boundary and not _between_boundaries(self.all_of_body, self.boundary):
+                self.headers[name][0] = as_written
+            self.__post_init__()
+
+    @property
+    def boundary(self) -> bytes:
+        return self.parameter(b"boundary")
+
+    @property
+    def all_of_body(self) -> bytes:
+        return b"%s\n%s" % (self.stray, self.body)
 
     def header(self, name: bytes, index: int = 0) -> bytes:
         return self.headers[name][index][:HEADER_CHARS].strip() if name in self.headers else b""
@@ -84,10 +105,12 @@ class Part:
         )
 
 
-def parse(raw: bytes) -> Part:
+def parse(raw: bytes, *, skips_comments: bool = False) -> Part:
     mail = split_header(_with_lf(raw[:MAIL_BYTES]))
     waiting, room = [(mail, 0)], MAIL_PARTS
     for part, depth in waiting:  # outermost first, so that the limit costs the deepest
+        if skips_comments:
+            part.drop_comments()
         if depth < MIME_DEPTH and room:
             inner = _open(part, room)
             room -= len(inner)
@@ -117,9 +140,7 @@ def _open(part: Part, most: int) -> list[Part]:
     """Finds the parts directly inside this one."""
     if part.media_type.startswith("multipart/"):
         default = "message/rfc822" if part.media_type == "multipart/digest" else "text/plain"
-        pieces = _between_boundaries(
-            b"%s\n%s" % (part.stray, part.body), part.parameter(b"boundary")
-        )
+        pieces = _between_boundaries(part.all_of_body, part.boundary)
         part.children = [split_header(piece, default) for piece in pieces[:most]]
         return part.children
     if part.holds_a_mail:

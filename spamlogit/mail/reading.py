@@ -24,6 +24,10 @@ class Options(NamedTuple):
     has_other_views: bool = False  # of a mail: all that a client might show, and its subject alone
     reads_as_displayed: bool = False  # fillers are spaces, and links are read as by a browser
     knows_mail_by_links: bool = False  # its links' hosts and its files' names identify it too
+    follows_overrides: bool = False  # text that is shown backwards is read as it is shown
+    skips_header_comments: bool = False  # in the MIME fields
+    reads_comments: bool = False  # a short message's markup is read as a site would show it
+    has_senders: bool = False  # who sent it is judged apart from its text
     parses_html: bool = True  # or else its tags are only taken out, as after a failure
 
 
@@ -71,7 +75,7 @@ def as_displayed(text: str) -> str:
 
 
 def all_as_displayed(texts: Sequence[Text]) -> Sequence[Text]:
-    """The same list where nothing changes. A mail has been through it already."""
+    """Returns the same list where nothing changes. A mail has been through it already."""
     changed = [
         as_displayed(text)
         if isinstance(text, str) and ("%" in text or not text.isascii())

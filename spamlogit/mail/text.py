@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from spamlogit.base.limits import HTML_TAGS, READ_CHARS
+from spamlogit.mail.direction import in_shown_order
 from spamlogit.mail.encodings import codec_for, decode_text, header_text
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.marks import without_report, without_tags
@@ -22,6 +23,7 @@ from spamlogit.mail.sections import (
     Section,
     View,
 )
+from spamlogit.senders.of_mail import mail_clues
 
 if TYPE_CHECKING:
     from spamlogit.mail.html_limits import Allowance
@@ -58,7 +60,7 @@ class _Contents:
 
 
 def mail_text(raw: bytes, options: Options) -> MailText:
-    reader, mails = _Reader(options), [parse(raw)]
+    reader, mails = _Reader(options), [parse(raw, skips_comments=options.skips_header_comments)]
     sections, other_views, identity, original = [], [], b"", 0
     hosts, captions = dict[str, None](), list[str]()
     for index, mail in enumerate(mails):
@@ -83,7 +85,7 @@ def mail_text(raw: bytes, options: Options) -> MailText:
 class _Reader:
     def __init__(self, options: Options) -> None:
         self._has_other_views = options.has_other_views
-        self._parses_html = options.parses_html
+        self._parses_html, self._follows_overrides = options.parses_html, options.follows_overrides
         self._allowance: Allowance | None = None
 
     def read(self, part: Part, into: _Contents) -> None:
@@ -129,6 +131,8 @@ class _Reader:
         text = decode_text(part.content(), charset)
         if part.parameter(b"delsp").lower() == b"yes":  # format=flowed, broken inside words
             text = re.sub(r" \r?\n", "", text)
+        if self._follows_overrides:
+            text = in_shown_order(text)
         into.add(without_report(text), _event(text) if part.media_type == "text/calendar" else text)
 
     def _read_page(self, part: Part, into: _Contents) -> None:
@@ -143,7 +147,8 @@ class _Reader:
             tags=HTML_TAGS if self._parses_html else 0,
             inner_chars=READ_CHARS if self._has_other_views else 0,
         )
-        read_html(decode_text(data, charset), self._allowance, into.shown, into.everything)
+        page, views = decode_text(data, charset), (into.shown, into.everything)
+        read_html(page, self._allowance, *views, follows_overrides=self._follows_overrides)
         into.add("")
 
     def _read_the_other_way(self, part: Part, into: _Contents) -> None:
@@ -172,6 +177,7 @@ class _Views:
 
         self.subject = self._headers[0]
         self.sender_name = self._headers[1].rpartition("<")[0].strip(' "')
+        self._sender = mail_clues(mail.headers) if options.has_senders else None
         self.hosts: dict[str, None] = {}
         self.shown, self._lasting = self._section(contents.shown, SHOWN)
         self.others = self._lines_alone()
@@ -197,8 +203,12 @@ class _Views:
         lasting = self._headers[:2] + (carried if self._options.knows_mail_by_links else [])
         text = "".join(view.texts)
         body = _body(as_displayed(text) if self._options.reads_as_displayed else text)
-        section = Section(_joined(self._headers + carried), body, _joined(lasting), name)
-        return section, [*lasting, body]
+        full_head = _joined(self._headers + carried)
+        if not self._options.has_senders:
+            return Section(full_head, body, _joined(lasting), name), [*lasting, body]
+        # Or else a ham's headers would sway a spam's score twice. But a blank text is always ham.
+        head = _joined([self.subject, *carried]) or ("" if body else _joined(lasting))
+        return Section(head, body, head, name, self._sender, full_head), [*lasting, body]
 
     def _lines_alone(self) -> list[Section]:
         """A form or an invitation lets a spammer write just one of these, above a harmless body."""
@@ -206,11 +216,15 @@ class _Views:
         if self._options.has_other_views:
             lines[SUBJECT] = self.subject
         return [
-            Section("", line, view=view) for view, line in lines.items() if _is_a_sentence(line)
+            Section("", line, view=view, sender=self._sender)
+            for view, line in lines.items()
+            if _is_a_sentence(line)
         ]
 
     def _text_of(self, value: bytes) -> str:
         text = header_text(value, self._charset)
+        if self._options.follows_overrides:
+            text = in_shown_order(text)
         if self._options.reads_as_displayed and ("%" in text or not text.isascii()):
             return " ".join(as_displayed(text).split())
         return text

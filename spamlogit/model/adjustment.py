@@ -12,8 +12,11 @@ from spamlogit.base.arrays import Codes, Floats
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.hashing import BUCKETS, Features, find_features
 from spamlogit.mail.sections import Section
-from spamlogit.model.lessons import STEP, WHOLE, Address, Lessons, newest_differences
+from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.model.class_means import ClassMeans
+from spamlogit.model.lessons import STEP, WHOLE, Address, Lessons, Shift, newest_differences
 from spamlogit.model.window_scorer import WindowScorer
+from spamlogit.senders.clues import SENDER_BUCKETS, Clues
 
 # With less of x than this outside the class means, as in a tiny model, a step goes along x itself.
 LEAST_REMAINDER = 0.05
@@ -21,13 +24,14 @@ NEGLIGIBLE_SHIFT = 1e-6  # what rounding leaves of a step that was taken back
 
 
 class Vector(NamedTuple):
-    """x, for one message or window."""
+    """x, for one message, window or sender."""
 
     buckets: Codes  # (features,)
     squared_scales: Floats  # (features,)
     norm: float  # √Σ scale²
     trained_margin: float
     on_means: Floats  # (2,) M·x
+    is_of_sender: bool
 
 
 def split_step(size: float, on_means: Floats, inverse_gram: Floats) -> tuple[float, Floats]:
@@ -43,36 +47,72 @@ def split_step(size: float, on_means: Floats, inverse_gram: Floats) -> tuple[flo
     return along_x, -along_x * in_span
 
 
-class Adjustment:
-    def __init__(self, trained: WindowScorer, lessons: Lessons) -> None:
-        self._trained, self._lessons = trained, lessons
-        self._shifts = np.zeros(BUCKETS, np.float32)
-        self._shifts[lessons.buckets] = lessons.shifts
-        self._along_means = lessons.along_means.copy()
-        self._steps: list[tuple[int, int, int, int, float]] = []
-        self._differences: dict[Address, bytes] = {}
+class _MovingWeights:
+    """Those of the text, or those of the sender."""
 
-    def vectors(self, features: Features) -> Iterator[Vector]:
-        (buckets, starts), ngrams = features, self._trained.ngrams
-        places, is_known = ngrams.weights.places_of(buckets)
-        squares = np.where(
-            is_known, ngrams.weights.squared_scales[places], ngrams.weights.unseen_squared_scale
-        )
+    def __init__(
+        self, trained: BucketWeights, means: ClassMeans, shift: Shift, *, is_of_sender: bool
+    ) -> None:
+        self._trained, self._means, self._is_of_sender = trained, means, is_of_sender
+        self._shifts = np.zeros(SENDER_BUCKETS if is_of_sender else BUCKETS, np.float32)
+        self._shifts[shift.buckets] = shift.shifts
+        self._along_means = shift.along_means.copy()
+
+    def vectors(self, features: Features, *, bias: float) -> Iterator[Vector]:
+        (buckets, starts), trained = features, self._trained
+        places, is_known = trained.places_of(buckets)
+        squares = np.where(is_known, trained.squared_scales[places], trained.unseen_squared_scale)
 
         def sums(values: NDArray[np.floating[Any]]) -> Floats:
             return np.asarray(np.add.reduceat(values, starts[:-1], axis=-1, dtype=float))
 
         norms = np.sqrt(sums(squares))  # (messages,)
-        margins = sums(ngrams.weights.weights[places] * is_known) / norms + ngrams.bias
-        means = self._trained.means.matrix.take(places, axis=1)  # (2, features)
+        margins = sums(trained.weights[places] * is_known) / norms + bias
+        means = self._means.matrix.take(places, axis=1)  # (2, features)
         on_means = (sums(means * (np.sqrt(squares) * is_known)) / norms).T  # (messages, 2)
         for row, (start, end) in enumerate(pairwise(starts.tolist())):
             yield Vector(
-                buckets[start:end], squares[start:end], norms[row], margins[row], on_means[row]
+                buckets[start:end],
+                squares[start:end],
+                norms[row],
+                margins[row],
+                on_means[row],
+                self._is_of_sender,
             )
 
+    def margin(self, x: Vector) -> float:
+        shifted = self._shifts.take(x.buckets).sum(dtype=float) / x.norm
+        return float(x.trained_margin + shifted + self._along_means @ x.on_means)
+
+    def move(self, x: Vector, by: float) -> None:
+        along_x, along_means = split_step(by, x.on_means, self._means.inverse_gram)
+        self._along_means += along_means
+        self._shifts[x.buckets] += x.squared_scales * (along_x / x.norm)
+
+    def shift(self) -> Shift:
+        buckets = (self._shifts != 0).nonzero()[0]
+        buckets = buckets[np.abs(self._shifts[buckets]) > NEGLIGIBLE_SHIFT]
+        return Shift(buckets.astype(np.uint32), self._shifts[buckets], self._along_means.copy())
+
+
+class Adjustment:
+    def __init__(self, trained: WindowScorer, lessons: Lessons) -> None:
+        self._trained, self._lessons = trained, lessons
+        self._of_text = _MovingWeights(
+            trained.ngrams.weights, trained.means, lessons.text_shift, is_of_sender=False
+        )
+        self._of_sender = trained.senders and _MovingWeights(
+            trained.senders.weights, trained.senders.means, lessons.sender_shift, is_of_sender=True
+        )
+        self._steps: list[tuple[int, int, int, int, float]] = []
+        self._differences: dict[Address, bytes] = {}
+        self._first_steps: dict[int, tuple[Address, float]] = {}  # of the new ones, by key
+
+    def vectors(self, features: Features) -> Iterator[Vector]:
+        return self._of_text.vectors(features, bias=self._trained.bias)
+
     def vectors_of(self, section: Section, windows: list[int]) -> Iterator[Vector]:
-        """Of those windows, or of the WHOLE."""
+        """Yields those of some windows, or of the WHOLE."""
         if windows == [WHOLE]:
             cleaned = CleanedTexts([section.text], most_chars=self._trained.ngrams.scored_chars)
             yield from self.vectors(find_features(cleaned))
@@ -84,42 +124,62 @@ class Adjustment:
                 yield self.vector(buckets)
 
     def vector(self, buckets: Codes) -> Vector:
-        return next(self.vectors(Features(buckets, np.array([0, len(buckets)]))))
+        return next(self.vectors(_one_row(buckets)))
+
+    def sender_vector(self, clues: Clues | None) -> Vector | None:
+        """Returns None if the message has no sender, or the model no scorer for it."""
+        if not (clues and self._of_sender and self._trained.senders):
+            return None
+        bias = self._trained.senders.mail_bias * clues.is_of_mail
+        return next(self._of_sender.vectors(_one_row(clues.buckets), bias=bias))
 
     def margin(self, x: Vector) -> float:
-        shifted = self._shifts.take(x.buckets).sum(dtype=float) / x.norm
-        return float(x.trained_margin + shifted + self._along_means @ x.on_means)
+        return self._weights_for(x).margin(x)
+
+    def move(self, x: Vector, by: float) -> None:
+        """Adds that to x's margin."""
+        self._weights_for(x).move(x, by)
 
     def step(self, x: Vector, size: float, address: Address, difference: Codes | None) -> None:
-        """A move that is noted, so that it can be taken back."""
+        """Makes a move and notes it, so that it can be taken back."""
         self.move(x, size)
         self._steps.append((*address, size))
+        self._first_steps.setdefault(address[0], (address, size))
         if difference is not None:
             self._differences[address] = difference.astype("<u4").tobytes()
+
+    def cancel_first_step(self, key: int) -> None:
+        """Steps back along a lesson's text, by the buckets that were noted. It needs no text."""
+        if (first := self._first_steps.get(key)) is None:
+            earlier = self._lessons.steps[self._lessons.steps["key"] == np.uint64(key)][:1].tolist()
+            if not earlier:
+                return
+            first = earlier[0][:-1], earlier[0][-1]
+        address, size = first
+        if buckets := self._differences.get(address) or self._lessons.differences.get(address):
+            self.step(self.vector(np.frombuffer(buckets, "<u4")), -size, address, None)
 
     @property
     def has_stepped(self) -> bool:
         return bool(self._steps)
 
-    def move(self, x: Vector, by: float) -> None:
-        """Adds that to x's margin."""
-        along_x, along_means = split_step(by, x.on_means, self._trained.means.inverse_gram)
-        self._along_means += along_means
-        self._shifts[x.buckets] += x.squared_scales * (along_x / x.norm)
-
     def result(self, **changes: Any) -> Lessons:
-        """The lessons that it began with, with the weights as they now are."""
-        buckets = (self._shifts != 0).nonzero()[0]
-        buckets = buckets[np.abs(self._shifts[buckets]) > NEGLIGIBLE_SHIFT]
+        """Returns the lessons that it began with, with the weights as they now are."""
         steps = changes.pop("steps", self._lessons.steps)
         steps = np.append(steps, np.array(self._steps, STEP))
         return replace(
             self._lessons,
             steps=steps,
             differences=newest_differences(self._lessons.differences | self._differences, steps),
-            buckets=buckets.astype(np.uint32),
-            shifts=self._shifts[buckets],
-            along_means=self._along_means.copy(),
+            text_shift=self._of_text.shift(),
+            sender_shift=self._of_sender.shift() if self._of_sender else Shift.none(),
             stamp=None,
             **changes,
         )
+
+    def _weights_for(self, x: Vector) -> _MovingWeights:
+        return self._of_sender if x.is_of_sender and self._of_sender else self._of_text
+
+
+def _one_row(buckets: Codes) -> Features:
+    return Features(buckets, np.array([0, len(buckets)]))

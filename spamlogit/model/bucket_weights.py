@@ -65,7 +65,7 @@ class BucketWeights:
                 if self._table is None and self._keys_searched >= TABLE_WORTH_KEYS:
                     self._table = self._filled_table()
         if self._table is None:
-            return self._search(buckets)
+            return self.search(buckets)
         return self._table.take(buckets, mode="wrap")  # in range anyway, and the quickest mode
 
     def _filled_table(self) -> Pairs:
@@ -73,7 +73,8 @@ class BucketWeights:
         table[self.buckets] = self.weights + 1j * self.squared_scales
         return table
 
-    def _search(self, buckets: Codes) -> Pairs:
+    def search(self, buckets: Codes) -> Pairs:
+        """Like `look_up`, but it never takes the memory for a table."""
         places, is_kept = self.places_of(buckets)
         found = np.empty(len(buckets), np.complex64)
         found.real, found.imag = self.weights[places], self.squared_scales[places]

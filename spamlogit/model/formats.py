@@ -11,8 +11,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from spamlogit.base.messages import Message
+from spamlogit.base.messages import Comment, Message
 from spamlogit.base.parallel import forked_map
+from spamlogit.mail.comments import read_short_messages
 from spamlogit.mail.reading import MailReader, Options, all_as_displayed, read_mail
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.ngram_scorer import NgramScorer
@@ -33,16 +34,26 @@ class Format:
 
     def texts(self, messages: Sequence[Readable], read: MailReader = read_mail) -> Sequence[Text]:
         """Returns the texts that are scored. Reading one again changes nothing."""
+        if self.reading.reads_comments:
+            return read_short_messages(self._with_mail_read(messages, read))
         texts = self.with_mail_read(messages, read)
         return all_as_displayed(texts) if self.reading.reads_as_displayed else texts
 
     def with_mail_read(
         self, messages: Sequence[Readable], read: MailReader = read_mail
     ) -> Sequence[Text]:
-        """Leaves a plain text as it came, for whatever will be shown or written back."""
+        """Leaves any other text as it came, for whatever will be shown or written back."""
+        texts = self._with_mail_read(messages, read)
+        if Comment in set(map(type, texts)):
+            return [text.text if isinstance(text, Comment) else text for text in texts]
+        return cast(Sequence[Text], texts)
+
+    def _with_mail_read(
+        self, messages: Sequence[Readable], read: MailReader
+    ) -> Sequence[Text | Comment]:
         if any(issubclass(kind, bytes) for kind in set(map(type, messages))):
             return [read(m, self.reading) if isinstance(m, bytes) else m for m in messages]
-        return cast(Sequence[Text], messages)
+        return cast(Sequence[Text | Comment], messages)
 
     def batches_with_mail_read(
         self, batches: Iterable[Sequence[Message]], jobs: int | None = 1
@@ -63,13 +74,14 @@ _WITH_WINDOWS: ScorerReaders = {
     "default": partial(WindowScorer.from_plain, scored_chars=SCORED_CHARS),
     "baseline": WordScorer.from_plain,
 }
+_THIRD_READING = Options(has_other_views=True, reads_as_displayed=True, knows_mail_by_links=True)
+_FOURTH_READING = _THIRD_READING._replace(
+    follows_overrides=True, skips_header_comments=True, reads_comments=True, has_senders=True
+)
 FORMATS = {
     1: Format(1, _WHOLE_MESSAGES, Options(is_first_reader=True)),
     2: Format(2, _WITH_WINDOWS, Options()),
-    3: Format(
-        3,
-        _WITH_WINDOWS,
-        Options(has_other_views=True, reads_as_displayed=True, knows_mail_by_links=True),
-    ),
+    3: Format(3, _WITH_WINDOWS, _THIRD_READING),
+    4: Format(4, _WITH_WINDOWS, _FOURTH_READING),
 }
 NEWEST = FORMATS[max(FORMATS)]

@@ -1,6 +1,5 @@
 """What a model has been taught since training. It holds hashes and numbers, and no text."""
 
-import hashlib
 import itertools
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -12,18 +11,22 @@ from spamlogit.base.arrays import Codes, Fingerprints, Flags, Floats
 from spamlogit.features.folding import SCRIPTS
 from spamlogit.features.hashing import BUCKETS
 from spamlogit.features.scripts import ENOUGH_MESSAGES
-from spamlogit.mail.sections import MailText, Text
+from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.model.class_means import ClassMeans
+from spamlogit.model.reputations import SENDER_RECORD, Reputations, SenderRecords
 from spamlogit.model.window_scorer import WindowScorer
+from spamlogit.senders.clues import SENDER_BUCKETS
 
 MOST_LESSONS, MOST_STEPS = 200_000, 1_000_000
 
 # `script` is 0 unless the trained model does not know the message's script.
 RECORD = np.dtype([("key", "<u8"), ("fingerprint", "<u8"), ("is_spam", "?"), ("script", "u1")])
-# `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE.
+# `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE, or
+# OF_SENDER for a step along its sender's clues.
 STEP = np.dtype(
     [("key", "<u8"), ("head", "<u4"), ("body", "<u4"), ("window", "<i4"), ("size", "<f8")]
 )
-WHOLE = -1
+WHOLE, OF_SENDER = -1, -2
 Address = tuple[int, int, int, int]  # a step without its size
 DIFFERENCE_BYTES = 5_000_000  # for about 2,000 mails
 
@@ -40,18 +43,6 @@ class Learned(NamedTuple):
 class Forgotten(NamedTuple):
     forgotten: int
     unknown: int
-
-
-def key_of(text: Text) -> int:
-    """How a message is recognised when it comes back, with no text kept."""
-    digest = (
-        text.identity if isinstance(text, MailText) else hashlib.sha256(plain_bytes(text)).digest()
-    )
-    return int.from_bytes(digest[:8])
-
-
-def plain_bytes(text: str) -> bytes:
-    return " ".join(text.lstrip("\ufeff").split()).encode(errors="surrogatepass")
 
 
 class Stamp(NamedTuple):
@@ -71,19 +62,58 @@ class Unjournalled(NamedTuple):
     keys: bytes  # eight bytes each
 
 
+class Shift(NamedTuple):
+    """The sum of some steps: what some buckets' weights gain, and a multiple of each class mean."""
+
+    buckets: Codes  # (shifted,) ascending
+    shifts: NDArray[np.float32]  # (shifted,)
+    along_means: Floats  # (2,)
+
+    @classmethod
+    def none(cls) -> "Shift":
+        return cls(np.zeros(0, "<u4"), np.zeros(0, "<f4"), np.zeros(2))
+
+    def applied_to(self, weights: BucketWeights, means: ClassMeans) -> BucketWeights:
+        tilt = np.einsum("i,ik", self.along_means, means.matrix)
+        gains = (tilt * np.sqrt(weights.squared_scales)).astype(np.float32)
+        return weights.plus(gains, self.buckets, self.shifts)
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "buckets": self.buckets.astype("<u4").tobytes(),
+            "shifts": self.shifts.astype("<f4").tobytes(),
+            "along_means": self.along_means.tolist(),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any], *, bucket_count: int) -> "Shift":
+        buckets, shifts = (
+            np.frombuffer(plain["buckets"], "<u4"),
+            np.frombuffer(plain["shifts"], "<f4"),
+        )
+        along_means = np.array(plain["along_means"], float).reshape(2)
+        if not (
+            len(buckets) == len(shifts)
+            and buckets.max(initial=0) < bucket_count
+            and np.isfinite(shifts.sum() + along_means.sum())
+        ):
+            raise ValueError("its lessons do not fit together")
+        return cls(buckets, shifts, along_means)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Lessons:
     records: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, RECORD))  # oldest first
     steps: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, STEP))
     # For a step along a mail, the buckets by which it differs from what all its copies have. With
-    # these, a copy that has another To or Message-ID can take the step back exactly.
+    # these, a copy that has another To or Received can take the step back exactly. A step along a
+    # sender has all its buckets here, and so has one that a later lesson may take back.
     differences: dict[Address, bytes] = field(default_factory=dict)
     frozen: int = 0  # lessons past the limit: they still count, but cannot be forgotten
     frozen_scripts: tuple[int, ...] = ()  # those that had become familiar by then
-    # The sum of all steps: what some buckets' weights gain, and a multiple of each class mean.
-    buckets: Codes = field(default_factory=lambda: np.zeros(0, "<u4"))  # (shifted,) ascending
-    shifts: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, "<f4"))  # (shifted,)
-    along_means: Floats = field(default_factory=lambda: np.zeros(2))
+    text_shift: Shift = field(default_factory=Shift.none)
+    sender_shift: Shift = field(default_factory=Shift.none)
+    senders: SenderRecords = field(default_factory=lambda: np.zeros(0, SENDER_RECORD))
     stamp: Stamp | None = None
     unjournalled: Unjournalled | None = None
 
@@ -128,16 +158,17 @@ class Lessons:
     def applied_to(self, trained: WindowScorer) -> WindowScorer:
         if not self.count:
             return trained
-        weights = trained.ngrams.weights
-        tilt = np.einsum("i,ik", self.along_means, trained.means.matrix)
-        gains = (tilt * np.sqrt(weights.squared_scales)).astype(np.float32)
         ngrams = replace(
             trained.ngrams,
-            weights=weights.plus(gains, self.buckets, self.shifts),
+            weights=self.text_shift.applied_to(trained.ngrams.weights, trained.means),
             familiar_scripts=trained.ngrams.familiar_scripts | self._scripts_learnt(),
             taught_foreign=self.records["fingerprint"][self.records["script"] > 0],
         )
-        return replace(trained, ngrams=ngrams)
+        if senders := trained.senders:
+            weights = self.sender_shift.applied_to(senders.weights, senders.means)
+            senders = replace(senders, weights=weights)
+        reputations = Reputations(self.senders) if len(self.senders) else None
+        return replace(trained, ngrams=ngrams, senders=senders, reputations=reputations)
 
     def _scripts_learnt(self) -> Flags:
         """It takes both classes: taught only spam, a model would block the whole language."""
@@ -157,6 +188,7 @@ class Lessons:
                 lessons,
                 records=lessons.records[surplus:],
                 steps=lessons.steps[~np.isin(lessons.steps["key"], oldest)],
+                senders=lessons.senders[~np.isin(lessons.senders["key"], oldest)],
                 frozen=lessons.frozen + surplus,
                 frozen_scripts=tuple(lessons._scripts_learnt().nonzero()[0].tolist()),
             )
@@ -168,15 +200,15 @@ class Lessons:
             "differences": self.differences,
             "stamp": self.stamp and self.stamp._asdict(),
             "unjournalled": self.unjournalled and self.unjournalled._asdict(),
+            "senders": self.senders.tobytes(),
+            "sender_shift": len(self.sender_shift.buckets) and self.sender_shift.to_plain(),
         }
         return {
             "records": self.records.tobytes(),
             "steps": self.steps.tobytes(),
             "settled": self.frozen,  # the file keeps its released names
             "settled_scripts": list(self.frozen_scripts),
-            "buckets": self.buckets.astype("<u4").tobytes(),
-            "shifts": self.shifts.astype("<f4").tobytes(),
-            "along_means": self.along_means.tolist(),
+            **self.text_shift.to_plain(),
         } | {name: value for name, value in optional.items() if value}
 
     @classmethod
@@ -187,18 +219,15 @@ class Lessons:
             differences=dict(plain.get("differences", {})),
             frozen=int(plain["settled"]),
             frozen_scripts=tuple(map(int, plain["settled_scripts"])),
-            buckets=np.frombuffer(plain["buckets"], "<u4"),
-            shifts=np.frombuffer(plain["shifts"], "<f4"),
-            along_means=np.array(plain["along_means"], float).reshape(2),
+            text_shift=Shift.from_plain(plain, bucket_count=BUCKETS),
+            sender_shift=Shift.from_plain(
+                plain.get("sender_shift", Shift.none().to_plain()), bucket_count=SENDER_BUCKETS
+            ),
+            senders=np.frombuffer(plain.get("senders", b""), SENDER_RECORD),
             stamp=Stamp(**plain["stamp"]) if "stamp" in plain else None,
             unjournalled=Unjournalled(**plain["unjournalled"]) if "unjournalled" in plain else None,
         )
-        if not (
-            len(lessons.buckets) == len(lessons.shifts)
-            and not (lessons.unjournalled and len(lessons.unjournalled.keys) % 8)
-            and lessons.buckets.max(initial=0) < BUCKETS
-            and np.isfinite(lessons.shifts.sum() + lessons.along_means.sum())
-        ):
+        if lessons.unjournalled and len(lessons.unjournalled.keys) % 8:
             raise ValueError("its lessons do not fit together")
         return lessons
 

@@ -17,11 +17,11 @@ from spamlogit.base.parallel import ordered_map
 from spamlogit.base.safe_write import PathLike
 from spamlogit.features.cleaning import split_by_size
 from spamlogit.features.fingerprints import BLANK
-from spamlogit.mail.sections import Text
+from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import file
 from spamlogit.model.cutoffs import Cutoffs, labels_of
 from spamlogit.model.formats import FORMATS, Format
-from spamlogit.model.lessons import Forgotten, Learned, Lessons, key_of
+from spamlogit.model.lessons import Forgotten, Learned, Lessons
 from spamlogit.model.lock import ModelLock
 from spamlogit.model.scorer import Scorer, Scores
 from spamlogit.model.window_scorer import WindowScorer

@@ -90,7 +90,7 @@ class NgramScorer:
         cleaned = CleanedTexts([str(text)], most_chars=self.scored_chars, track=True)
         families = find_families(cleaned)
         buckets, weights = self.terms(families)
-        held_down = float(scores.log_odds[0] - self.bias - weights.sum())
+        held_down = float(scores.text_log_odds[0] - self.bias - weights.sum())
         pieces = share_among_pieces(
             str(text), cleaned, families, buckets, weights, unplaced=held_down
         )

@@ -4,6 +4,7 @@ A copy of the weights would take 22 MB a user. Here the buckets are folded into 
 with a sign, so that those which collide cancel out on average.
 """
 
+import io
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -13,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Codes, Floats, Reals
+from spamlogit.mail.sections import Text, clues_in, key_of
 from spamlogit.model.adjustment import split_step
-from spamlogit.model.lessons import key_of
+from spamlogit.model.blame import excused_keys, sender_records
 from spamlogit.model.ngram_scorer import Found
+from spamlogit.model.reputations import SENDER_RECORD, Reputations
 from spamlogit.model.teaching import Lesson
 from spamlogit.model.window_scorer import WindowScorer
 
@@ -32,6 +35,7 @@ class Overlay(NamedTuple):
     spam: bytes  # the keys of its messages, eight bytes each
     ham: bytes
     muted: bytes  # likewise, of its sources
+    reputations: Reputations
 
     def shift(self, found: Found) -> float:
         slots, values = _folded(found)
@@ -44,21 +48,25 @@ class Overlay(NamedTuple):
         is_muted = bool(source and self.muted) and _holds(self.muted, key_of(source or ""))
         return True if is_muted or _holds(self.spam, key) else None
 
+    def reputation_of(self, text: Text) -> float | None:
+        """Returns None unless the user has a lesson on its sender. It then replaces everyone's."""
+        found = self.reputations.of(clues) if (clues := clues_in(text)) else []
+        return sum(weight for _, weight in found) if found else None
+
     def to_bytes(self) -> bytes:
-        head = np.array([self.unit, len(self.spam), len(self.ham)], "<f8")
-        return b"".join([self.table.tobytes(), head.tobytes(), self.spam, self.ham, self.muted])
+        lists = self.spam, self.ham, self.muted
+        head = np.array([self.unit, *map(len, lists)], "<f8")
+        senders = self.reputations.records.tobytes()
+        return b"".join([self.table.tobytes(), head.tobytes(), *lists, senders])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        unit, spam, ham = np.frombuffer(data, "<f8", 3, SLOTS).tolist()
-        keys, first, second = data[SLOTS + 24 :], int(spam), int(spam + ham)
-        return cls(
-            np.frombuffer(data, np.int8, SLOTS),
-            unit,
-            keys[:first],
-            keys[first:second],
-            keys[second:],
-        )
+        stream = io.BytesIO(data)
+        table = np.frombuffer(stream.read(SLOTS), np.int8)
+        unit, *sizes = np.frombuffer(stream.read(4 * 8), "<f8").tolist()
+        spam, ham, muted = (stream.read(int(size)) for size in sizes)
+        senders = np.frombuffer(stream.read(), SENDER_RECORD)
+        return cls(table, unit, spam, ham, muted, Reputations(senders))
 
 
 class Means(NamedTuple):
@@ -83,10 +91,16 @@ def overlay_of(
 ) -> Overlay:
     """The steps are those of any lesson: the average ham and spam keep their scores."""
     features: list[Found] = []
-    log_odds = scorer.score([lesson.text for lesson in lessons], features).log_odds.tolist()
+    scores = scorer.score(texts := [lesson.text for lesson in lessons], features)
+    log_odds = (scores.log_odds - scores.reputations).tolist()
+    labels, threshold = [lesson.is_spam for lesson in lessons], lessons[0].own_threshold
+    senders = sender_records(texts, labels, scorer, threshold=threshold)
+    excused = excused_keys(senders)
     table, along_means, taught = np.zeros(SLOTS), np.zeros(2), Counter[bool]()
     for lesson, found, shared in zip(lessons, features, log_odds, strict=True):
         taught[lesson.is_spam] += 1
+        if excused and key_of(lesson.text) in excused:
+            continue
         slots, values = _folded(found)
         on_means = means.matrix[:, slots] @ values  # (2,)
         now = shared + table[slots] @ values + along_means @ on_means
@@ -115,6 +129,7 @@ def overlay_of(
         spam=_packed([key_of(lesson.text) for lesson in lessons if lesson.is_spam]),
         ham=_packed([key_of(lesson.text) for lesson in lessons if not lesson.is_spam]),
         muted=_packed(list(map(key_of, muted))),
+        reputations=Reputations(senders),
     )
 
 

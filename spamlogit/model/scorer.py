@@ -19,6 +19,8 @@ class Scores(NamedTuple):
     has_window: Flags  # it is long enough to be searched for a passage of spam
     passages: Floats  # where it has one, the margin of its most spam-like window
     handicaps: Floats  # what that window must give away
+    senders: Floats  # what the sender's scorer adds to the log-odds of the text
+    reputations: Floats  # what lessons on the same sender add
 
     @classmethod
     def of_whole(
@@ -38,6 +40,8 @@ class Scores(NamedTuple):
             has_window=np.zeros(count, bool),
             passages=np.zeros(count),
             handicaps=np.zeros(count),
+            senders=np.zeros(count),
+            reputations=np.zeros(count),
         )
 
     @property
@@ -53,13 +57,17 @@ class Scores(NamedTuple):
         return np.where(self.has_window, self.passages - self.handicaps, -np.inf)
 
     @property
-    def log_odds(self) -> Floats:
+    def text_log_odds(self) -> Floats:
         return np.maximum(self.whole_log_odds, self.window_log_odds)
 
     @property
+    def log_odds(self) -> Floats:
+        return self.text_log_odds + self.senders + self.reputations
+
+    @property
     def is_unfamiliar(self) -> Flags:
-        """Its script, and not its words, gave it its score."""
-        return self.is_foreign & (self.window_log_odds <= self.ceilings)
+        """Its script, and not its words or its sender, gave it its score."""
+        return self.is_foreign & (self.log_odds <= self.ceilings)
 
     def pick(self, rows: Flags | Indices) -> "Scores":
         return Scores._make(values[rows] for values in self)
@@ -92,7 +100,7 @@ class Contributions(NamedTuple):
     pieces: list[tuple[str, float]]  # as typed; the weights add up to the log-odds less the bias
     bias: float
     passage: str | None = None  # where a part of the message, and not the whole, decided
-    view: str | None = None  # of a mail, the one that decided
+    view: str | None = None  # of a mail or a comment, the one that decided
 
 
 class Scorer(Protocol):

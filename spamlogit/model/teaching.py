@@ -11,38 +11,43 @@ import numpy as np
 
 from spamlogit.base.arrays import Flags
 from spamlogit.features.cleaning import CleanedTexts, split_by_size
-from spamlogit.features.fingerprints import BLANK, cleaned_fingerprints
+from spamlogit.features.fingerprints import (
+    BLANK,
+    cleaned_fingerprints,
+    header_checksums,
+    with_headers,
+)
 from spamlogit.features.hashing import find_features
 from spamlogit.features.scripts import main_scripts
 from spamlogit.mail.sections import (
     SHOWN,
+    MailText,
     Section,
     Text,
+    clues_in,
+    key_of,
     original_of,
     originals,
+    plain_bytes,
     sections_of,
     strings,
 )
 from spamlogit.model.adjustment import Adjustment, Vector
+from spamlogit.model.blame import Blame, Facts, seems_innocent
 from spamlogit.model.cutoffs import HAM, SPAM, Cutoffs, logit
-from spamlogit.model.lessons import (
-    RECORD,
-    WHOLE,
-    Address,
-    Forgotten,
-    Learned,
-    Lessons,
-    key_of,
-    plain_bytes,
-)
+from spamlogit.model.lessons import OF_SENDER, RECORD, WHOLE, Address, Forgotten, Learned, Lessons
 from spamlogit.model.scorer import Scorer
+from spamlogit.model.sender_scorer import FLOOR
 from spamlogit.model.window_scorer import WindowScorer
+from spamlogit.senders.clues import Clues
 from spamlogit.stats.probabilities import sigmoid
 
 # A lesson aims this far past the threshold, in log-odds. Lessons of one class alone get the least,
 # since nothing pushes back; the most suits a new kind of data.
 LEAST_MARGIN, MOST_MARGIN = 1.5, 7.0
 SHARE_OF_THE_WAY = 0.7  # beyond the least margin; a whole step would trust one message too much
+# A lesson takes a mail's sender only this far: spam also comes through honest lists.
+SENDER_GOALS = {False: FLOOR, True: 2.0}
 MOST_REPAIRS = 8  # rounds, for the lessons that a later one or a window has undone
 WINDOWS_IN_REPAIR = 100
 MOST_ADDED_LINES = 3  # by which a copy's head may differ, where the difference was not kept
@@ -65,13 +70,18 @@ class Lesson(NamedTuple):
             shares.append(asked)
         return logit(max(shares) if self.is_spam else min(shares))
 
-    def goal(self, now: float, taught: Counter[bool]) -> float:
-        """The margin that it gives its message, which has the margin `now`."""
+    def goal(self, now: float, taught: Counter[bool], *, sender: float = 0.0) -> float:
+        """Returns the margin that it gives its text, which has the margin `now`.
+
+        The text has to make up for a sender that speaks against the lesson. It never relies on
+        one that agrees, since the next copy may come from another.
+        """
+        against = min(sender, 0) if self.is_spam else max(sender, 0)
         side, edge = (1, max(self.edge, 0)) if self.is_spam else (-1, min(self.edge, 0))
         balance = min(2 * taught[not self.is_spam] / max(taught[self.is_spam], 1), 1)
         aim = LEAST_MARGIN + balance * (MOST_MARGIN - LEAST_MARGIN)
-        past = side * (now - edge)
-        return edge + side * max(past + SHARE_OF_THE_WAY * (aim - past), LEAST_MARGIN)
+        past = side * (now + against - edge)
+        return edge - against + side * max(past + SHARE_OF_THE_WAY * (aim - past), LEAST_MARGIN)
 
 
 def count_changes(
@@ -153,7 +163,9 @@ def without(trained: WindowScorer, lessons: Lessons, texts: Mapping[int, Text]) 
     if not (len(records) or lessons.frozen):
         return Lessons()  # without even a rounding error
     is_undone = np.isin(lessons.steps["key"], keys)
-    return replace(stepped_back(trained, lessons, is_undone, texts), records=records)
+    senders = lessons.senders[~np.isin(lessons.senders["key"], keys)]
+    stepped = stepped_back(trained, lessons, is_undone, texts)
+    return replace(stepped, records=records, senders=senders)
 
 
 def stepped_back(
@@ -170,27 +182,47 @@ def stepped_back(
 
 
 def with_new(trained: WindowScorer, lessons: Lessons, new: Mapping[int, Lesson]) -> Lessons:
-    """In order, each as a whole. Of a mail that wraps another, the one inside."""
+    """Takes them in order, each as a whole. Of a mail that wraps another, it takes the inner."""
     if not new:
         return lessons
     adjustment, taught = Adjustment(trained, lessons), _class_counts(lessons)
-    waiting, records = iter(new.items()), []
-    for texts in split_by_size(originals([lesson.text for lesson in new.values()])):
+    all_texts = originals([lesson.text for lesson in new.values()])
+    waiting, records, blame = iter(new.items()), [], Blame(lessons.senders, all_texts)
+    for texts in split_by_size(all_texts):
         cleaned = CleanedTexts(strings(texts), most_chars=trained.ngrams.scored_chars)
         scripts = main_scripts(cleaned)
         scripts[trained.ngrams.familiar_scripts[scripts]] = 0
-        facts = zip(texts, cleaned_fingerprints(cleaned).tolist(), scripts.tolist(), strict=True)
+        # A message in a new script has to be known again by its text alone, when that is scored.
+        prints = with_headers(
+            cleaned_fingerprints(cleaned), header_checksums(texts) * (scripts == 0)
+        )
+        columns = zip(texts, prints.tolist(), scripts.tolist(), strict=True)
         vectors = adjustment.vectors(find_features(cleaned))
-        for (text, fingerprint, script), x in zip(facts, vectors, strict=True):
+        for (text, fingerprint, script), x in zip(columns, vectors, strict=True):
             key, lesson = next(waiting)
             is_spam = lesson.is_spam
             records.append((key, fingerprint, is_spam, script))
             taught[is_spam] += 1
-            if fingerprint != BLANK:  # that is always ham
-                goal = lesson.goal(adjustment.margin(x), taught)
-                _step(adjustment, _Place(key, sections_of(text)[0], WHOLE, x), goal, is_spam)
+            of_sender = adjustment.sender_vector(clues_in(text))
+            facts = Facts(
+                is_spam,
+                fingerprint,
+                text_distance=0 if script else x.trained_margin - lesson.edge,
+                sender=max(of_sender.trained_margin, FLOOR) if of_sender else 0.0,
+            )
+            for earlier in (excused := blame.add(key, text, facts)):
+                adjustment.cancel_first_step(earlier)
+            if fingerprint == BLANK or key in excused:  # a blank text is always ham
+                continue
+            # A comment has so few clues that a first name would get much of such a step.
+            if of_sender and isinstance(text, MailText):
+                _step_along_sender(adjustment, key, of_sender, is_spam=is_spam)
+            sender = max(adjustment.margin(of_sender), FLOOR) if of_sender else 0.0
+            goal = lesson.goal(adjustment.margin(x), taught, sender=sender)
+            place = _Place(key, sections_of(text)[0], WHOLE, x, seems_innocent(text, facts))
+            _step(adjustment, place, goal, is_spam)
     return adjustment.result(
-        records=np.append(lessons.records, np.array(records, RECORD)),
+        records=np.append(lessons.records, np.array(records, RECORD)), senders=blame.records
     )
 
 
@@ -201,19 +233,26 @@ class _Place(NamedTuple):
     section: Section
     window: int  # or WHOLE
     x: Vector
+    may_be_excused: bool = False  # by a later lesson
 
 
 def _step(adjustment: Adjustment, place: _Place, goal: float, is_spam: bool) -> None:
     """Moves the place's margin to the goal, unless it is past that already."""
-    key, section, window, x = place
+    key, section, window, x, may_be_excused = place
     size = goal - adjustment.margin(x)
     if size > 0 if is_spam else size < 0:
         address = key, _checksum(section.head), _checksum(section.body), window
-        difference = None
+        difference = x.buckets if may_be_excused else None
         if section.signature != section.head:
             lasting = next(adjustment.vectors_of(section.in_every_copy, [window]))
             difference = np.setxor1d(x.buckets, lasting.buckets, assume_unique=True)
         adjustment.step(x, size, address, difference)
+
+
+def _step_along_sender(adjustment: Adjustment, key: int, x: Vector, *, is_spam: bool) -> None:
+    size = SENDER_GOALS[is_spam] - adjustment.margin(x)
+    if size > 0 if is_spam else size < 0:
+        adjustment.step(x, size, (key, 0, 0, OF_SENDER), x.buckets)
 
 
 def _mend(
@@ -233,12 +272,13 @@ def _mend(
         ):
             continue
         whole = next(adjustment.vectors_of(section, [WHOLE]))
-        goal = lesson.goal(adjustment.margin(whole), taught)
+        sender = float(scorer.senders_of([section])[0])
+        goal = lesson.goal(adjustment.margin(whole), taught, sender=sender)
         _step(adjustment, _Place(key, section, WHOLE, whole), goal, is_spam)
         if is_spam or not scorer.is_long(section):
             continue
         windows = scorer.windows([section])
-        highest = lesson.edge + float(scorer.handicaps(windows)[0]) - LEAST_MARGIN
+        highest = lesson.edge + float(scorer.handicaps(windows)[0]) - max(sender, 0) - LEAST_MARGIN
         margins = scorer.window_margins(windows, is_foreign=np.zeros(1, bool))
         worst = (-margins).argsort(kind="stable")[:WINDOWS_IN_REPAIR]
         numbers = worst[margins[worst] > highest].tolist()
@@ -256,6 +296,9 @@ def _as_taught(
 ) -> Vector | None:
     """The vector that a step went along, from its message or from another copy of that."""
     _, head, body, window = address
+    if window == OF_SENDER:
+        noted = lessons.differences.get(address)
+        return adjustment.sender_vector(Clues(noted, is_of_mail=True) if noted else clues_in(text))
     sections = [found for found in sections_of(text) if _checksum(found.body) == body]
     if not sections:
         return None

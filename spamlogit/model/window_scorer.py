@@ -1,10 +1,10 @@
-"""The default scorer from format 2 on: it scores a whole message, or its worst passage."""
+"""The default scorer from format 2 on: a message's text or its worst passage, and its sender."""
 
 import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,10 +12,26 @@ from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.features.cleaning import split_by_size
 from spamlogit.features.scripts import unfamiliar_letters
 from spamlogit.features.windows import CHUNKS_IN_WINDOW, Windows
-from spamlogit.mail.sections import SENDER, SUBJECT, MailText, Section, Text, has_mail, sections_of
+from spamlogit.mail.sections import (
+    AUTHOR,
+    SENDER,
+    SHOWN,
+    SUBJECT,
+    MailText,
+    RichText,
+    Section,
+    Text,
+    are_plain,
+    key_of,
+    sections_of,
+    strings,
+)
 from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.ngram_scorer import Found, NgramScorer
+from spamlogit.model.reputations import Reputations
 from spamlogit.model.scorer import Calibration, Contributions, Scores
+from spamlogit.model.sender_scorer import SenderScorer
+from spamlogit.senders.clues import Clues
 
 SEARCHED_CHARS = 100_000  # of a message, after cleaning
 WINDOWED_CHARS = 30_000  # at a time; many more would need wider keys, which sort slower
@@ -25,7 +41,8 @@ LONG_IN_WIDTHS = 1.5  # a shorter message is its own window
 USUAL_WINDOWS, HANDICAP_GROWTH = 20, 0.5
 # For a line that is scored alone. A subject gives away more than a window does, since honest ones
 # often sound like spam. An honest sender's name is hardly ever a sentence.
-SUBJECT_HANDICAP, SENDER_HANDICAP = 1.25, 1.5
+SUBJECT_HANDICAP, SUBJECT_BEYOND_WINDOW, SENDER_HANDICAP = 3.25, 1.25, 1.5
+AUTHOR_HANDICAP = 3.0  # an honest visitor's site may well be called `jo-music.com/videos`
 VOID = -math.inf  # the margin of a window that does not count
 
 
@@ -35,6 +52,9 @@ class WindowScorer:
     means: ClassMeans
     width: int
     handicap: float = 0.0
+    subject_handicap: float | None = None  # from format 4; before, it follows the windows'
+    senders: SenderScorer | None = None  # where training met enough of them
+    reputations: Reputations | None = None  # where it has lessons on any
 
     @property
     def feature_count(self) -> int:
@@ -49,23 +69,33 @@ class WindowScorer:
 
         `found` gains the features of each text; of a mail, those of its shown original.
         """
-        if not has_mail(texts):
-            plain = cast(Sequence[str], texts)
+        if are_plain(texts) or all(
+            _is_only_a_body(text) for text in texts if type(text) is not str
+        ):
+            plain = strings(texts)
             return self._score(plain, lambda row: Section("", plain[row]), found)
         by_text = list(map(sections_of, texts))
         counts, of_sections = (
             np.array(list(map(len, by_text))),
             None if found is None else list[Found](),
         )
-        scores = self.score_sections(list(itertools.chain(*by_text)), of_sections)
+        keys = None
+        if self.reputations:
+            keys = [key for text in texts for key in [key_of(text)] * len(sections_of(text))]
+        scores = self.score_sections(list(itertools.chain(*by_text)), of_sections, keys=keys)
         if found is not None and of_sections:
-            originals = [text.original_index if isinstance(text, MailText) else 0 for text in texts]
+            originals = [text.original_index if isinstance(text, RichText) else 0 for text in texts]
             found += map(of_sections.__getitem__, (_starts(counts) + originals).tolist())
         return scores.pick(_best_in_each(scores.log_odds, counts))
 
     def score_sections(
-        self, sections: Sequence[Section], found: list[Found] | None = None
+        self,
+        sections: Sequence[Section],
+        found: list[Found] | None = None,
+        *,
+        keys: Sequence[int] | None = None,
     ) -> Scores:
+        """`keys` has that of each section's message. Without them, no reputation counts."""
         scores = self._score([section.text for section in sections], sections.__getitem__, found)
         handicaps = np.array([self.handicap_of(section) for section in sections])
         scores = scores._replace(
@@ -73,14 +103,34 @@ class WindowScorer:
         )
         # So short a text says little, unless it is spam beyond doubt.
         is_void = (handicaps > 0) & (scores.log_odds < 0)
+        if keys is not None:
+            scores.reputations[:] = [
+                sum(weight for _, weight in self._reputation_of(section, key))
+                for section, key in zip(sections, keys, strict=True)
+            ]
         return scores._replace(
-            is_blank=scores.is_blank | is_void, has_window=scores.has_window & ~is_void
+            is_blank=scores.is_blank | is_void,
+            has_window=scores.has_window & ~is_void,
+            senders=self.senders_of(sections),
+        )
+
+    def senders_of(self, sections: Sequence[Section]) -> Floats:
+        """Returns what the sender's scorer adds to each section."""
+        added = np.zeros(len(sections))
+        judged = {row: clues for row, each in enumerate(sections) if (clues := _judged_clues(each))}
+        if self.senders and judged:
+            added[list(judged)] = self.senders.log_odds(list(judged.values()))
+        return added
+
+    def _reputation_of(self, section: Section, key: int) -> list[tuple[str, float]]:
+        return (
+            self.reputations.of(section.sender, key) if self.reputations and section.sender else []
         )
 
     def handicap_of(self, section: Section) -> float:
         if section.view == SUBJECT:
-            return self.handicap + SUBJECT_HANDICAP
-        return SENDER_HANDICAP if section.view == SENDER else 0.0
+            return self.subject_handicap or self.handicap + SUBJECT_BEYOND_WINDOW
+        return {SENDER: SENDER_HANDICAP, AUTHOR: AUTHOR_HANDICAP}.get(section.view, 0.0)
 
     @property
     def _long_from(self) -> float:
@@ -134,22 +184,27 @@ class WindowScorer:
         return np.asarray(np.where(is_void, VOID, margins))
 
     def contributions(self, text: Text, scores: Scores) -> Contributions:
-        sections = sections_of(text)
+        sections, key = sections_of(text), key_of(text)
         section = sections[0]
         if len(sections) > 1:
-            section = sections[int(self.score_sections(sections).log_odds.argmax())]
-        if scores.log_odds[0] > scores.whole_log_odds[0]:
-            found = self._of_best_window(section, scores)
-        else:
-            handicap = self.handicap_of(section)
-            found = self.ngrams.contributions(
-                section.text, scores._replace(margins=scores.margins + handicap)
-            )
-            is_part = handicap or (isinstance(text, MailText) and len(text.sections) > 1)
-            found = found._replace(
-                bias=found.bias - handicap, passage=section.text if is_part else None
-            )
-        return found._replace(view=section.view) if isinstance(text, MailText) else found
+            log_odds = self.score_sections(sections, keys=[key] * len(sections)).log_odds
+            section = sections[int(log_odds.argmax())]
+        found = self._of_text(text, section, scores)
+        found.pieces.extend(self._reputation_of(section, key))
+        if self.senders and (clues := _judged_clues(section)):
+            found.pieces.extend(self.senders.contributions(clues))
+        names_its_view = isinstance(text, MailText) or section.view != SHOWN
+        return found._replace(view=section.view) if names_its_view else found
+
+    def _of_text(self, text: Text, section: Section, scores: Scores) -> Contributions:
+        if scores.text_log_odds[0] > scores.whole_log_odds[0]:
+            return self._of_best_window(section, scores)
+        handicap = self.handicap_of(section)
+        found = self.ngrams.contributions(
+            section.text, scores._replace(margins=scores.margins + handicap)
+        )
+        is_part = handicap or (isinstance(text, RichText) and len(text.sections) > 1)
+        return found._replace(bias=found.bias - handicap, passage=section.text if is_part else None)
 
     def _of_best_window(self, section: Section, scores: Scores) -> Contributions:
         from spamlogit.features.attribution import share_among_pieces
@@ -172,17 +227,34 @@ class WindowScorer:
 
     def to_plain(self) -> dict[str, Any]:
         own = {"means": self.means.to_plain(), "width": self.width, "handicap": self.handicap}
-        return self.ngrams.to_plain() | own
+        optional = {
+            "subject_handicap": self.subject_handicap,
+            "senders": self.senders and self.senders.to_plain(),
+        }
+        return self.ngrams.to_plain() | own | {key: v for key, v in optional.items() if v}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any], scored_chars: int) -> Self:
         width, handicap = int(plain["width"]), float(plain["handicap"])
-        if width < 10 * CHUNKS_IN_WINDOW or not math.isfinite(handicap):
+        of_subject = float(plain.get("subject_handicap", 0))
+        if width < 10 * CHUNKS_IN_WINDOW or not math.isfinite(handicap + of_subject):
             raise ValueError("its windows are not valid")
         ngrams = NgramScorer.from_plain(plain, scored_chars)
-        return cls(
-            ngrams, ClassMeans.from_plain(plain["means"], ngrams.feature_count), width, handicap
-        )
+        means = ClassMeans.from_plain(plain["means"], ngrams.feature_count)
+        senders = SenderScorer.from_plain(plain["senders"]) if "senders" in plain else None
+        return cls(ngrams, means, width, handicap, of_subject or None, senders)
+
+
+def _is_only_a_body(text: Text) -> bool:
+    if isinstance(text, str):
+        return True
+    (first, *more) = sections_of(text)
+    return not (more or first.head or first.sender)
+
+
+def _judged_clues(section: Section) -> Clues | None:
+    """A line that is scored alone gets no help from its sender: an honest form may have sent it."""
+    return None if section.view in (SUBJECT, SENDER, AUTHOR) else section.sender
 
 
 def _starts(lengths: Indices) -> Indices:

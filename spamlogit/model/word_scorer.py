@@ -16,7 +16,7 @@ import numpy as np
 
 from spamlogit.base.arrays import Floats
 from spamlogit.base.limits import READ_CHARS
-from spamlogit.mail.sections import ALTERNATIVE, EVERYTHING, SHOWN, Text
+from spamlogit.mail.sections import ALTERNATIVE, EVERYTHING, SHOWN, CommentText, MailText, Text
 from spamlogit.model.scorer import Calibration, Contributions, Scores
 
 WORD = re.compile(r"\b\w\w+\b")
@@ -57,18 +57,22 @@ class WordScorer:
 
     def _worst_view(self, text: Text) -> tuple[str, str | None]:
         """Its text and its name. Without calibration, a line alone cannot be judged."""
-        if isinstance(text, str):
-            return text, None
+        if not isinstance(text, MailText):
+            return as_typed(text), None
         views = [
             (str(text), SHOWN),
-            *((s.text, s.view) for s in text.other_views if s.view in (EVERYTHING, ALTERNATIVE)),
+            *(
+                (s.full_text, s.view)
+                for s in text.other_views
+                if s.view in (EVERYTHING, ALTERNATIVE)
+            ),
         ]
         return max(views, key=lambda view: self._margin(view[0])) if views[1:] else views[0]
 
     def contributions(self, text: Text, scores: Scores) -> Contributions:
         text, view = self._worst_view(text)
-        as_typed = {word.lower(): word for word in reversed(WORD.findall(text[:READ_CHARS]))}
-        pieces = [(as_typed.get(word, word), w) for word, w in self._word_weights(text).items()]
+        spellings = {word.lower(): word for word in reversed(WORD.findall(text[:READ_CHARS]))}
+        pieces = [(spellings.get(word, word), w) for word, w in self._word_weights(text).items()]
         return Contributions(pieces, self.bias, view=view)
 
     def calibrated(self, calibration: Calibration) -> Self:
@@ -94,3 +98,8 @@ class WordScorer:
         ):
             raise ValueError("its weights do not fit together")
         return cls(vocabulary, idf, weights, bias)
+
+
+def as_typed(text: Text) -> str:
+    """The baseline is scikit-learn's recipe, and that takes no notice of a comment's markup."""
+    return text.captions[0] if isinstance(text, CommentText) else str(text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from spamlogit.base.names import name_key
+from spamlogit.mail.header_comments import QUOTED, without_comments
 
 HEADER_BYTES, FIELD_CHARS = 200_000, 2_000
 MOST_REFERENCES = 100
@@ -12,9 +13,7 @@ MOST_REFERENCES = 100
 _END_OF_HEADER = re.compile(rb"\n\r?\n")
 _ADDRESS = re.compile(r"""[^\s<>(),;:"@]{1,64}@[^\s<>(),;:"@]{1,255}""")
 _MESSAGE_ID = re.compile(r"<[^\s<>]{1,500}>")
-_QUOTED = r'"(?:[^"\\]|\\.)*+"?'
-_PIECE = re.compile(rf"(?s){_QUOTED}|\\.|.")
-_WORD = re.compile(rf"(?:{_QUOTED}|[^\s\"=;])++|[=;]")
+_WORD = re.compile(rf"(?:{QUOTED}|[^\s\"=;])++|[=;]")
 
 
 class Headers:
@@ -34,7 +33,7 @@ class Headers:
         """Returns the key of each address, but of none in a display name or a comment."""
         found = []
         for value in self.fields(name)[:10]:
-            plain = re.sub(_QUOTED, " ", _without_comments(value[: 50 * FIELD_CHARS]))
+            plain = re.sub(QUOTED, " ", without_comments(value[: 50 * FIELD_CHARS]))
             found += _ADDRESS.findall(re.sub(r"(?:^|(?<=,))[^<>,]*+<", " ", plain).lower())
         return list(map(name_key, found))
 
@@ -99,22 +98,10 @@ class Headers:
         return False
 
 
-def _without_comments(value: str) -> str:
-    if "(" not in value:
-        return value
-    kept, depth, at = [], 0, 0
-    while found := _PIECE.match(value, at):
-        piece = found[0][0] if depth and found[0][0] == '"' else found[0]  # it quotes nothing there
-        at += len(piece)
-        kept.append(" " if depth or piece == "(" else piece)
-        depth = max(depth + (piece == "(") - (piece == ")"), 0)
-    return "".join(kept)
-
-
 def _clauses(value: str) -> Iterator[list[str]]:
     """The words between each two semicolons. An `=` is a word of its own."""
     clause: list[str] = []
-    for word in [*_WORD.findall(_without_comments(value[: 10 * FIELD_CHARS])), ";"]:
+    for word in [*_WORD.findall(without_comments(value[: 10 * FIELD_CHARS])), ";"]:
         if word == ";":
             yield clause
             clause = []
@@ -127,7 +114,7 @@ def _proves(clause: list[str], domain: str) -> bool:
         return False
     # A value ends at a space, so that an address with an `=` in it stays whole.
     pairs = re.findall(
-        rf"(?:^| )([\w.-]++)=((?:{_QUOTED}|[^ ])++)", " ".join(clause).replace(" = ", "=")
+        rf"(?:^| )([\w.-]++)=((?:{QUOTED}|[^ ])++)", " ".join(clause).replace(" = ", "=")
     )
     properties: dict[str, str] = {name.lower(): value for name, value in reversed(pairs)}
 

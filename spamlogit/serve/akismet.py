@@ -7,7 +7,7 @@ from functools import partial
 from aiohttp import web
 
 from spamlogit.serve import limits
-from spamlogit.serve.akismet_forms import Comment, Form, comment_in, form_of
+from spamlogit.serve.akismet_forms import Form, Submission, form_of, submission_in
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_bodies import Route, read_up_to
 from spamlogit.serve.http_guard import Guard
@@ -16,7 +16,7 @@ from spamlogit.serve.limits import NotAllowed
 from spamlogit.service.verdicts import Taught, Verdict
 
 THANKS = "Thanks for making the web a better place."  # clients compare it, letter for letter
-Operation = Callable[[Comment], Awaitable[web.Response]]
+Operation = Callable[[Submission], Awaitable[web.Response]]
 
 
 class Akismet:
@@ -43,7 +43,7 @@ class Akismet:
             return _refusal("the key is not the server's SPAMLOGIT_TOKEN")
         if not form.get("blog", "").strip().strip("/"):
             return _refusal('"blog" is missing; give the address of the site')
-        return await operation(comment_in(form))
+        return await operation(submission_in(form))
 
     def _has_the_key(self, request: web.Request, form: Form) -> bool:
         """Older clients put it in the host's name, as KEY.rest.akismet.com."""
@@ -53,21 +53,23 @@ class Akismet:
         given.append(request.headers.get("Host", "").partition(".")[0])
         return any(map(self._guard.is_token, given)) or self._guard.bears_token(request)
 
-    async def _verify_key(self, comment: Comment) -> web.Response:
+    async def _verify_key(self, comment: Submission) -> web.Response:
         return web.Response(text="valid")
 
-    async def _check(self, comment: Comment) -> web.Response:
+    async def _check(self, comment: Submission) -> web.Response:
         if comment.is_test_spam or comment.is_by_administrator:
             return web.Response(text="true" if comment.is_test_spam else "false")
         # To check a comment again must not add to its author's flood.
         is_trial = comment.is_test or comment.is_recheck
         return await self._dispatcher.judge(
-            [comment.text], _answer, origins=[comment.origin], is_trial=is_trial
+            [comment.message], _answer, origins=[comment.origin], is_trial=is_trial
         )
 
-    async def _submit(self, label: str, comment: Comment) -> web.Response:
-        if not (comment.is_test or comment.is_test_spam) and comment.text:
-            subject = [Taught(comment.text, author=comment.origin.author, ref=comment.origin.ref)]
+    async def _submit(self, label: str, comment: Submission) -> web.Response:
+        if not (comment.is_test or comment.is_test_spam) and comment.message:
+            subject = [
+                Taught(comment.message, author=comment.origin.author, ref=comment.origin.ref)
+            ]
             try:
                 await self._dispatcher.learn(
                     subject, label, by=comment.reporter or "akismet", user=comment.origin.user

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl
 
 import webencodings
 
 from spamlogit.base.errors import warn
+from spamlogit.base.messages import NOBODY, Comment, Message, Sender
+from spamlogit.mail.comments import byline
 from spamlogit.mail.mime import split_header
 from spamlogit.rules.listed import GUEST
 from spamlogit.serve import limits
@@ -19,13 +21,14 @@ Form = dict[str, str]
 # Akismet always calls these spam, so that a site can test its set-up.
 TEST_AUTHORS = "akismet-guaranteed-spam", "viagra-test-123"
 TEST_EMAIL = "akismet-guaranteed-spam@example.com"
+# The plugin adds a hidden field to each form, and passes it on under one of these names.
+WORDPRESS_TRAPS = "POST_ak_hp_textarea", "ak_hp_textarea"
 NAME_CHARS = 500  # of any field but the content
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
-_URL = re.compile(r"(?i)(https?://)?(www\.)?(?P<host>[^/?#]*)(?P<rest>.*)")
 
 
-class Comment(NamedTuple):
-    text: str
+class Submission(NamedTuple):
+    message: Message
     origin: Origin
     reporter: str | None  # the moderator, as WordPress names them
     is_test: bool
@@ -63,21 +66,22 @@ def _parts(body: bytes, separator: bytes) -> Iterator[tuple[str, bytes]]:
         yield part.parameter(b"name", b"content-disposition").decode("latin-1"), value
 
 
-def comment_in(form: Form) -> Comment:
+def submission_in(form: Form) -> Submission:
     def short(name: str) -> str:
         return " ".join(form.get(name, "")[:NAME_CHARS].split())
 
     name, address = short("comment_author"), short("user_ip")
-    email = short("comment_author_email").lower()
+    email, url = short("comment_author_email").lower(), short("comment_author_url")
+    traps = *WORDPRESS_TRAPS, form.get("honeypot_field_name", "")
     origin = Origin(
         user=short("blog").rstrip("/") or None,
         author=_author(name, email, address),
         ref=short("permalink") or None,
-        aliases=tuple(filter(None, [name, address])),
-        website=short("comment_author_url") or None,
+        trap=any(form.get(field, "").strip() for field in traps if field),
     )
-    return Comment(
-        text=text_of(form.get("comment_content", ""), name, origin.website or ""),
+    sender = Sender(*(field or None for field in (name, email, url, address)))
+    return Submission(
+        message=_message(form.get("comment_content", ""), sender),
         origin=origin,
         reporter=short("reporter") or None,
         is_test=short("is_test").lower() not in ("", "0", "false"),
@@ -87,17 +91,13 @@ def comment_in(form: Form) -> Comment:
     )
 
 
-def text_of(content: str, name: str, url: str) -> str:
+def _message(content: str, sender: Sender) -> Message:
     """The name and URL come first, so that no length of content can push them out of reach."""
-    byline = " ".join(filter(None, [name, *_words_of(url)]))
-    return f"{byline}\n{content}".strip()
-
-
-def _words_of(url: str) -> list[str]:
-    """No `http://` or `.com`: to a model any link is spam, but honest visitors give one too."""
-    parts = _URL.match(url)
-    assert parts  # every part is optional
-    return re.findall(r"[^\W_]+", unquote(f"{parts['host'].rsplit('.', 1)[0]} {parts['rest']}"))
+    first_line = byline(sender.name, sender.url)
+    text = f"{first_line}\n{content}".strip()
+    if sender == NOBODY:
+        return text
+    return Comment(text, sender, content_from=len(first_line) + 1 if first_line else 0)
 
 
 def _author(name: str, email: str, address: str) -> str | None:

@@ -87,7 +87,9 @@ class Dispatcher:
             return await self._on(self._large_lane, work)
         if bytes in map(type, messages):
             return await self._on(self._mail_lane, work)
-        if size > USUAL or not self.filter.judging.is_quick_for(origins, self.filter.model):
+        if size > USUAL or not self.filter.judging.is_quick_for(
+            messages, origins, self.filter.model
+        ):
             return await self._on(self._middle_lane, work)
         if size > SHORT or explain or is_trial:
             return work()

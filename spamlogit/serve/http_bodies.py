@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 from aiohttp import web
 
 from spamlogit.base.errors import SpamlogitError, quoted
-from spamlogit.base.messages import Message
+from spamlogit.base.messages import Message, Sender
 from spamlogit.report.output import Json, json_line
 from spamlogit.serve import limits
 from spamlogit.serve.intake import Intake, check_size
 from spamlogit.serve.limits import BadRequest, Refusal, TooLarge
-from spamlogit.service.verdicts import Origin, checked_name
+from spamlogit.service.verdicts import Origin, checked_name, with_sender
 
 Route = Callable[[web.Request, Intake], Awaitable[web.Response]]
 
 # A web page cannot send either of these to another site without asking it first.
 JSON, MAIL = "application/json", "message/rfc822"
 LISTS = "texts", "messages", "ids"
+ORIGIN_KEYS = "author", "ref", "trap"
 MOST_BYTES = {JSON: limits.JSON_BYTES, MAIL: limits.REQUEST_BYTES}
 
 
@@ -81,14 +82,13 @@ def _from_json(fields: Any) -> Body:
         raise BadRequest(f'unknown key {quoted(min(unknown))}; there are "{keys[0]}" and "explain"')
     if keys == ["ids"]:
         return Body(ids=checked_ids(items))
-    texts, origins = items, []
     if keys == ["messages"]:
-        origins = [_origin_of(item, place) for place, item in enumerate(items)]
-        texts = [item["text"] for item in items]
-    for place, text in enumerate(texts):
+        pairs = [_message_in(item, place) for place, item in enumerate(items)]
+        return Body([message for message, _ in pairs], [each for _, each in pairs], explain=explain)
+    for place, text in enumerate(items):
         if not isinstance(text, str):
-            raise BadRequest(f"{keys[0]}[{place}]{'.text' if origins else ''} is not a string")
-    return Body(texts, origins, explain=explain)
+            raise BadRequest(f"texts[{place}] is not a string")
+    return Body(items, explain=explain)
 
 
 def checked_ids(items: object) -> list[int]:
@@ -97,17 +97,22 @@ def checked_ids(items: object) -> list[int]:
     return items
 
 
-def _origin_of(item: object, place: int) -> Origin:
-    if not isinstance(item, dict) or "text" not in item or item.keys() - {"text", "author", "ref"}:
-        raise BadRequest(f'messages[{place}] must have "text", and may have "author" and "ref"')
+def _message_in(item: object, place: int) -> tuple[Message, Origin]:
+    optional = *ORIGIN_KEYS, *Sender._fields
+    if not isinstance(item, dict) or "text" not in item or item.keys() - {"text", *optional}:
+        names = ", ".join(f'"{key}"' for key in optional)
+        raise BadRequest(f'messages[{place}] must have "text", and may have {names}')
+    if not isinstance(item["text"], str):
+        raise BadRequest(f"messages[{place}].text is not a string")
     try:
-        return Origin.checked(author=item.get("author"), ref=item.get("ref"))
+        message = with_sender(item["text"], **{key: item.get(key) for key in Sender._fields})
+        return message, Origin.checked(**{key: item.get(key) for key in ORIGIN_KEYS})
     except SpamlogitError as error:
         raise BadRequest(f"messages[{place}]: {error}") from error
 
 
 def name_in(request: web.Request, key: str) -> str | None:
-    """From the query."""
+    """Returns the name that the query gives for that key."""
     try:
         return checked_name(request.query.get(key), key) if request.query_string else None
     except SpamlogitError as error:

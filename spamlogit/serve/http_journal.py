@@ -185,7 +185,7 @@ def original(journal: Journal, id: int) -> web.Response:
     headers = PRIVATE | {"Content-Disposition": f'attachment; filename="{name}"'}
     if isinstance(message, bytes):
         return web.Response(body=message, content_type=MAIL, headers=headers)
-    return web.Response(text=message, headers=headers)
+    return web.Response(text=str(message), headers=headers)
 
 
 def _one(journal: Journal, id: int) -> web.Response:

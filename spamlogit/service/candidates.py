@@ -11,8 +11,9 @@ from spamlogit.journal import trainings
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import MailReader
-from spamlogit.mail.sections import MailText
+from spamlogit.mail.sections import MailText, clues_in
 from spamlogit.model.model import Model
+from spamlogit.senders.clues import Clues
 from spamlogit.service import gate
 from spamlogit.service.evidence import Evidence, Kind, Piece
 from spamlogit.service.warming_up import ENOUGH_MAIL, ENOUGH_TEXTS, Counts
@@ -46,11 +47,13 @@ def candidate_for(
     pieces = Evidence(journal, read_mail, old=old, before=before, plan=plan).pieces(examples)
     if not (has_new_examples or any(piece.is_new for piece in pieces)):
         return Candidate(None, "there is no new lesson or settled verdict to learn from")
+    spam_senders = [c for piece in pieces if piece.is_senders_fault and (c := clues_in(piece.text))]
+    pieces = [piece for piece in pieces if not piece.is_senders_fault]
     is_first = not has_new_examples and (old.is_starter or not examples)
     if lack := _lack(pieces, is_first=is_first):
         return Candidate(None, lack)
 
-    trained = trained_on(pieces, like=old, resources=resources)
+    trained = trained_on(pieces, like=old, resources=resources, spam_senders=spam_senders)
     with journal.reading() as db:
         first_validation = trainings.validation(db, before.data)
     if old.is_starter:
@@ -62,7 +65,12 @@ def candidate_for(
 
 
 def trained_on(
-    pieces: Sequence[Piece], *, like: Model, resources: Resources, preset: str = "default"
+    pieces: Sequence[Piece],
+    *,
+    like: Model,
+    resources: Resources,
+    preset: str = "default",
+    spam_senders: Sequence[Clues] = (),
 ) -> Trained:
     """Trains with the solver, the target rate and the seed that `like` was given."""
     asked = {} if like.is_starter else like.info["options"]
@@ -81,6 +89,7 @@ def trained_on(
             mail=_is_mail(pieces),
             weights=np.array([_weight(piece) for piece in pieces]),
             caution=CAUTION if any(piece.kind == Kind.SETTLED for piece in pieces) else 0,
+            spam_senders=spam_senders,
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
+from spamlogit.base.arrays import Floats
 from spamlogit.base.messages import Message
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import verdicts
@@ -11,9 +12,9 @@ from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.trainings import Example, Training
 from spamlogit.journal.verdicts import Settled
 from spamlogit.mail.reading import MailReader
-from spamlogit.mail.sections import Text, original_of
+from spamlogit.mail.sections import CommentText, Text, clues_in, key_of, original_of
+from spamlogit.model.blame import excused_keys, sender_records
 from spamlogit.model.formats import NEWEST
-from spamlogit.model.lessons import key_of
 from spamlogit.model.model import Model
 from spamlogit.service.hindsight import Hindsight
 from spamlogit.service.replay import in_force
@@ -39,6 +40,7 @@ class Piece(NamedTuple):
     is_spam: bool
     is_new: bool = False  # the model in use was not trained on it
     old_blocks: bool = False  # what that model says of it, without any lesson on it
+    is_senders_fault: bool = False  # it is a spam whose words are not to blame
 
 
 class Evidence:
@@ -74,8 +76,8 @@ class Evidence:
         known = taught.union(key_of(piece.text) for piece in of_examples)
         of_verdicts: dict[int, Piece] = {}
         for piece in self._of_verdicts(hindsight.corrected(settled)):
-            if (key := key_of(piece.text)) not in known:
-                of_verdicts.setdefault(key, piece)
+            if known.isdisjoint(_keys_of(piece.text)):
+                of_verdicts.setdefault(key_of(piece.text), piece)
         pieces = [*of_examples, *of_lessons, *of_verdicts.values()]
         return [piece._replace(text=original_of(piece.text)) for piece in pieces]
 
@@ -93,10 +95,18 @@ class Evidence:
                 yield each, each.message
 
     def _of_lessons(self, lessons: Sequence["_Lesson"]) -> Iterator[Piece]:
-        judged = self._judged(self._old.with_lessons(None), [message for _, message in lessons])
-        for (lesson, _), (text, blocks) in zip(lessons, judged, strict=True):
+        untaught = self._old.with_lessons(None)
+        judged = list(self._judged(untaught, [message for _, message in lessons]))
+        records = sender_records(
+            [each.text for each in reversed(judged)],
+            [lesson.is_spam for lesson, _ in reversed(lessons)],
+            untaught.scorer,
+            threshold=untaught.threshold,
+        )
+        excused = excused_keys(records)
+        for (lesson, _), (text, blocks, _) in zip(lessons, judged, strict=True):
             is_new = lesson.id > self._before.last_lesson
-            yield Piece(Kind.LESSON, text, lesson.is_spam, is_new, blocks)
+            yield Piece(Kind.LESSON, text, lesson.is_spam, is_new, blocks, key_of(text) in excused)
 
     def _of_verdicts(self, settled: Sequence[Settled]) -> Iterator[Piece]:
         """The old model has to agree to a spam, since it has heard of any near copy's rescue.
@@ -105,19 +115,42 @@ class Evidence:
         """
         sure = list(filter(_is_sure, settled))
         judged = self._judged(self._old, [verdict.message for verdict in sure])
-        for verdict, (text, blocks) in zip(sure, judged, strict=True):
-            if blocks or not verdict.is_spam:
+        for verdict, (text, blocks, is_still_spam) in zip(sure, judged, strict=True):
+            if is_still_spam or not verdict.is_spam:
                 is_new = verdict.seq > self._before.last_verdict
-                yield Piece(Kind.SETTLED, text, verdict.is_spam, is_new, blocks)
+                is_senders_fault = verdict.is_spam and self._has_harmless_words(text)
+                yield Piece(Kind.SETTLED, text, verdict.is_spam, is_new, blocks, is_senders_fault)
 
-    def _judged(self, model: Model, messages: Sequence[Message]) -> Iterator[tuple[Text, bool]]:
-        """Yields each as the newest format reads it, and whether that model blocks it."""
+    def _has_harmless_words(self, text: Text) -> bool:
+        if not (isinstance(text, CommentText) and clues_in(text)):
+            return False
+        return not _blocks(self._old, self._old.scorer.score([str(text)]).log_odds)[0]
+
+    def _judged(self, model: Model, messages: Sequence[Message]) -> Iterator["_Judged"]:
         for start in range(0, len(messages), AT_A_TIME):
             some = messages[start : start + AT_A_TIME]
             texts = NEWEST.texts(some, self._read_mail)
             own = texts if model.format is NEWEST else model.format.texts(some, self._read_mail)
-            blocked = is_blocked(sigmoid(model.scores_of(own, jobs=1).log_odds), model.threshold)
-            yield from zip(texts, blocked.tolist(), strict=True)
+            scores = model.scores_of(own, jobs=1)
+            blocks = _blocks(model, scores.log_odds - scores.reputations)
+            yield from map(_Judged, texts, blocks, _blocks(model, scores.log_odds))
+
+
+class _Judged(NamedTuple):
+    text: Text  # as the newest format reads it
+    # The gate compares without reputations, since the new model will have the same ones.
+    is_blocked_without_reputation: bool
+    is_blocked: bool
+
+
+def _blocks(model: Model, log_odds: Floats) -> list[bool]:
+    blocked: list[bool] = is_blocked(sigmoid(log_odds), model.threshold).tolist()
+    return blocked
+
+
+def _keys_of(text: Text) -> list[int]:
+    """Returns its key, and for a comment that of its words alone, as a lesson may have them."""
+    return [key_of(text), *map(key_of, text.captions if isinstance(text, CommentText) else ())]
 
 
 _Lesson = tuple[recorded.Standing, Message]

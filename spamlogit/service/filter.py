@@ -17,7 +17,15 @@ from spamlogit.model.model import STARTER, Model, load, warn_of_weak_lessons
 from spamlogit.service.judging import Judge
 from spamlogit.service.model_file import HeldModel, ModelFile
 from spamlogit.service.stores import LessonStore, ModelStore, Teacher, cutoffs_of, needs_journal
-from spamlogit.service.verdicts import Origin, Taught, Verdict, Verdicts, checked_name, checked_user
+from spamlogit.service.verdicts import (
+    Origin,
+    Taught,
+    Verdict,
+    Verdicts,
+    checked_name,
+    checked_user,
+    with_sender,
+)
 from spamlogit.service.wiring import Wiring
 
 if TYPE_CHECKING:  # with no journal, nothing of it is even imported
@@ -81,11 +89,23 @@ class Filter:
         author: str | None = None,
         user: str | None = None,
         ref: str | None = None,
+        *,
+        name: str | None = None,
+        email: str | None = None,
+        url: str | None = None,
+        ip: str | None = None,
+        trap: bool = False,
     ) -> Verdict:
-        """`bytes` are a raw mail. It first takes up any change to the model, lessons or rules."""
+        """`bytes` are a raw mail. It first takes up any change to the model, lessons or rules.
+
+        `name`, `email`, `url` and `ip` say who sent a text. `trap` is whether they filled in a
+        form's hidden field.
+        """
         self.follow()
-        origin = Origin.checked(user=user, author=author, ref=ref)
-        (verdict,) = self.judge_all(checked_messages([message]), [origin])
+        origin = Origin.checked(user=user, author=author, ref=ref, trap=trap)
+        (message,) = checked_messages([message])
+        message = with_sender(message, name=name, email=email, url=url, ip=ip)
+        (verdict,) = self.judge_all([message], [origin])
         return verdict
 
     def teach(
@@ -94,12 +114,26 @@ class Filter:
         label: object,
         by: str | None = None,
         user: str | None = None,
+        *,
+        author: str | None = None,
+        ref: str | None = None,
+        name: str | None = None,
+        email: str | None = None,
+        url: str | None = None,
+        ip: str | None = None,
+        trap: bool = False,
     ) -> Learned:
-        """When it returns, the lesson is on disk and in use."""
+        """When it returns, the lesson is on disk and in use.
+
+        The keywords are those of `judge`. A verdict knows them already, and ignores them.
+        """
         if isinstance(verdict := message_or_verdict, Verdict):
             taught = Taught(verdict.message, verdict.id, verdict.author, verdict.ref)
         else:
-            taught = Taught(checked_messages([verdict])[0])
+            origin = Origin.checked(author=author, ref=ref, trap=trap)
+            (message,) = checked_messages([verdict])
+            message = with_sender(message, name=name, email=email, url=url, ip=ip)
+            taught = Taught(message, author=origin.author, ref=origin.ref)
         return self.teach_all([taught], checked_labels([label], 1).tolist(), by=by, user=user)
 
     def judge_all(

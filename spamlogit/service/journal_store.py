@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, counted, warn
-from spamlogit.base.limits import READ_CHARS
 from spamlogit.base.safe_write import PathLike
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import trainings, verdicts
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Journal, fact, set_fact, signed, unsigned
-from spamlogit.mail.sections import Text
+from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import teaching
-from spamlogit.model.lessons import Forgotten, Learned, key_of
+from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import Model
+from spamlogit.service.keeping import as_kept
 from spamlogit.service.lesson_rows import (
     add_lessons,
     row_of,
@@ -28,7 +28,6 @@ from spamlogit.service.stores import InUse, Reading, Teacher
 from spamlogit.service.users import Overlays
 from spamlogit.service.verdicts import Taught
 from spamlogit.service.wiring import Wiring
-from spamlogit.sources.decoding import repaired
 
 
 class JournalStore:
@@ -179,8 +178,7 @@ class JournalStore:
 
     def _reading(self, given: Sequence[Taught]) -> Reading:
         """Reads each text as the journal will hold it, so that a replay meets the same."""
-        messages = (taught.message for taught in given)
-        kept = [repaired(m[:READ_CHARS]) if isinstance(m, str) else m for m in messages]
+        kept = [as_kept(taught.message) for taught in given]
         return Reading(kept, self.in_use.model, self._wiring.read_mail)
 
 

@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from spamlogit.base import times
+from spamlogit.base.arrays import Floats
 from spamlogit.base.errors import warn
+from spamlogit.base.messages import Comment
 from spamlogit.base.safe_write import PathLike, version_of
-from spamlogit.mail.sections import Readable
+from spamlogit.mail.sections import Readable, key_of
 from spamlogit.model.cutoffs import HAM, SPAM, UNSURE, Cutoffs, logit
 from spamlogit.model.formats import NEWEST
-from spamlogit.model.lessons import key_of
 from spamlogit.model.model import Model
 from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.window_scorer import WindowScorer
@@ -73,12 +74,14 @@ class Judge:
         if self.recorder:
             self.recorder.close()
 
-    def is_quick_for(self, origins: Sequence[Origin], model: Model) -> bool:
-        """Whether their texts' verdicts will need nothing from the journal's file."""
+    def is_quick_for(
+        self, messages: Sequence[Readable], origins: Sequence[Origin], model: Model
+    ) -> bool:
+        """Whether those texts' verdicts will need nothing from the journal's file."""
         if self._store is None or not origins:
             return True
         rules, overlays = self.rules, self._store.overlays
-        if rules and (rules.flood_copies or rules.trust_after) and any(o.author for o in origins):
+        if rules and (rules.flood_copies or rules.trust_after) and _name_anyone(messages, origins):
             return False
         user = origins[0].user
         return not (user and self._wiring.is_per_user) or overlays.is_at_hand(user, model)
@@ -116,11 +119,13 @@ class Judge:
         )
         shared_codes, personal = verdicts.codes, frozenset[int]()
         if overlays:
-            verdicts = _as_each_user_has_it(verdicts, overlays, found, cutoffs)
+            verdicts = _as_each_user_has_it(
+                verdicts, overlays, cutoffs, found=found, reputations=scores.reputations
+            )
             personal = frozenset((verdicts.codes != shared_codes).nonzero()[0].tolist())
 
         # Or else two copies that arrive together would each miss the other.
-        counts_floods = self.rules and self.rules.flood_copies and any(o.author for o in origins)
+        counts_floods = self.rules and self.rules.flood_copies and _name_anyone(messages, origins)
         with self._counting_floods if counts_floods else contextlib.nullcontext():
             verdicts = _overruled(verdicts, self._rules_for(model, verdicts))
             if self.recorder and messages and not is_trial:
@@ -150,11 +155,9 @@ class Judge:
     def _rules_for(self, model: Model, verdicts: Verdicts) -> dict[int, str]:
         """Returns the name of the rule that decides, for each row that has one."""
         messages, texts = verdicts.messages, verdicts.texts
-        mails = (
-            []
-            if texts is messages
-            else [row for row, m in enumerate(messages) if isinstance(m, bytes)]
-        )
+        mails = []
+        if any(issubclass(kind, bytes) for kind in set(map(type, messages))):
+            mails = [row for row, message in enumerate(messages) if isinstance(message, bytes)]
         rules: dict[int, str] = {}
         if mails and model.is_starter:
             if self._store:
@@ -164,7 +167,7 @@ class Judge:
                     "the starter knows nothing of mail, and blocks much of its ham; train a model "
                     "on your own, or use a journal, with which it blocks none until it has learnt"
                 )
-        if self.rules or (self._store and mails):
+        if self.rules or (self._store and mails) or any(o.trap for o in verdicts.origins):
             rules |= self._listed_or_remembered(model, verdicts)
         if self._wiring.knows_gtube:
             rules |= {row: "GTUBE" for row in mails if holds_gtube(messages[row], texts[row])}
@@ -188,9 +191,8 @@ class Judge:
 
         # Before the journal is read, so that a verdict which is written meanwhile is not missed.
         unwritten = self.recorder.unwritten() if self.recorder and rules.flood_copies else []
-        if self._store and any(
-            case.origin.author or isinstance(case.message, bytes) for case in cases
-        ):
+        has_mail = bytes in map(type, verdicts.messages)
+        if self._store and (has_mail or _name_anyone(verdicts.messages, origins)):
             try:
                 with self._store.journal.reading() as db:
                     return rules_with(db)
@@ -199,14 +201,25 @@ class Judge:
         return rules_with(None)
 
 
+def _name_anyone(messages: Sequence[Readable], origins: Sequence[Origin]) -> bool:
+    return any(origin.author for origin in origins) or Comment in map(type, messages)
+
+
 def _as_each_user_has_it(
-    verdicts: Verdicts, overlays: "dict[int, Overlay]", found: list[Found], cutoffs: Cutoffs
+    verdicts: Verdicts,
+    overlays: "dict[int, Overlay]",
+    cutoffs: Cutoffs,
+    *,
+    found: list[Found],
+    reputations: Floats,
 ) -> Verdicts:
     from spamlogit.service.users import source_of
 
     log_odds = verdicts.log_odds.copy()
     for row, overlay in overlays.items():
         own = log_odds[row] + overlay.shift(found[row])
+        if (reputation := overlay.reputation_of(verdicts.texts[row])) is not None:
+            own += reputation - reputations[row]
         source = (
             source_of(verdicts.messages[row], verdicts.origins[row].author)
             if overlay.muted

@@ -10,15 +10,16 @@ from spamlogit.features import near_copies
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import verdicts
 from spamlogit.journal.journal import Database, Journal, fact, set_fact, signed, unsigned
-from spamlogit.mail.sections import Text
+from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import teaching
-from spamlogit.model.lessons import Learned, key_of
+from spamlogit.model.lessons import Learned
 from spamlogit.model.model import Model
 from spamlogit.rules.headers import Headers
+from spamlogit.service.keeping import kept_forms
 from spamlogit.service.replay import Replayer, in_force
 from spamlogit.service.stores import Teacher
 from spamlogit.service.users import share_what_is_agreed
-from spamlogit.service.verdicts import Taught, kept_forms
+from spamlogit.service.verdicts import Taught
 
 _TAKEN_OVER = "unjournalled_model"  # a fact in the journal
 
@@ -78,8 +79,8 @@ def take_over_unjournalled(journal: Journal, model: Model, replayer: Replayer) -
 def row_of(
     model: Model, teacher: Teacher, taught: Taught, read: Text, *, is_spam: bool
 ) -> recorded.NewLesson:
-    text, mail = kept_forms(taught.message, read)
-    headers = Headers(mail) if mail is not None else None
+    kept = kept_forms(taught.message, read)
+    headers = None if kept.mail is None else Headers(kept.mail)
     return recorded.NewLesson(
         time=times.now(),
         key=signed(key_of(read)),
@@ -87,7 +88,7 @@ def row_of(
         is_spam=is_spam,
         threshold=teacher.threshold,
         review=teacher.review,
-        size=len(text),
+        size=len(kept.text),
         by=teacher.by or teacher.user,
         user=teacher.user,
         verdict=taught.verdict,
@@ -96,8 +97,7 @@ def row_of(
         ref=taught.ref or (headers.message_id if headers else None),
         is_shared=teacher.is_for_everyone,
         sketch=None,
-        text=text,
-        mail=mail,
+        message=kept,
     )
 
 
@@ -135,8 +135,7 @@ def _saying_anything_new(
 
 
 def _with_sketches(rows: Sequence[recorded.NewLesson]) -> list[recorded.NewLesson]:
-    gists = [
-        near_copies.gist(row.text, is_mail=row.mail is not None) for row in rows if row.is_spam
-    ]
+    reported = [row.message for row in rows if row.is_spam]
+    gists = [near_copies.gist(kept.text, is_mail=kept.mail is not None) for kept in reported]
     sketches = map(near_copies.packed, near_copies.sketches(gists))
     return [row._replace(sketch=next(sketches)) if row.is_spam else row for row in rows]

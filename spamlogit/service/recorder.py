@@ -17,13 +17,14 @@ from spamlogit.journal.journal import Database, Journal, fact, set_fact, signed,
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.schema import USUAL_KEEP
 from spamlogit.journal.verdicts import NewVerdict
+from spamlogit.mail.sections import key_of
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
-from spamlogit.model.lessons import key_of
 from spamlogit.rules.headers import Headers
+from spamlogit.service.keeping import kept_forms
 from spamlogit.service.reconcile import note_use
 from spamlogit.service.replay import Replayer
 from spamlogit.service.stores import InUse
-from spamlogit.service.verdicts import UNRECORDED, Origin, Verdicts, kept_forms
+from spamlogit.service.verdicts import UNRECORDED, Origin, Verdicts
 from spamlogit.service.wiring import Wiring
 
 PATIENCE_SECONDS = 2.0
@@ -55,8 +56,8 @@ class Judged(NamedTuple):
         ):
             if origin is UNRECORDED:
                 continue
-            text, mail = kept_forms(batch.messages[row], batch.texts[row])
-            headers = None if mail is None else Headers(mail)
+            kept = kept_forms(batch.messages[row], batch.texts[row])
+            headers = None if kept.mail is None else Headers(kept.mail)
             rule, label = batch.rules.get(row), LABELS[code]
             is_the_models = rule is None and row not in self.personal
             yield NewVerdict(
@@ -77,9 +78,8 @@ class Judged(NamedTuple):
                 ref=origin.ref or (headers.message_id if headers else None),
                 sender=headers.sender if headers else None,
                 mailing_list=headers.mailing_list if headers else None,
-                website=origin.website,
-                text=text,
-                mail=mail,
+                website=kept.sender.url,
+                message=kept,
             )
 
 

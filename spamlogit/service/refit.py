@@ -11,8 +11,8 @@ from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal, signed
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import read_mail
+from spamlogit.mail.sections import key_of
 from spamlogit.model.formats import NEWEST
-from spamlogit.model.lessons import key_of
 from spamlogit.model.model import Model
 from spamlogit.service.candidates import candidate_for
 from spamlogit.service.filter import Filter

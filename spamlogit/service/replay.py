@@ -18,9 +18,9 @@ from spamlogit.journal import trainings
 from spamlogit.journal.journal import Database, Journal, signed, unsigned
 from spamlogit.journal.lessons import Standing
 from spamlogit.mail.reading import MailReader
-from spamlogit.mail.sections import Text
+from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import teaching
-from spamlogit.model.lessons import Lessons, Stamp, key_of
+from spamlogit.model.lessons import Lessons, Stamp
 from spamlogit.model.model import Model, from_bytes
 from spamlogit.service.stores import cutoffs_of
 

@@ -123,7 +123,7 @@ def share_what_is_agreed(
 
 def _is_established(db: Database, report: recorded.NewLesson, reporters: list[str]) -> bool:
     """Whether others have long been receiving its source's mail without complaint."""
-    mailing_list = Headers(report.mail).mailing_list if report.mail else None
+    mailing_list = Headers(mail).mailing_list if (mail := report.message.mail) else None
     sources = {
         "sender": report.sender,
         "mailing_list": mailing_list,

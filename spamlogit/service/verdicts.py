@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.base.errors import SpamlogitError
-from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
+from spamlogit.base.messages import NOBODY, Comment, Message, Sender
 from spamlogit.base.times import DAY, iso
-from spamlogit.mail.sections import Readable, Text
+from spamlogit.mail.sections import CommentText, Readable, Text
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
 from spamlogit.model.model import Explanation
 from spamlogit.rules.headers import Headers
@@ -19,22 +19,14 @@ REQUIRED_POINTS = 5.0
 RULE_POINTS = {
     "GTUBE": 1000.0,
     **dict.fromkeys(("ALLOW_SENDER", "ALLOW_AUTHOR"), -100.0),
-    **dict.fromkeys(("BLOCK_SENDER", "BLOCK_AUTHOR", "BLOCK_LINK", "BLOCK_PHRASE", "FLOOD"), 100.0),
+    **dict.fromkeys(("BLOCK_SENDER", "BLOCK_AUTHOR", "BLOCK_LINK", "BLOCK_PHRASE"), 100.0),
+    **dict.fromkeys(("HONEYPOT", "FLOOD"), 100.0),
     **dict.fromkeys(("KNOWN_CORRESPONDENT", "TRUSTED_AUTHOR"), -100.0),
 }
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 MOST_STARS = 50
 NAME_CHARS = 2_000
 SETTLED = 2 * DAY  # a verdict that has gone uncorrected for this long counts as right
-
-MAIL_TEXT_CHARS = 100_000  # that the journal keeps for a search
-
-
-def kept_forms(message: Readable, text: Text) -> tuple[str, bytes | None]:
-    """Returns a message as the journal holds it: its text, and its bytes if it is a mail."""
-    if isinstance(message, bytes):
-        return repaired(str(text)[:MAIL_TEXT_CHARS]), message[:MAIL_BYTES]
-    return repaired(str(message)[:READ_CHARS]), None
 
 
 def holds_gtube(message: Readable, text: Text) -> bool:
@@ -48,14 +40,16 @@ class Origin(NamedTuple):
     user: str | None = None  # whom it is for: a mailbox, or a community
     author: str | None = None
     ref: str | None = None  # the caller's own id for it
-    aliases: Sequence[str] = ()  # more names of its author, which can block but never allow
-    website: str | None = None  # its author's, as they gave it; a link to the rules
+    trap: bool = False  # a form's hidden field was filled in
 
     @classmethod
-    def checked(cls, *, user: object = None, author: object = None, ref: object = None) -> "Origin":
-        return cls(
-            checked_name(user, "user"), checked_name(author, "author"), checked_name(ref, "ref")
-        )
+    def checked(
+        cls, *, user: object = None, author: object = None, ref: object = None, trap: object = None
+    ) -> "Origin":
+        if trap is not None and not isinstance(trap, bool):
+            raise SpamlogitError("the trap must be true or false")
+        names = checked_name(user, "user"), checked_name(author, "author"), checked_name(ref, "ref")
+        return cls(*names, trap=bool(trap))
 
 
 NO_ORIGIN = Origin()
@@ -69,6 +63,16 @@ def checked_name(value: object, name: str) -> str | None:
     if not isinstance(value, str | int) or isinstance(value, bool) or len(str(value)) > NAME_CHARS:
         raise SpamlogitError(f"the {name} must be a text of at most {NAME_CHARS:,} characters")
     return repaired(str(value))
+
+
+def with_sender(message: Message, **fields: object) -> Message:
+    """Returns a comment if any field of a `Sender` is given, or else the message as it is."""
+    sender = Sender(**{name: checked_name(value, name) for name, value in fields.items()})
+    if sender == NOBODY:
+        return message
+    if not isinstance(message, str):
+        raise SpamlogitError("only a text takes a name, email, url or ip; a mail has its header")
+    return Comment(message, sender)
 
 
 class EmptyUser(SpamlogitError):
@@ -124,7 +128,7 @@ class Verdict(NamedTuple):
 
     @property
     def text(self) -> str:
-        return str(self.reading)
+        return str(self.message if isinstance(self.reading, CommentText) else self.reading)
 
     @property
     def is_spam(self) -> bool:

@@ -57,7 +57,7 @@ def minimise(
     """Stops when ‖g‖ ≤ tol · ‖g at zero‖."""
     point = _point_at(objective, np.zeros(objective.size), np.zeros_like(objective.costs))
     goal = tol * point.gradient_norm
-    if start is not None:
+    if start is not None and goal > 0:  # or else zero is the optimum
         point = _point_at(objective, start, objective.margins(start))
 
     history: list[Iteration] = []

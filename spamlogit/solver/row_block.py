@@ -87,6 +87,9 @@ class BlockStore(Protocol):
     Work goes to the blocks. It must be a module's own function, so that it can be sent.
     """
 
+    def another(self) -> "BlockStore":
+        """Returns an empty store in the same place."""
+
     def fill(
         self,
         make: Callable[[Argument], tuple[RowBlock, Result]],

@@ -11,7 +11,7 @@ import numpy as np
 from spamlogit.base.arrays import Flags, Indices
 from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, quoted, warn
 from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
-from spamlogit.base.messages import Message, SpooledMessages
+from spamlogit.base.messages import BareMessage, SpooledMessages
 from spamlogit.mail.sections import Readable
 from spamlogit.sources.decoding import Repairs, repaired
 from spamlogit.sources.mailboxes.headers import mail_field
@@ -24,7 +24,7 @@ from spamlogit.sources.tables.labelled import LabelledTable
 
 # Applied to the batches as they are read. A caller that knows the model's format passes its way
 # of making text, so that an archive's attachments need not fit in memory.
-MailKeeper = Callable[[Iterable[Sequence[Message]]], Iterator[Sequence[Readable]]]
+MailKeeper = Callable[[Iterable[Sequence[BareMessage]]], Iterator[Sequence[Readable]]]
 MessageStore = list[Readable] | SpooledMessages[Readable]
 
 SAMPLE_MESSAGES, SAMPLE_BYTES = 50_000, 200_000_000
@@ -43,11 +43,11 @@ class Sample:
     """An even sample of any number of messages, with mail still raw."""
 
     def __init__(self) -> None:
-        self.kept: dict[int, Message] = {}  # by its place among all
+        self.kept: dict[int, BareMessage] = {}  # by its place among all
         self._count = self._bytes = 0
         self._share, self._dice = 1.0, Random(0)
 
-    def extend(self, messages: Iterable[Message]) -> None:
+    def extend(self, messages: Iterable[BareMessage]) -> None:
         for message in messages:
             if self._share == 1 or self._dice.random() < self._share:
                 kept = (
@@ -81,7 +81,7 @@ class Dataset:
     def is_mail(self) -> bool:
         return 2 * self.mail_count > len(self.messages)
 
-    def sampled(self, messages: Sequence[Message]) -> Sequence[Message]:
+    def sampled(self, messages: Sequence[BareMessage]) -> Sequence[BareMessage]:
         if self.sample is not None:
             self.sample.extend(messages)
         return messages
@@ -217,7 +217,7 @@ class _OneClass:
         dataset.skipped += len(self._unreadable)
         dataset.close_source(self._source, np.full(count, self._is_spam))
 
-    def _usable(self, batch: Batch) -> list[Message]:
+    def _usable(self, batch: Batch) -> list[BareMessage]:
         records = list(map(batch.record, range(len(batch.messages))))
         self._unreadable += (f"{r.source} ({r.problem})" for r in records if r.problem)
         records = [r for r in records if not r.problem and (r.is_mail or r.message.strip())]

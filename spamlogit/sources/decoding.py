@@ -52,7 +52,7 @@ class Repairs:
         self._count, self._first_place = 0, ""
 
     def apply(self, texts: list[str], locate: Callable[[int], str]) -> None:
-        """In place."""
+        """Changes the list that it is given."""
         if self._encoding.is_damaged("".join(itertools.filterfalse(str.isascii, texts))):
             for index, text in enumerate(texts):
                 if self._encoding.is_damaged(text):

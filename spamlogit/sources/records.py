@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 from spamlogit.base.errors import counted, listed, warn
-from spamlogit.base.messages import Message
+from spamlogit.base.messages import BareMessage
 from spamlogit.sources.lines import without_line_end
 
 
 class Record(NamedTuple):
     source: str  # "path:line", "path:number" in an mbox, or the path of a file in a folder
-    message: Message
+    message: BareMessage
     fields: dict[str, Any] | None = None  # the row or JSON object as it came
     problem: str | None = None  # why it cannot be read
 
@@ -22,7 +22,7 @@ class Record(NamedTuple):
 class Batch(NamedTuple):
     """Messages that arrived together. Plain lines get no `Record` until one is asked for."""
 
-    messages: Sequence[Message]
+    messages: Sequence[BareMessage]
     records: Sequence[Record] = ()  # none where the messages are lines, each with its line end
     path: str = ""
     first_line: int = 1

@@ -6,14 +6,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices, Parts, Reals
 from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.parallel import ordered_map
 from spamlogit.base.progress import no_progress
-from spamlogit.features.cleaning import split_by_size
+from spamlogit.features.cleaning import TEXTS_AT_ONCE, split_by_size
 from spamlogit.features.fingerprints import BLANK
-from spamlogit.mail.sections import Text
+from spamlogit.mail.sections import Text, are_plain, clues_in
 from spamlogit.model.formats import SCORED_CHARS
 from spamlogit.model.scorer import Scorer, Scores
 from spamlogit.solver.descent import Fit
@@ -50,6 +51,13 @@ class HeldOut(NamedTuple):
         )
 
 
+def balance_classes(costs: Reals, is_spam: Flags) -> None:
+    """Changes the costs so that both classes count the same."""
+    spam_share = costs[is_spam].sum(dtype=float) / costs.sum(dtype=float)
+    costs[is_spam] /= 2 * spam_share
+    costs[~is_spam] /= 2 * (1 - spam_share)
+
+
 class Fitter:
     """Vectorises the messages once, then fits on any part of them."""
 
@@ -61,8 +69,8 @@ class Fitter:
         resources: Resources,
         weights: Floats | None = None,
     ) -> None:
-        lengths = np.fromiter(map(len, texts), np.uint32, len(texts)).clip(max=SCORED_CHARS)
-        self.corpus = Corpus(texts, lengths.astype(np.uint16), is_spam)
+        lengths, self.sender_rows = _lengths_and_sender_rows(texts)
+        self.corpus = Corpus(texts, lengths, is_spam)
         self._settings, self._weights, self.resources = settings, weights, resources
         self._vectoriser = settings.preset.vectoriser(self.corpus, settings.tol, resources)
         if (self._vectoriser.fingerprints == BLANK).all():
@@ -81,14 +89,17 @@ class Fitter:
         settings, is_spam = self._settings, self.corpus.is_spam
         report = partial(self.resources.progress if stage else no_progress, stage or "")
         report(0)
-        matrix, used, make_scorer = self._vectoriser.fit(rows, self.resources.jobs if stage else 1)
+        jobs = self.resources.jobs if stage else 1
+        matrix, used, make_scorer, openings = self._vectoriser.fit(rows, jobs)
         weights = rows if self._weights is None else rows * self._weights
         costs: Reals = weights.astype(matrix.precision)
         if settings.preset.balances_classes:
-            spam_share = costs[is_spam].sum(dtype=float) / costs.sum(dtype=float)
-            costs[is_spam] /= 2 * spam_share
-            costs[~is_spam] /= 2 * (1 - spam_share)
+            balance_classes(costs, is_spam)
         costs *= C
+        if openings:
+            of_openings = costs[openings.origins] * openings.weights
+            costs = np.concatenate([costs, of_openings], dtype=costs.dtype)
+            is_spam = np.append(is_spam, is_spam[openings.origins])
         used = np.append(used, True)
         objective, own_start = (
             Objective(matrix, is_spam, costs),
@@ -121,6 +132,19 @@ class Fitter:
         long_blocks = split_by_size(list(itertools.chain.from_iterable(joined)))
         long_scores = Scores.joined(ordered_map(scorer.score, long_blocks, jobs))
         return HeldOut(scores, long_scores, parts.repeat(list(map(len, joined))))
+
+
+def _lengths_and_sender_rows(texts: Sequence[Text]) -> tuple[NDArray[np.uint16], Indices]:
+    """In one pass, since the texts may lie on disk."""
+    lengths, sender_rows = np.empty(len(texts), np.uint16), [np.zeros(0, np.intp)]
+    waiting = iter(texts)
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        some = list(itertools.islice(waiting, TEXTS_AT_ONCE))
+        own_lengths = np.fromiter(map(len, some), np.uint32, len(some))
+        lengths[start : start + len(some)] = own_lengths.clip(max=SCORED_CHARS)
+        if not are_plain(some):
+            sender_rows.append(start + np.flatnonzero([bool(clues_in(text)) for text in some]))
+    return lengths, np.concatenate(sender_rows)
 
 
 class HeldOutFits:

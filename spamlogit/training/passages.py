@@ -15,7 +15,7 @@ NARROWEST, WIDEST = 60, 400
 LONG_HAM_CHARS, LONG_HAM_COUNT = 1_000, 100  # for each fold
 HAM_LOOKED_AT = 4_000  # of each fold, to make those from
 
-LEAST_HANDICAP, UNTESTED_HANDICAP = 1.5, 3.0
+LEAST_HANDICAP, UNTESTED_HANDICAP = 1.0, 3.0
 # The share of long ham that windows may block: this much, and this many times the usual share.
 LONG_HAM_RATE, LONG_HAM_FACTOR = 0.01, 2
 REAL_HAM_RATE = 0.0002  # the share of the real ham that they may block besides
@@ -28,8 +28,9 @@ def window_width(spam_lengths: NDArray[np.uint16]) -> int:
 
 def long_ham(ham: Sequence[Text]) -> list[str]:
     """Short messages joined at random: most data has too little long ham to test windows on."""
-    short = sorted({str(text) for text in ham if 0 < len(text) < LONG_HAM_CHARS / 2})
-    if 2 * len(short) < len(set(strings(ham))) or not short:
+    distinct = set(strings(ham))
+    short = sorted(text for text in distinct if 0 < len(text) < LONG_HAM_CHARS / 2)
+    if 2 * len(short) < len(distinct) or not short:
         return []
     dice = Random(0)
     count = 2 + LONG_HAM_CHARS * len(short) // sum(map(len, short))

@@ -1,78 +1,112 @@
-"""Finds the n-grams of all the messages once, block by block, wherever the store does its work."""
+"""Finds the features of all the messages once, block by block, wherever the store does its work."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Codes, Fingerprints, Indices
-from spamlogit.base.progress import Progress
+from spamlogit.base.progress import Progress, no_progress
 from spamlogit.features.cleaning import CleanedTexts, split_by_size
-from spamlogit.features.fingerprints import cleaned_fingerprints
+from spamlogit.features.fingerprints import cleaned_fingerprints, header_checksums, with_headers
 from spamlogit.features.hashing import BUCKETS, find_features
 from spamlogit.features.scripts import main_scripts
-from spamlogit.mail.sections import Text, strings
+from spamlogit.mail.sections import Text, are_plain, strings
 from spamlogit.model.formats import SCORED_CHARS
+from spamlogit.model.sender_scorer import features_of
+from spamlogit.senders.clues import SENDER_BUCKETS, Clues
 from spamlogit.solver.matrix import SINGLE_PRECISION_TOL, Matrix, column_lists
 from spamlogit.solver.row_block import BlockStore, RowBlock
 
 # A block's characters. Enough blocks keep the cores busy, and large ones cost less a row.
 FEWEST_CHARS, MOST_CHARS, USUAL_BLOCKS = 500_000, 2_000_000, 4
+SENDERS_IN_BLOCK = 10_000
+
+Item = TypeVar("Item")
 
 
 class Presence(NamedTuple):
-    matrix: Matrix  # (messages, features) of ones
+    matrix: Matrix  # (rows, features) of ones
     buckets: Codes  # (features,) ascending
+
+
+class TextFacts(NamedTuple):
     fingerprints: Fingerprints  # (messages,)
     scripts: NDArray[np.uint8]  # (messages,)
 
 
 class _Found(NamedTuple):
-    """Of one block."""
+    """What comes back from making one block."""
 
+    row_count: int
     buckets: Codes
-    fingerprints: Fingerprints
-    scripts: NDArray[np.uint8]
+    facts: TextFacts | None = None
 
 
-class Packet:
-    """A block's texts. Dask would look through a list for tasks of its own."""
+class Packet(Generic[Item]):
+    """A block's rows. Dask would look through a list for tasks of its own."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
+    def __init__(self, items: Sequence[Item]) -> None:
+        self.items = items
 
 
-def find_presence(
-    texts: Sequence[Text],
-    lengths: NDArray[np.uint16],
-    store: BlockStore,
-    *,
-    tol: float,
-    jobs: int | None,
-    progress: Progress,
-) -> Presence:
-    fingerprints, scripts = np.empty(len(texts), np.uint64), np.empty(len(texts), np.uint8)
-    is_used, ends = np.zeros(BUCKETS, bool), _block_ends(lengths)
-    spans = list(map(slice, [0, *ends[:-1]], ends))
+class PresenceBuilder:
+    """Takes rows of one kind, texts or senders, in any number of calls."""
 
-    def buckets_of_blocks() -> Iterator[Codes]:
-        packets = (Packet(strings(texts[span])) for span in spans)
-        for found, span in zip(store.fill(_analyse, packets, jobs), spans, strict=True):
-            is_used[found.buckets], fingerprints[span], scripts[span] = True, *found[1:]
+    def __init__(self, store: BlockStore, jobs: int | None) -> None:
+        self._store, self._jobs = store, jobs
+        self._is_used = np.zeros(BUCKETS, bool)
+        self._buckets_by_block = column_lists([])
+        self._row_counts: list[int] = []
+
+    def add_texts(
+        self, texts: Sequence[Text], lengths: NDArray[np.uint16], progress: Progress = no_progress
+    ) -> TextFacts:
+        facts = TextFacts(np.empty(len(texts), np.uint64), np.empty(len(texts), np.uint8))
+        ends = _block_ends(lengths)
+        spans = list(map(slice, [0, *ends[:-1]], ends))
+        of_headers = np.zeros(len(texts), np.uint32)
+
+        def packets() -> Iterator[Packet[str]]:
+            for span in spans:
+                if not are_plain(some := texts[span]):
+                    of_headers[span] = header_checksums(some)
+                yield Packet(strings(some))
+
+        for found, span in zip(self._fill(_of_texts, packets()), spans, strict=True):
+            assert found.facts
+            facts.fingerprints[span] = with_headers(found.facts.fingerprints, of_headers[span])
+            facts.scripts[span] = found.facts.scripts
             progress("Vectorising", span.stop / len(texts))
-            yield found.buckets
+        return facts
 
-    by_block = column_lists(buckets_of_blocks())
-    column_of = is_used.cumsum(dtype=np.uint32) - np.uint32(1)
-    matrix = Matrix(
-        store,
-        columns=column_lists(map(column_of.take, by_block)),
-        row_counts=np.diff(ends, prepend=0),
-        stored_columns=int(is_used.sum()),
-        precision=np.float32 if tol >= SINGLE_PRECISION_TOL else np.float64,
-    )
-    return Presence(matrix, is_used.nonzero()[0].astype(np.uint32), fingerprints, scripts)
+    def add_senders(self, blocks: Iterable[Sequence[Clues]]) -> None:
+        packets = (Packet([clues.for_training for clues in block]) for block in blocks)
+        for _ in self._fill(_of_senders, packets):
+            pass
+
+    def result(self, *, tol: float) -> Presence:
+        column_of = self._is_used.cumsum(dtype=np.uint32) - np.uint32(1)
+        matrix = Matrix(
+            self._store,
+            columns=column_lists(map(column_of.take, self._buckets_by_block)),
+            row_counts=np.array(self._row_counts),
+            stored_columns=int(self._is_used.sum()),
+            precision=np.float32 if tol >= SINGLE_PRECISION_TOL else np.float64,
+        )
+        return Presence(matrix, self._is_used.nonzero()[0].astype(np.uint32))
+
+    def _fill(
+        self,
+        make: Callable[[Packet[Item]], tuple[RowBlock, _Found]],
+        packets: Iterable[Packet[Item]],
+    ) -> Iterator[_Found]:
+        for found in self._store.fill(make, packets, self._jobs):
+            self._is_used[found.buckets] = True
+            self._buckets_by_block.append(found.buckets, found.buckets.nbytes)
+            self._row_counts.append(found.row_count)
+            yield found
 
 
 def _block_ends(lengths: NDArray[np.uint16]) -> Indices:
@@ -82,9 +116,9 @@ def _block_ends(lengths: NDArray[np.uint16]) -> Indices:
     return np.unique(running.searchsorted(np.arange(1, count + 1) * total // count) + 1)
 
 
-def _analyse(packet: Packet) -> tuple[RowBlock, _Found]:
+def _of_texts(packet: Packet[str]) -> tuple[RowBlock, _Found]:
     keys, sizes, fingerprints, scripts = [], [], [], []
-    for texts in split_by_size(packet.texts):
+    for texts in split_by_size(packet.items):
         cleaned = CleanedTexts(texts, most_chars=SCORED_CHARS)
         buckets, starts = find_features(cleaned)
         keys.append(buckets)
@@ -92,4 +126,11 @@ def _analyse(packet: Packet) -> tuple[RowBlock, _Found]:
         fingerprints.append(cleaned_fingerprints(cleaned))
         scripts.append(main_scripts(cleaned).astype(np.uint8))
     rows, buckets = RowBlock.of(np.concatenate(sizes), keys, BUCKETS)
-    return rows, _Found(buckets, np.concatenate(fingerprints), np.concatenate(scripts))
+    facts = TextFacts(np.concatenate(fingerprints), np.concatenate(scripts))
+    return rows, _Found(rows.row_count, buckets, facts)
+
+
+def _of_senders(packet: Packet[Clues]) -> tuple[RowBlock, _Found]:
+    keys, starts = features_of(packet.items)
+    rows, buckets = RowBlock.of(np.diff(starts), [keys], SENDER_BUCKETS)
+    return rows, _Found(rows.row_count, buckets)

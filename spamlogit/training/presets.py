@@ -18,6 +18,7 @@ class Preset:
     tol_for_plenty: float
     balances_classes: bool
     calibrates: bool
+    scores_senders: bool
 
 
 def _word_vectoriser(corpus: Corpus, tol: float, resources: Resources) -> Vectoriser:
@@ -40,6 +41,7 @@ DEFAULT = Preset(
     tol_for_plenty=1e-3,
     balances_classes=True,  # calibration then restores the real odds
     calibrates=True,
+    scores_senders=True,
 )
 BASELINE = Preset(
     name="baseline",
@@ -49,5 +51,6 @@ BASELINE = Preset(
     tol_for_plenty=1e-6,
     balances_classes=False,
     calibrates=False,
+    scores_senders=False,
 )
 PRESETS = {preset.name: preset for preset in (DEFAULT, BASELINE)}

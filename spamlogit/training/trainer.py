@@ -1,6 +1,8 @@
 """Labelled messages in, a calibrated and validated model out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +15,15 @@ from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import Readable, Text, originals
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
+from spamlogit.model.window_scorer import WindowScorer
+from spamlogit.senders.clues import Clues
 from spamlogit.solver.descent import Fit
 from spamlogit.stats.metrics import Predictions, pooled_figures
 from spamlogit.training.boilerplate import find_boilerplate
 from spamlogit.training.fits import Fitter, HeldOutFits
 from spamlogit.training.options import Options, Settings
 from spamlogit.training.plans import FOLDS, Plan, validation_plan
+from spamlogit.training.sender_fits import SenderFits
 from spamlogit.training.splits import Duplicates, Groups, check_classes
 from spamlogit.training.tuning import Tuner, Tuning
 from spamlogit.training.vectoriser import Resources
@@ -105,15 +110,19 @@ def train_model(
     mail: bool = False,
     weights: Floats | None = None,
     caution: float = 0.0,
+    spam_senders: Sequence[Clues] = (),
 ) -> Trained:
-    """The texts are those that `training_texts` gives."""
+    """The texts are those that `training_texts` gives.
+
+    `spam_senders` are those of further spam, whose words are not to blame.
+    """
     check_classes(is_spam)
     settings = options.resolved(texts)
     fitter = Fitter(texts, is_spam, settings, resources, weights)
     distinct, plan = _count_and_plan(fitter, settings)
 
     held_out: list[Predictions] = []
-    held_out_rows = np.zeros(0, np.intp)
+    held_out_rows, senders = np.zeros(0, np.intp), None
     if plan is None:
         tuning = Tuning(settings.C[0])
         final = fitter.fit_all(tuning.C)
@@ -121,7 +130,12 @@ def train_model(
         fits = HeldOutFits(fitter, plan)
         calibrates = settings.preset.calibrates and distinct.smaller_class >= CALIBRATE_FROM
         labels, parts = is_spam[fits.rows], plan.part_of[fits.rows]
-        tuner = Tuner(fits.held_out, labels, parts, settings, calibrates, caution)
+        if settings.preset.scores_senders and SenderFits.have_enough(
+            is_spam[fitter.sender_rows], more_spam=len(spam_senders)
+        ):
+            senders = SenderFits(fitter, plan, settings, weights=weights, more_spam=spam_senders)
+        of_senders = partial(senders.held_out_log_odds, fits.rows) if senders else None
+        tuner = Tuner(fits.held_out, labels, parts, settings, calibrates, caution, of_senders)
         tuning, held_out = tuner.tune(), tuner.predictions()
         held_out_rows = fits.rows[tuner.part_of.argsort(kind="stable")]
         final = fits.final(tuning.C)
@@ -147,6 +161,8 @@ def train_model(
         "validation": None if plan is None else _validation(held_out, plan),
     }
     scorer = final.scorer.calibrated(tuning.calibration)
+    if senders and isinstance(scorer, WindowScorer):
+        scorer = replace(scorer, senders=senders.final())
     model = Model(NEWEST, scorer, info, distinct.sample)
     return Trained(model, final.fit, distinct.duplicates, settings.solver, held_out, held_out_rows)
 

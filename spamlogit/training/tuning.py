@@ -16,13 +16,14 @@ from spamlogit.training.options import Settings
 from spamlogit.training.passages import UNTESTED_HANDICAP, choose_handicap
 
 # Mistakes as a share of the smaller class. Fewer mean clean labels, which a lower C cannot help.
-FEW_MISTAKES = 0.05
+FEW_MISTAKES = 0.1
 
 
 class Tuning(NamedTuple):
     C: float
     calibration: Calibration = Calibration(handicap=UNTESTED_HANDICAP)
     is_calibrated: bool = False
+    leave_out: int = -1  # the part that had no say in it
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Tuner:
     settings: Settings
     calibrates: bool
     caution: float = 0.0  # log-odds taken from every score, where the labels lean towards spam
+    # What each message's sender adds, under the calibration that leaves out a part.
+    senders_without: Callable[[int], Floats] | None = None
 
     def tune(self, leave_out: int = -1) -> Tuning:
         rows = self.part_of != leave_out
@@ -64,21 +67,25 @@ class Tuner:
 
     def _calibrated(self, C: float, leave_out: int) -> Tuning:
         if not self.calibrates:
-            return Tuning(C)
+            return Tuning(C, leave_out=leave_out)
         scores, long_ham, long_ham_parts = self.held_out_at(C)
         rows = self.part_of != leave_out
         scored = rows & ~(scores.is_blank | scores.is_foreign)  # the others' margins are never used
         if (platt := fit_platt(scores.margins[scored], self.is_spam[scored])) is None:
-            return Tuning(C)
+            return Tuning(C, leave_out=leave_out)
         calibration = Calibration(*platt)
         handicap = choose_handicap(
             scores.pick(rows & ~self.is_spam).calibrated(calibration),
             long_ham.pick(long_ham_parts != leave_out).calibrated(calibration),
         )
-        return Tuning(C, calibration._replace(handicap=handicap), is_calibrated=True)
+        calibration = calibration._replace(handicap=handicap)
+        return Tuning(C, calibration, is_calibrated=True, leave_out=leave_out)
 
     def _probabilities(self, tuning: Tuning) -> Floats:
-        return sigmoid(self.held_out_at(tuning.C).scores.calibrated(tuning.calibration).log_odds)
+        log_odds = self.held_out_at(tuning.C).scores.calibrated(tuning.calibration).log_odds
+        if self.senders_without:
+            log_odds += self.senders_without(tuning.leave_out)
+        return sigmoid(log_odds)
 
     def _loss(self, tuning: Tuning, rows: Flags) -> float:
         return float(log_losses(self.is_spam, self._probabilities(tuning))[rows].mean())

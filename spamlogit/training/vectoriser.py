@@ -12,6 +12,7 @@ from spamlogit.mail.sections import Text
 from spamlogit.model.scorer import Scorer
 from spamlogit.solver.matrix import Matrix
 from spamlogit.solver.row_block import BlockStore
+from spamlogit.training.openings import Openings
 
 
 class Resources(NamedTuple):
@@ -32,6 +33,7 @@ class Vectorised(NamedTuple):
     matrix: Matrix  # a row for every message, fitted on or not
     used: Flags  # which of the vectoriser's features are its columns
     make_scorer: Callable[[Floats], Scorer]  # from the solver's coefficients
+    openings: Openings | None = None  # these have the matrix's last rows
 
 
 class Vectoriser(Protocol):

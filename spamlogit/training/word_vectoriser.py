@@ -10,7 +10,7 @@ from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.limits import READ_CHARS
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.mail.sections import Text
-from spamlogit.model.word_scorer import WordScorer
+from spamlogit.model.word_scorer import WordScorer, as_typed
 from spamlogit.training.stores.local import matrix_of
 from spamlogit.training.vectoriser import Vectorised
 
@@ -21,7 +21,7 @@ class WordVectoriser:
     def __init__(self, texts: Sequence[Text], jobs: int | None) -> None:
         counter = CountVectorizer()
         try:
-            self._counts = counter.fit_transform(str(text)[:READ_CHARS] for text in texts)
+            self._counts = counter.fit_transform(as_typed(text)[:READ_CHARS] for text in texts)
         except ValueError as error:
             raise SpamlogitError(
                 "no message holds a word of two characters; "

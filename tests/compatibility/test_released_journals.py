@@ -24,7 +24,8 @@ def expected(request, journalled):
     folder = HERE / f"journal-{request.param}"
     Path("site.db").write_bytes(gzip.decompress((folder / "site.db.gz").read_bytes()))
     shutil.copy(folder / "rules.toml", ".")
-    shutil.copy(HERE / "format-3/default-text.joblib", "spamlogit.joblib")
+    model_format = {1: 3, 2: 4}[request.param]  # the newest of its time
+    shutil.copy(HERE / f"format-{model_format}/default-text.joblib", "spamlogit.joblib")
     return json.loads((folder / "expected.json").read_text())
 
 
@@ -43,7 +44,9 @@ def test_its_lessons_users_and_rules_give_the_same_verdicts(expected):
     site = spamlogit.Filter("spamlogit.joblib", "site.db", "rules.toml", keep="36500d")
     for case in expected["verdicts"]:
         message = case["text"].encode() if case["is_mail"] else case["text"]
-        verdict = site.judge(message, author=case["author"], user=case["user"])
+        verdict = site.judge(
+            message, author=case["author"], user=case["user"], **case.get("sender", {})
+        )
         assert (verdict.label, verdict.rule) == (case["label"], case["rule"])
         assert verdict.probability == pytest.approx(case["probability"], abs=1e-5)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import spamlogit
+from spamlogit.base.messages import Comment, Sender
 from spamlogit.model.formats import FORMATS
 
 HERE = Path(__file__).parent
@@ -24,7 +25,8 @@ def messages_for(path):
     """A long text is kept as pieces, each with how often it is repeated."""
     kept = json.loads(path.with_name("messages.json").read_text())
     texts = [t if isinstance(t, str) else "".join(s * n for s, n in t) for t in kept["texts"]]
-    return texts + [raw.encode("latin-1") for raw in kept["mails"]]
+    comments = [Comment(text, Sender(*fields)) for text, *fields in kept.get("comments", [])]
+    return texts + [raw.encode("latin-1") for raw in kept["mails"]] + comments
 
 
 def expected_of(path):
@@ -32,7 +34,10 @@ def expected_of(path):
 
 
 def test_each_kind_of_model_is_kept_for_text_and_for_mail():
-    kinds = {1: ["default", "baseline"], **dict.fromkeys((2, 3), ("default", "baseline", "taught"))}
+    kinds = {
+        1: ["default", "baseline"],
+        **dict.fromkeys((2, 3, 4), ("default", "baseline", "taught")),
+    }
     assert set(map(name_of, MODELS)) == {
         f"format-{number}/{kind}-{data}"
         for number in FORMATS

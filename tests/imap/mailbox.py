@@ -149,7 +149,9 @@ def watching(url, *options, env=()):
 
 def fill(box, spam_count=120, ham_count=320):
     """From the sample data. Mail N of a class is N hours old, and every other ham is archived."""
-    rows = read_rows() + read_rows(EVERYDAY)
+    # So few mails have too few links for a model to know an honest one.
+    rows = [row for row in read_rows() if row[0] == "spam" or "://" not in row[1]]
+    rows += read_rows(EVERYDAY)
     if not box.client.folder_exists("Archive.2024"):
         box.client.create_folder("Archive.2024")
     for label, count in ("spam", spam_count), ("ham", ham_count):

@@ -138,7 +138,7 @@ def test_training_reads_the_original_and_scoring_reads_both():
     assert original_of(text) == original_of(read(mail("inner")))
     assert [section.body for section in text.sections] == ["outer", "inner"]
     real = read((CASES / "mail" / "wrapped-by-a-filter.eml").read_bytes())
-    assert str(original_of(real)) == real.sections[1].text
+    assert str(original_of(real)) == real.sections[1].full_text
 
 
 MORE = [b"multipart/alternative", b"<style>", b"p{", b"color:", b"1e999", b"}", b"<p style=", b">"]

@@ -178,7 +178,9 @@ def test_a_lesson_aims_further_once_the_other_class_has_some(model, pupil, sampl
         each.learn(["the weather is mild"], ["spam"])
     margins = [each.scores(["the weather is mild"]).log_odds[0] for each in (alone, pupil)]
     assert margins[0] == pytest.approx(1.5, abs=1e-3)
-    assert margins[1] > 3
+    before = model.scores(["the weather is mild"]).log_odds[0]
+    assert margins[1] > margins[0] + 1
+    assert margins[1] == pytest.approx(before + 0.7 * (7 - before), abs=0.5)
 
 
 def test_a_script_stays_familiar_when_its_lessons_settle(pupil, monkeypatch):

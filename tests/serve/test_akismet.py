@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import itertools
 import json
 import subprocess
 from pathlib import Path
@@ -18,6 +19,7 @@ KEY, BLOG = "0123456789ab", "https://blog.example"
 ENV = {"SPAMLOGIT_TOKEN": KEY, "SPAMLOGIT_ADMIN_TOKEN": "boss"}
 FORM = "application/x-www-form-urlencoded"
 THANKS = "Thanks for making the web a better place."
+_POSTS = itertools.count()
 RULES = """
 [allow]
 authors = ["kim", "kim@example.org", "guest:kim 192.0.2.1"]
@@ -49,7 +51,9 @@ def send(running, operation, body, headers=()):
 
 
 def post(running, operation, content=CHAT, headers=(), encoding="utf-8", **fields):
-    usual = {"api_key": KEY, "blog": BLOG, "user_ip": "192.0.2.1", "comment_content": content}
+    """Unless it says otherwise, it comes from an IP of its own."""
+    ip = f"198.18.0.{next(_POSTS) % 256}"
+    usual = {"api_key": KEY, "blog": BLOG, "user_ip": ip, "comment_content": content}
     return send(running, operation, urlencode(usual | fields, encoding=encoding), headers)
 
 
@@ -120,7 +124,7 @@ def test_to_have_a_website_is_no_sign_of_spam(blog):
 def test_a_name_can_block_but_never_allow(blog):
     assert check(blog, comment_author="promo bot", comment_author_email="a@b")[1] == "BLOCK_AUTHOR"
     assert check(blog, user_ip="192.0.2.66") == ("true", "BLOCK_AUTHOR")
-    assert check(blog, SCAM, comment_author="kim") == "true"
+    assert check(blog, SCAM, comment_author="kim", user_ip="192.0.2.1") == "true"
     assert check(blog, SCAM, comment_author="kim@example.org") == "true"
     assert check(blog, SCAM, comment_author_email="kim") == "true"
     assert check(blog, SCAM, comment_author_email="Kim@example.org") == ("false", "ALLOW_AUTHOR")
@@ -131,7 +135,7 @@ def test_a_name_earns_no_trust_and_a_report_ends_an_emails(site, days_ago, blog)
         days_ago(days)
         for author in "guest:ann 192.0.2.1", "ann@example.org":
             site.judge(text, author=author, user=BLOG)
-    assert check(blog, SCAM, comment_author="ann") == "true"
+    assert check(blog, SCAM, comment_author="ann", user_ip="192.0.2.1") == "true"
     ann = {"comment_author_email": "ann@example.org"}
     assert check(blog, SCAM, **ann) == ("false", "TRUSTED_AUTHOR")
     post(blog, "submit-spam", "one that was never checked", **ann)
@@ -143,6 +147,38 @@ def test_a_flood_is_one_authors_and_a_recheck_is_none(blog):
     bo = {"comment_author_email": "bo@example.org"}
     assert [check(blog, recheck_reason="edit", **bo) for _ in range(3)] == ["false"] * 3
     assert [check(blog, **bo) for _ in range(3)] == ["false", "false", ("true", "FLOOD")]
+
+
+def test_one_ip_floods_under_any_name(blog):
+    def posts(ips):
+        return [
+            check(blog, "nice", comment_author=f"Visitor {name * 9}", user_ip=ip)
+            for name, ip in zip("abcdefgh", ips, strict=False)
+        ]
+
+    assert posts(["203.0.113.9"] * 8) == ["false"] * 2 + [("true", "FLOOD")] * 6
+    assert posts(f"2001:db8:0:1::{n}" for n in range(3))[-1] == ("true", "FLOOD")
+    assert posts(["127.0.0.1"] * 4) == ["false"] * 4  # the site's own proxy
+
+
+def test_a_filled_honeypot_blocks(blog):
+    assert check(blog, honeypot_field_name="fax", fax="555") == ("true", "HONEYPOT")
+    assert check(blog, POST_ak_hp_textarea="hello") == ("true", "HONEYPOT")
+    assert check(blog, honeypot_field_name="fax", fax=" ", ak_hp_textarea="") == "false"
+    assert check(blog, fax="555") == "false"
+    assert check(blog, "see casino.example", ak_hp_textarea="x") == ("true", "BLOCK_LINK")
+    assert history(blog)[-1]["rule"] == "HONEYPOT"
+
+
+def test_three_reports_block_a_site_for_that_blog(blog):
+    def spammer(number):
+        return {"comment_author": f"Al {number}", "comment_author_url": f"pills.example/{number}"}
+
+    for number, text in enumerate(["ok thanks", "see you then", "sounds good to me"]):
+        post(blog, "submit-spam", text, **spammer(number))
+    assert check(blog, **spammer(9)) == "true"
+    assert check(blog, "ok thanks", comment_author="Anna") == "false"
+    assert check(blog, blog="http://b.example", **spammer(9)) == "false"
 
 
 def test_a_lesson_is_its_blogs_alone_and_shows_in_the_journal(blog):

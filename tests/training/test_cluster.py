@@ -6,16 +6,23 @@ import signal
 import socket
 import subprocess
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client
 
 import spamlogit
 from benchmarks.cluster import local_cluster
+from spamlogit.training.options import Options
+from spamlogit.training.stores.cluster import cluster_store
+from spamlogit.training.trainer import train_model, training_texts
+from spamlogit.training.vectoriser import Resources
 from tests.forking import COMMAND
+from tests.senders.people import mails_and_labels
 from tests.serve.running import until
 from tests.support import EVERYDAY, ROOT, SAMPLE, error_of, read_rows, run, run_json
 from tests.training.budgets import MANY_BLOCKS, with_settings
@@ -45,7 +52,7 @@ def train_through_a_death(cluster, victim, **settings):
         until(lambda: "on_block" in kinds_of_task(), seconds=100)
         training.send_signal(signal.SIGSTOP)
         try:
-            holder = next(w for w, keys in client.has_what().items() if "analyse" in str(keys))
+            holder = next(w for w, keys in client.has_what().items() if "of_texts" in str(keys))
             pid = client.run(os.getpid)[holder] if victim == "worker" else cluster.scheduler.pid
             client.close()
             os.kill(pid, signal.SIGKILL)
@@ -68,6 +75,17 @@ def test_it_gives_the_local_model_and_leaves_nothing_behind(cluster):
     assert_is_the_local_model()
     with Client(cluster.address, set_as_default=False) as client:
         until(lambda: not any(client.has_what().values()))
+
+
+def test_it_fits_the_senders_there_too(cluster):
+    mails, labels = (each[:80] for each in mails_and_labels())
+    is_spam = np.array(labels) == "spam"
+    with cluster_store(cluster.address) as store, warnings.catch_warnings(action="ignore"):
+        texts, options = training_texts(mails), Options(C=100, tol=0.1)
+        models = [train_model(texts, is_spam, options, Resources(store=s)) for s in (store, None)]
+    clustered, local = (trained.model.scores(mails).senders for trained in models)
+    assert clustered.max() > 1
+    assert clustered == pytest.approx(local, abs=1e-5)
 
 
 def test_it_survives_a_worker_killed_in_mid_fit(tmp_path):

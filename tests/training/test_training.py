@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 from random import Random
 
@@ -11,7 +12,7 @@ from spamlogit import SpamlogitError, SpamlogitWarning
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.model.scorer import Scores
 from spamlogit.stats.metrics import pooled_figures
-from spamlogit.training import plans, presence
+from spamlogit.training import openings, plans, presence
 from spamlogit.training.calibration import fit_platt, threshold_for
 from spamlogit.training.fits import HeldOut
 from spamlogit.training.options import Options
@@ -243,3 +244,21 @@ def test_wrapped_spam_trains_the_model_that_the_originals_do():
     probes = [mail(SCAM), mail(CHAT)]
     expected = train_on(spam, ham).predict_proba(probes)
     assert train_on(junk, ham).predict_proba(probes).tolist() == expected.tolist()
+
+
+def test_a_held_out_messages_opening_is_not_trained_on():
+    """The labels are random, so only a leak could tell them."""
+    dice = np.random.default_rng(0)
+    words = ["".join(dice.choice(list("abcdefghijklmnop"), 7)) for _ in range(200 * 9)]
+    texts = [" ".join(words[start : start + 9]) for start in range(0, len(words), 9)]
+    with pytest.warns(SpamlogitWarning, match="no better than chance"):
+        model = spamlogit.train(texts, ["spam", "ham"] * 100)
+    assert model.info["validation"]["auc"] < 0.6
+
+
+def test_the_openings_of_long_spam_teach_short_spam(monkeypatch):
+    long_spam = [f"{first} {second}" for first, second in itertools.pairwise(SPAM[:71])]
+    unseen = [" ".join(text.split()[:5]) for text in SPAM[71:]]
+    caught = train_on(long_spam, HAM).predict(unseen).count("spam")
+    monkeypatch.setattr(openings, "TEXT_WEIGHT", 0.0)
+    assert caught >= train_on(long_spam, HAM).predict(unseen).count("spam") + 5

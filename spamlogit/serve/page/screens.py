@@ -8,7 +8,7 @@ from spamlogit.base import times
 from spamlogit.base.messages import Message
 from spamlogit.journal import tallies, trainings, verdicts
 from spamlogit.journal.journal import Journal
-from spamlogit.mail.sections import MailText
+from spamlogit.mail.sections import RichText
 from spamlogit.rules.file import Rules
 from spamlogit.rules.listed import is_guest
 from spamlogit.rules.matching import hosts_in
@@ -49,7 +49,8 @@ def one_message(visit: Visit) -> Facts:
         raise BadRequest("choose a message in the history")
     entry, message = history.verdict_with_message(visit.journal, id)
     spam_filter = visit.dispatcher.filter
-    now = spam_filter.trial(message, Origin(entry.user, entry.author, website=entry.website))
+    origin = Origin(entry.user, entry.author, trap=entry.rule == "HONEYPOT")
+    now = spam_filter.trial(message, origin)
     is_same_model = entry.model == now.model
     then = now.explanation if is_same_model else history.reasons_then(visit.journal, entry)
     rules = spam_filter.judging.rules
@@ -79,7 +80,7 @@ def _listings(entry: verdicts.Entry, now: Verdict, rules: Rules) -> list[Listing
     if entry.author:
         found.append(Listing("Block the author", "block.authors", entry.author))
     text = now.reading
-    body = text.sections[0].body if isinstance(text, MailText) else text
+    body = text.sections[0].body if isinstance(text, RichText) else text
     written = f"{entry.website or ''} {body[:20_000]}"
     hosts = dict.fromkeys([*getattr(text, "hosts", ()), *hosts_in(written)])
     return found + [Listing("Block links to", "block.links", h) for h in list(hosts)[:MOST_HOSTS]]

@@ -119,6 +119,9 @@ class ClusterStore:
         self._cluster = cluster
         self._blocks: list[Any] = []  # each a future of (block, what came with it)
 
+    def another(self) -> "ClusterStore":
+        return ClusterStore(self._cluster)
+
     def fill(
         self,
         make: Callable[[Argument], tuple[RowBlock, Result]],
@@ -142,7 +145,7 @@ class ClusterStore:
         arguments: Iterable[Argument],
         jobs: int | None,
     ) -> tuple["ClusterStore", Iterator[Result]]:
-        derived = ClusterStore(self._cluster)
+        derived = self.another()
         return derived, derived._keep(self._on_blocks(make, arguments))
 
     def _on_blocks(self, work: Callable[..., Any], arguments: Iterable[Any]) -> Iterator[list[Any]]:

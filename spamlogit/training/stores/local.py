@@ -48,6 +48,9 @@ class LocalStore:
     def for_rows(cls, count: int) -> "LocalStore":
         return cls(FEATURE_BYTES - BYTES_OF_A_ROW * count)
 
+    def another(self) -> "LocalStore":
+        return LocalStore(DERIVED_BYTES)
+
     def fill(
         self,
         make: Callable[[Argument], tuple[RowBlock, Result]],
@@ -74,7 +77,7 @@ class LocalStore:
         arguments: Iterable[Argument],
         jobs: int | None,
     ) -> tuple["LocalStore", Iterator[Result]]:
-        derived = LocalStore(DERIVED_BYTES)
+        derived = self.another()
         return derived, derived._keep(self.map(make, arguments, jobs))
 
     def _keep(self, made: Iterable[tuple[RowBlock, Result]]) -> Iterator[Result]:

@@ -1,0 +1,68 @@
+"""Scores who sent a message and how. What it gives is added to the log-odds of the text."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from spamlogit.base.arrays import Floats
+from spamlogit.features.hashing import Features
+from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.model.class_means import ClassMeans
+from spamlogit.senders.clues import SENDER_BUCKETS, Clues
+
+# A spammer can copy a ham's header, so even the best sender excuses only this much.
+FLOOR = -2.5
+
+
+@dataclass(frozen=True)
+class SenderScorer:
+    weights: BucketWeights
+    means: ClassMeans
+    # A comment gets no bias, so that a stranger's is judged by its text. Every mail has some
+    # clues that training has met.
+    mail_bias: float
+
+    def margins(self, senders: Sequence[Clues]) -> Floats:
+        buckets, starts = features_of(senders)
+        sums = np.add.reduceat(self.weights.search(buckets), starts[:-1], dtype=np.complex128)
+        is_of_mail = np.array([clues.is_of_mail for clues in senders])
+        return np.asarray(sums.real / np.sqrt(sums.imag) + self.mail_bias * is_of_mail)
+
+    def log_odds(self, senders: Sequence[Clues]) -> Floats:
+        return np.maximum(self.margins(senders), FLOOR)
+
+    def contributions(self, clues: Clues) -> list[tuple[str, float]]:
+        """Returns a weight for each field. They add up to its log-odds."""
+        found = self.weights.search(clues.buckets).astype(np.complex128)
+        terms = found.real / np.sqrt(found.imag.sum())  # (buckets,)
+        margin = float(self.margins([clues])[0])
+        if not terms.any():
+            terms += 1
+        terms += (margin - terms.sum()) * np.abs(terms) / np.abs(terms).sum()  # the bias
+        if margin < FLOOR:
+            terms *= FLOOR / margin
+        by_field = np.bincount(np.frombuffer(clues.field_numbers, np.uint8), terms)
+        return [pair for pair in zip(clues.labels, by_field.tolist(), strict=False) if pair[1]]
+
+    def calibrated(self, *, slope: float, intercept: float) -> Self:
+        mail_bias = self.mail_bias and self.mail_bias * slope + intercept
+        return replace(self, weights=self.weights.times(slope), mail_bias=mail_bias)
+
+    def to_plain(self) -> dict[str, Any]:
+        return self.weights.to_plain() | {"means": self.means.to_plain(), "bias": self.mail_bias}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        weights, bias = BucketWeights.from_plain(plain), float(plain["bias"])
+        if not math.isfinite(bias) or weights.buckets.max() >= SENDER_BUCKETS:
+            raise ValueError("its weights for senders are not valid")
+        return cls(weights, ClassMeans.from_plain(plain["means"], len(weights.buckets)), bias)
+
+
+def features_of(senders: Sequence[Clues]) -> Features:
+    packed = [clues.packed_buckets for clues in senders]
+    starts = np.cumsum([0, *map(len, packed)]) // np.dtype("<u4").itemsize
+    return Features(np.frombuffer(b"".join(packed), "<u4"), starts)
