@@ -21,7 +21,7 @@ def f1_after_labelling(root: Path, seed: int, *, at_random: bool = False) -> flo
     comments, sms = (corpora.read(root, name) for name in ("youtube", "sms"))
     truth = dict(zip(comments.messages, comments.is_spam.tolist(), strict=True))
     first = spamlogit.train(sms.messages, sms.is_spam, C=100)
-    pool = Pool(comments.messages, first.scorer, seed=seed, jobs=None)
+    pool = Pool(comments.messages, first, seed=seed, jobs=None)
     answers = [Answer(text, truth[text], "") for text in pool.texts[: LABELS * at_random]]
     while len(answers) < LABELS:
         answers += (

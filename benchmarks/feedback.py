@@ -20,18 +20,18 @@ from joblib import Parallel, delayed
 import spamlogit
 from benchmarks import corpora, learning
 from spamlogit.base.messages import Message
-from spamlogit.imap import first_run
-from spamlogit.model.formats import NEWEST
+from spamlogit.model.model import Model
 from spamlogit.service import refit
-from spamlogit.service.warming_up import ENOUGH_MAIL
 from spamlogit.sources.dataset import Sample
+from spamlogit.training.options import Options
+from spamlogit.training.thresholds import HAM_COST
+from spamlogit.training.trainer import train_model, training_texts
 from spamlogit.training.vectoriser import Resources
 
 SEEDS = range(3)
 ENRON, TEXT_CORPORA = ("enron1", "enron4"), ("youtube", "telegram", "indonesian", "chinese")
 FIRST_MAILS, MOST_TEXTS = 300, 2_000
 REVIEWED, REVIEW_EVERY = 5, 250
-STARTS = range(0, 1_500, 100)  # places in a stream at which a new filter begins
 
 
 class Stream(NamedTuple):
@@ -70,11 +70,23 @@ class Learner(Protocol):
         """The first so many verdicts have had their time to be corrected."""
 
 
+def for_service(data: Stream, start: Model | None = None) -> Model:
+    """Trains as `train --journal` does, on messages in their order of arrival."""
+    return train_model(
+        training_texts(data.messages),
+        np.array(data.is_spam),
+        Options(start=start, is_for_service=True),
+        Resources(jobs=1),
+        mail=isinstance(data.messages[0], bytes),
+        times=np.arange(len(data.messages), dtype=float),
+    ).model
+
+
 class Ours:
     """A model's file and a journal, as `serve` has them. With no data, it begins as the starter."""
 
     def __init__(self, folder: Path, data: Stream | None, **cutoffs: float) -> None:
-        model = spamlogit.train(*data) if data else spamlogit.load("starter")
+        model = for_service(data) if data else spamlogit.load("starter")
         model.save(folder / "model")
         self.filter = spamlogit.Filter(folder / "model", folder / "journal", **cutoffs)
         if data:
@@ -91,7 +103,7 @@ class Ours:
     def judge(self, messages: Sequence[Message]) -> list[float]:
         verdicts = list(self.filter.judge_all(messages))
         self._moments += (verdict.moment for verdict in verdicts)
-        self.labels += (verdict.label for verdict in verdicts)
+        self.labels += ("ham" if v.rule == "WARMING_UP" else v.label for v in verdicts)
         return [verdict.points - 4.95 for verdict in verdicts]
 
     def teach(self, message: Message, is_spam: bool) -> None:
@@ -101,7 +113,9 @@ class Ours:
         return self.labels[row] == "unsure"
 
     def refit(self, settled: int) -> None:
-        refit.refit(self.filter, settled_until=self._moments[settled] - 1)
+        refit.refit(
+            self.filter, settled_until=self._moments[settled] - 1, resources=Resources(jobs=1)
+        )
 
 
 class Bogofilter:
@@ -244,10 +258,13 @@ def on_texts(root: Path, name: str, people: People, seed: int) -> tuple[int, int
 
 
 def _cells(replays: Sequence[Callable[..., tuple[int, int]]]) -> list[str]:
-    """Each one's mean over the seeds, and their sum."""
+    """Returns each one's mean errors and cost over the seeds, and then their sum."""
     results = Parallel(n_jobs=-1)(delayed(each)(seed=seed) for each in replays for seed in SEEDS)
     means = np.reshape(results, (len(replays), len(SEEDS), 2)).mean(axis=1)
-    return [f"{blocked:.0f} / {missed:.0f}" for blocked, missed in (*means, means.sum(axis=0))]
+    return [
+        f"{blocked:.0f} / {missed:.0f} = {HAM_COST * blocked + missed:,.0f}"
+        for blocked, missed in (*means, means.sum(axis=0))
+    ]
 
 
 def mail_streams(root: Path) -> dict[str, Stream]:
@@ -269,45 +286,6 @@ def mail_rows(streams: dict[str, Stream]) -> Iterator[list[str]]:
             yield [f"{habit}: {name}", *_cells(replays)[:-1]]
 
 
-def warm_up_rows(streams: dict[str, Stream]) -> Iterator[list[str]]:
-    """The ham that a model of so many mails blocks among the next thousand: mean, and worst."""
-    for counts in (40, 100), ENOUGH_MAIL, (200, 600):
-        cells = [_warm_up_cell(stream, STARTS, counts) for stream in streams.values()]
-        yield ["{} and {}".format(*counts), *cells]
-    least = first_run.LEAST_MAIL  # on which `imap` starts only if its own trial goes well
-    cells = [
-        _warm_up_cell(stream, [at for at in STARTS if _convinces(stream, at, *least)], least)
-        for stream in streams.values()
-    ]
-    yield ["{} and {}, after a good trial".format(*least), *cells]
-
-
-def _warm_up_cell(stream: Stream, starts: Sequence[int], counts: tuple[int, int]) -> str:
-    shares = [_blocked_after(stream, start, *counts) for start in starts]
-    return f"{np.mean(shares):.1%}, {max(shares):.1%}" if shares else "it never starts"
-
-
-def _rows_by_class(stream: Stream, start: int) -> tuple[np.ndarray, np.ndarray]:
-    is_spam = np.array(stream.is_spam[start:])
-    return start + is_spam.nonzero()[0], start + (~is_spam).nonzero()[0]
-
-
-def _convinces(stream: Stream, start: int, *counts: int) -> bool:
-    newest_first = (
-        NEWEST.texts([stream.messages[row] for row in rows[:count][::-1]])
-        for rows, count in zip(_rows_by_class(stream, start), counts, strict=True)
-    )
-    return first_run.is_convincing(first_run.trial_of(*newest_first, Resources()))
-
-
-def _blocked_after(stream: Stream, start: int, spam: int, ham: int) -> float:
-    is_spam, (spam_rows, ham_rows) = np.array(stream.is_spam), _rows_by_class(stream, start)
-    rows = np.sort([*spam_rows[:spam], *ham_rows[:ham]])
-    model = spamlogit.train([stream.messages[row] for row in rows], is_spam[rows])
-    later = [stream.messages[row] for row in ham_rows[ham_rows > rows[-1]][:1_000]]
-    return model.predict(later).count("spam") / len(later)
-
-
 def text_rows(root: Path) -> Iterator[list[str]]:
     habits = {
         "All the missed spam is reported, and nothing else": ONLY_SPAM,
@@ -321,7 +299,7 @@ def text_rows(root: Path) -> Iterator[list[str]]:
 def band_rows(root: Path) -> Iterator[list[str]]:
     """On the YouTube comments. Every `unsure` one is published, and then labelled."""
     data, stream = _first_data(root, "youtube"), texts(root, "youtube", seed=0)
-    for name, cutoffs in ("None", {}), ("0.3 to 0.9", {"review": 0.3, "threshold": 0.9}):
+    for name, cutoffs in ("None", {}), ("From 0.3", {"review": 0.3}):
         with tempfile.TemporaryDirectory() as folder:
             ours = Ours(Path(folder), data, **cutoffs)
             counts = *replay(ours, stream, ONLY_SPAM, seed=0), ours.labels.count("unsure")

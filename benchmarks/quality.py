@@ -10,13 +10,25 @@ import numpy as np
 from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 
 import spamlogit
-from benchmarks import corpora, curation, feedback, learning, padded, peers, senders, short_messages
+from benchmarks import (
+    corpora,
+    curation,
+    feedback,
+    first_weeks,
+    learning,
+    padded,
+    peers,
+    senders,
+    short_messages,
+)
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
 from benchmarks.markdown import print_table
 from spamlogit.base.arrays import Flags, Floats
 from tools import build_starter
+
+PICTURE = Path("build/first-weeks.png")
 
 
 def f1_and_auc_loss(is_spam: Flags, scores: Floats) -> tuple[float, float]:
@@ -122,7 +134,7 @@ def print_senders(root: Path, present: dict[str, Corpus]) -> None:
             ["(1 − AUC)%", "Ham blocked", "Spam missed"],
         )
         print_table(["Spam and ham", *errors, "Forged spam caught"], senders.past_rows(stream))
-        print_table(["Under feedback", *errors], senders.feedback_rows(stream))
+        print_table(["Under feedback", errors[0]], senders.feedback_rows(stream))
         print_table(
             ["Senders rescued", "Next passes"], senders.rescue_rows(feedback.raw_mail(root))
         )
@@ -141,12 +153,33 @@ def print_lessons(root: Path, present: dict[str, Corpus]) -> None:
 def print_feedback(root: Path, present: dict[str, Corpus]) -> None:
     if all((root / "mail" / f"{name}.tar.xz").exists() for name in feedback.ENRON):
         streams = feedback.mail_streams(root)
+        if (root / senders.ARCHIVE).exists():
+            streams["one server"] = senders.one_servers_mail(root)
         print_table(["Mail", *streams], feedback.mail_rows(streams))
-        print_table(["Spam and ham", *streams], feedback.warm_up_rows(streams))
     if {"sms", *feedback.TEXT_CORPORA} <= present.keys():
         print_table(["Short messages", *feedback.TEXT_CORPORA, "Sum"], feedback.text_rows(root))
         header = ["Review band", "Ham blocked", "Spam published", "Sent to the queue"]
         print_table(header, feedback.band_rows(root))
+
+
+def print_first_weeks(root: Path, present: dict[str, Corpus]) -> None:
+    if unmet := [present[name] for name in first_weeks.NEW_TO_THE_STARTER if name in present]:
+        ways = "`train`", "`learn`", "`train --from`", "`learn`, then `refit`"
+        print_table(["Labels", *ways, "Most rise"], first_weeks.label_rows(unmet))
+    if (root / senders.ARCHIVE).exists():
+        streams = {
+            "one server": senders.one_servers_mail(root),
+            "raw mail": feedback.raw_mail(root),
+        }
+        columns = [f"{name}: {what}" for name in streams for what in ("ham blocked", "spam caught")]
+        print_table(["Spam and ham", *columns], first_weeks.folder_rows(list(streams.values())))
+        starts = first_weeks.cold_starts(streams)
+        columns = [
+            f"{at}: {what}" for at in ("To 2,000", "Later") for what in ("blocked", "missed")
+        ]
+        print_table(["No labels", *columns], first_weeks.cold_rows(starts))
+        first_weeks.draw(starts, PICTURE)
+        print(f"The errors over time are drawn in {PICTURE}.")
 
 
 def print_starter(root: Path, present: dict[str, Corpus]) -> None:
@@ -160,6 +193,7 @@ PARTS = {
     "senders": print_senders,
     "lessons": print_lessons,
     "starter": print_starter,
+    "first-weeks": print_first_weeks,
     "feedback": print_feedback,
 }
 

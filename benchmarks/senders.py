@@ -83,25 +83,22 @@ def past_rows(stream: Stream) -> Iterator[list[str]]:
         yield [f"{spam} and {ham}", f"{loss:.3f}", *(f"{share:.1%}" for share in shares)]
 
 
-def under_feedback(
-    kind: Callable[[Path, Stream], Learner], stream: Stream, seed: int
-) -> tuple[float, int, int]:
-    """Returns (1 − AUC)%, the ham blocked and the spam missed."""
+def under_feedback(kind: Callable[[Path, Stream], Learner], stream: Stream, seed: int) -> float:
+    """Returns (1 − AUC)%."""
     first = stream.part(slice(feedback.FIRST_MAILS))
     rest = stream.part(slice(feedback.FIRST_MAILS, None))
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         distances = feedback.distances_in(
             kind(Path(folder), first), rest, feedback.MAIL_USERS, seed
         )
-    return auc_loss(rest.is_spam, distances), *feedback.mistakes_in(distances, rest)
+    return auc_loss(rest.is_spam, distances)
 
 
 def feedback_rows(stream: Stream) -> Iterator[list[str]]:
     peers = {"bogofilter": feedback.Bogofilter} if shutil.which("bogofilter") else {}
     for name, kind in ({"spamlogit": feedback.Ours} | peers).items():
         each = (delayed(under_feedback)(kind, stream, seed) for seed in feedback.SEEDS)
-        loss, blocked, missed = np.mean(Parallel(n_jobs=-1)(each), axis=0)
-        yield [name, f"{loss:.3f}", f"{blocked:.0f}", f"{missed:.0f}"]
+        yield [name, f"{np.mean(Parallel(n_jobs=-1)(each)):.3f}"]
 
 
 def rescue_rows(stream: Stream) -> Iterator[list[str]]:

@@ -25,13 +25,15 @@ def train(
     tol: float | None = None,
     max_iter: int | None = None,
     target_fpr: float | None = None,
+    threshold: float | None = None,
+    start: Model | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Model:
     """Trains a model. A label is "spam" or "ham", 1 or 0, True or False. `bytes` are a raw mail.
 
-    The options are those of `spamlogit train`. Bad input raises `SpamlogitError`, and a weak
-    result gives a `SpamlogitWarning`.
+    The options are those of `spamlogit train`, where `start` is `--from`. Bad input raises
+    `SpamlogitError`, and a weak result gives a `SpamlogitWarning`.
     """
     options = Options(
         preset=preset,
@@ -40,6 +42,8 @@ def train(
         tol=tol,
         max_iter=max_iter,
         target_fpr=target_fpr,
+        threshold=threshold,
+        start=start,
         seed=seed,
     )
     messages = checked_messages(texts)

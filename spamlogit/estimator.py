@@ -14,6 +14,7 @@ from spamlogit.base.errors import SpamlogitError, listed
 from spamlogit.base.labels import Labels
 from spamlogit.base.messages import Message
 from spamlogit.model.cutoffs import distance_from_threshold
+from spamlogit.model.model import Model
 
 
 class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -32,11 +33,14 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tol: float | None = None,
         max_iter: int | None = None,
         target_fpr: float | None = None,
+        threshold: float | None = None,
+        start: Model | None = None,
         seed: int = 0,
         jobs: int | None = None,
     ) -> None:
         self.preset, self.solver, self.C, self.tol = preset, solver, C, tol
         self.max_iter, self.target_fpr, self.seed, self.jobs = max_iter, target_fpr, seed, jobs
+        self.threshold, self.start = threshold, start
 
     def fit(self, X: Any, y: Any) -> Self:
         if y is None:

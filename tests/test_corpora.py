@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import corpora, curation, learning, padded, senders, short_messages
+from benchmarks import corpora, curation, first_weeks, learning, padded, senders, short_messages
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
 from benchmarks.quality import calibration_error, f1_and_auc_loss
@@ -175,3 +175,18 @@ def test_150_chosen_labels_make_a_good_filter(corpus):
 
 def test_audit_finds_flipped_labels(corpus):
     assert curation.flips_found(corpus("sms").parent, seed=0)[0] >= 266
+
+
+def test_thirty_corrections_go_further_from_the_starter_and_are_no_cliff(corpus):
+    names = first_weeks.NEW_TO_THE_STARTER
+    unmet = [corpora.with_fixed_folds(corpora.read(corpus(n).parent, n)) for n in names]
+    figures = first_weeks.label_figures(unmet, first_weeks.HARD, draws=1)
+    alone, taught, from_starter, _ = figures.mean(axis=0)
+    assert from_starter[0] > max(alone[0], taught[0])
+    assert (figures[:, 3, 1] - figures[:, 1, 1]).max() <= 0.05
+
+
+def test_thirty_spam_and_300_ham_are_a_start(corpus):
+    stream = senders.one_servers_mail(corpus(senders.ARCHIVE).parent.parent)
+    blocked, caught = first_weeks.from_folders(stream, 600, spam=30, ham=300)
+    assert (blocked <= 0.005, caught >= 0.7) == (True, True)

@@ -72,13 +72,13 @@ def test_a_site_or_a_chat(shell):
     truth = {"".join(text.split()): label[0] for label, text in read_rows()}
     with Path("comments.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["text"], *([text] for _, text in read_rows())])
-    labelling, *steps = steps_of("site", **{"8025": free_port()})
+    naming, labelling, *steps = steps_of("site", **{"8025": free_port()})
     terminal = Terminal(*labelling.splitlines()[0].split()[2:])
     for _ in range(50):
         terminal.answer(lambda text: truth["".join(text.split())])
     assert terminal.end()[0] == 0
     Path("rules.toml").write_text(*doc_blocks("docs/guides/site.md", "toml"))
-    shell.follow("".join(steps))
+    shell.follow("".join([naming, *steps]))
 
     (source,) = doc_blocks("docs/guides/site.md", "python")
     exec(source, bot := {})
@@ -88,8 +88,15 @@ def test_a_site_or_a_chat(shell):
         message.delete = lambda text=text: deleted.append(text)
         bot["on_message"](message)
     bot["on_report"](message, "lee")
-    assert (deleted, len(source.splitlines())) == ([SCAM], 15)
+    assert (deleted, len(source.splitlines())) == ([SCAM], 13)
     assert run_json_lines("lessons", "--journal", "site.db")[0]["by"] == "lee"
+
+
+def test_a_site_can_begin_with_no_labels(shell):
+    program("curl")
+    naming, _, _, start, *steps, _ = steps_of("site", **{"8025": free_port()})
+    Path("rules.toml").write_text(*doc_blocks("docs/guides/site.md", "toml"))
+    shell.follow("".join([naming, start.replace("http: listening", "...http: listening"), *steps]))
 
 
 def test_the_sites_proxy_serves_the_page_and_guards_the_rest(saved, journalled):

@@ -24,9 +24,11 @@ class Fitting(OptionGroup):
     tol: flags.Tol = None
     max_iter: flags.MaxIter = None
     target_fpr: flags.TargetFpr = None
+    start: flags.Start = None
     verbose: flags.Verbose = False
 
     def options(self, *, seed: int) -> "Options":
+        from spamlogit.model.model import load
         from spamlogit.training.options import Options
 
         return Options(
@@ -37,6 +39,7 @@ class Fitting(OptionGroup):
             max_iter=self.max_iter,
             target_fpr=self.target_fpr,
             seed=seed,
+            start=None if self.start is None else load(self.start),
         )
 
 
@@ -73,6 +76,18 @@ class Splitting(OptionGroup):
             warn("--model is not used: --cv, --test-size and --by-time train fresh models")
         on_fit = common.show_history if fitting.verbose else None
         if self.cv is not None:
-            return CrossValidation(folds=self.cv, by_time=by_time, options=options, on_fit=on_fit)
+            return CrossValidation(
+                folds=self.cv,
+                by_time=by_time,
+                options=options,
+                on_fit=on_fit,
+                skip_trained=self.skip_trained,
+            )
         share = NEWEST_SHARE if self.test_size is None else self.test_size
-        return HoldOut(share=share, by_time=by_time, options=options, on_fit=on_fit)
+        return HoldOut(
+            share=share,
+            by_time=by_time,
+            options=options,
+            on_fit=on_fit,
+            skip_trained=self.skip_trained,
+        )

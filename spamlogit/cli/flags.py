@@ -100,6 +100,9 @@ MaxIter = Annotated[int | None, _option("N", "Stop after this many iterations.")
 TargetFpr = Annotated[
     float | None, _option("RATE", "Set the threshold to block at most this share of ham.")
 ]
+Start = Annotated[
+    str | None, _option("MODEL", "Start from what this model knows, or starter.", "--from")
+]
 Verbose = Annotated[
     bool, typer.Option("-v", "--verbose", help="Show each iteration's loss and gradient norm.")
 ]

@@ -16,6 +16,7 @@ from spamlogit.sources.own_csv import csv_text
 if TYPE_CHECKING:
     from spamlogit.curation.answers import Answer
     from spamlogit.curation.session import Session
+    from spamlogit.model.model import Model
 
 EXAMPLES = """
 spamlogit label comments.csv -o labels.csv
@@ -59,7 +60,7 @@ def command(
         UnlabelledOptions(path=pool_path, text_column=text_column, sheet=sheet, encoding=encoding)
     )
     first_model = load(common.named_model or STARTER)
-    pool = Pool(source.all_texts(common, first_model), first_model.scorer, seed=seed, jobs=jobs)
+    pool = Pool(source.all_texts(common, first_model), first_model, seed=seed, jobs=jobs)
     if not pool.texts:
         raise SpamlogitError(f"{pool_path}: it holds no messages")
     if next_count is not None:
@@ -69,9 +70,12 @@ def command(
     session = Session(pool, AnswerFile(path))
     with keyboard.single_keys():
         _ask_in_turn(session, budget, common)
-    common.notify(f"{path} has {_counts(session.file.answers)}; next, `spamlogit train {path}`")
+    start = f" --from {common.named_model or STARTER}" if pool.start else ""
+    common.notify(
+        f"{path} has {_counts(session.file.answers)}; next, `spamlogit train {path}{start}`"
+    )
     if not common.quiet:
-        _estimate(session.file.answers, common)
+        _estimate(session.file.answers, common, start=pool.start)
 
 
 def _ask_in_turn(session: "Session", budget: int | None, common: Common) -> None:
@@ -96,7 +100,7 @@ def _counts(answers: "list[Answer]") -> str:
     return f"{counted(len(answers), 'label')}: {spam:,} spam, {len(answers) - spam:,} ham"
 
 
-def _estimate(answers: "list[Answer]", common: Common) -> None:
+def _estimate(answers: "list[Answer]", common: Common, *, start: "Model | None") -> None:
     import numpy as np
 
     from spamlogit.curation.estimate import random_validation, summary
@@ -108,7 +112,7 @@ def _estimate(answers: "list[Answer]", common: Common) -> None:
     is_spam = np.array([answer.is_spam for answer in answers], bool)
     if is_spam.any() and not is_spam.all():
         with warnings.catch_warnings(action="ignore"):  # `train` will give them
-            trained = train_model(texts_of(answers), is_spam, Options(), Resources())
+            trained = train_model(texts_of(answers), is_spam, Options(start=start), Resources())
         estimate = random_validation(
             trained, {row: answer.picked for row, answer in enumerate(answers)}
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,19 +17,26 @@ from spamlogit.report.progress_bar import progress_bar
 from spamlogit.sources.own_csv import BY_DOUBT
 
 if TYPE_CHECKING:
+    from spamlogit.base.arrays import Floats
     from spamlogit.model.model import Model
 
 EXAMPLES = """
 spamlogit train data.tsv
+spamlogit train labels.csv --from starter
 spamlogit train --spam Junk.mbox --ham ~/Maildir -m mail.joblib
 spamlogit train export.csv --spam-label abuse --target-fpr 0.005
 """
+DATE = "date"  # a column, or when a mail arrived
+FEW_MESSAGES = 200
 
 
 def command(
     *,
     labelled: LabelledData,
     fitting: Fitting,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="P", help="Store this threshold in the model.")
+    ] = None,
     cluster: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Train on the Dask cluster of this scheduler."),
@@ -46,11 +54,18 @@ def command(
     from spamlogit.training.trainer import TrainingTexts, train_model
     from spamlogit.training.vectoriser import Resources
 
-    options, path = fitting.options(seed=seed), common.model_path
+    path, is_for_service = common.model_path, bool(common.journal_path)
+    options = fitting.options(seed=seed)
+    options = replace(options, threshold=threshold, is_for_service=is_for_service)
     _check_destination(path, labelled)
     if common.journal_path:
-        with common.open_journal("this") as journal, journal.writing():
-            pass  # so that a journal in trouble is named before the work
+        from spamlogit.service import refit
+
+        with common.open_journal("this") as journal:
+            with journal.writing():
+                pass  # so that a journal in trouble is named before the work
+            start = options.start and refit.without_its_lessons(journal, options.start)
+            options = replace(options, start=start)
     if cluster is not None:
         process.silence_library_logs()
 
@@ -60,11 +75,22 @@ def command(
     ):
         texts, sample = TrainingTexts(), Sample() if common.journal_path else None
         dataset = labelled.load(
-            common, progress, mail_format=NEWEST, jobs=jobs, into=texts, sample=sample
+            common,
+            progress,
+            mail_format=NEWEST,
+            jobs=jobs,
+            other_columns=[DATE] if is_for_service else [],
+            into=texts,
+            sample=sample,
         )
         dataset.sources.clear()  # no line is named from here on, and there may be millions
         trained = train_model(
-            texts, dataset.is_spam, options, Resources(jobs, progress, store), mail=dataset.is_mail
+            texts,
+            dataset.is_spam,
+            options,
+            Resources(jobs, progress, store),
+            mail=dataset.is_mail,
+            times=_times_in(dataset.columns.pop(DATE, [])),
         )
     estimate = random_validation(trained, dataset.picked)
     if BY_DOUBT in dataset.picked.values():
@@ -72,6 +98,10 @@ def command(
     else:
         for note in trained.notes:
             common.notify(note)
+    if not (dataset.is_mail or options.start or options.preset == "baseline") and (
+        len(texts) < FEW_MESSAGES
+    ):
+        common.notify("with so few messages, `--from starter` usually gives a better model")
     if fitting.verbose:
         common.show_history(trained.fit.history)
 
@@ -90,12 +120,19 @@ def command(
     if sample is None:
         save(trained.model)
         return
-    from spamlogit.service import refit
 
     examples = refit.examples_of(sample, dataset.is_spam.tolist())
     with common.open_journal("this") as journal:
-        save(refit.with_journal(journal, trained.model, examples))
+        save(refit.with_journal(journal, trained.model, examples, start=options.start))
         refit.note_saved(journal, trained.model)
+
+
+def _times_in(dates: list[str]) -> "Floats | None":
+    from spamlogit.sources.dates import seconds_of
+
+    with contextlib.suppress(SpamlogitError):  # nobody has asked for them, so they may be anything
+        return seconds_of(dates, DATE) if any(dates) else None
+    return None
 
 
 def _shown(report: Json, output_format: str) -> str:

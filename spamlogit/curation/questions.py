@@ -10,7 +10,7 @@ from spamlogit.curation.answers import Answer
 from spamlogit.features.fingerprints import BLANK, fingerprints, scramble
 from spamlogit.mail.sections import Text
 from spamlogit.model.formats import NEWEST
-from spamlogit.model.scorer import Scorer
+from spamlogit.model.model import Model
 from spamlogit.sources.own_csv import AT_RANDOM, BY_DOUBT
 from spamlogit.training.second_opinions import quick_scorer
 
@@ -35,13 +35,14 @@ class Pool:
     """Its distinct messages, as they came, in a random order."""
 
     def __init__(
-        self, texts: Sequence[Text], first_scorer: Scorer, *, seed: int, jobs: int | None
+        self, texts: Sequence[Text], first_model: Model, *, seed: int, jobs: int | None
     ) -> None:
         prints, firsts = np.unique(fingerprints(NEWEST.texts(texts), jobs), return_index=True)
         order = scramble(prints ^ scramble(np.array([seed], np.uint64))).argsort()
         order = order[prints[order] != BLANK]
         self._prints, self.texts = prints[order], [texts[row] for row in firsts[order].tolist()]
-        self._first_scorer, self._chars = first_scorer, np.fromiter(map(len, self.texts), int)
+        self.start = None if first_model.info["options"]["preset"] == "baseline" else first_model
+        self._first_scorer, self._chars = first_model.scorer, np.fromiter(map(len, self.texts), int)
         self._in_doubt: Indices = np.zeros(0, np.intp)
         self._unread_from = 0
 
@@ -90,7 +91,7 @@ class Pool:
         )
         scorer = self._first_scorer
         if not (lacks_spam or lacks_ham):
-            scorer = quick_scorer(texts_of(answers), is_spam)
+            scorer = quick_scorer(texts_of(answers), is_spam, start=self.start)
         log_odds = scorer.score(
             NEWEST.texts([self.texts[row] for row in rows.tolist()])
         ).whole_log_odds

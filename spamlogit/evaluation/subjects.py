@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from spamlogit.base.arrays import Flags
 from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
 from spamlogit.evaluation import splits
 from spamlogit.evaluation.scored import Part, Scored, Trial
@@ -39,18 +42,32 @@ class SavedModel:
 
     def score(self, trial: Trial) -> Scored:
         trial.progress("Scoring", None)
-        is_met = trial.met_by(self.model)
-        overlap = int(is_met.sum())
-        if self.skip_trained and is_met.all():
-            raise SpamlogitError("the model has met every message, so none is left; give new ones")
-        if overlap and not self.skip_trained:
-            warn(
-                f"the data overlaps what the model was trained on (at least {overlap:,} of "
-                f"{counted(len(trial.messages), 'message')}), so these figures flatter it; "
-                f"use {parameter('skip_trained', True)}, or {parameter('cv', 5)}"
-            )
-        rows = (~(is_met & self.skip_trained)).nonzero()[0]
+        to_score, overlap = _without_overlap(
+            trial,
+            self.model,
+            name="the model",
+            skips=self.skip_trained,
+            advice=f", or {parameter('cv', 5)}",
+        )
+        rows = to_score.nonzero()[0]
         return Scored([Part(rows, trial.predictions(self.model, rows))], self.format, overlap)
+
+
+def _without_overlap(
+    trial: Trial, model: Model, *, name: str, skips: bool, advice: str = ""
+) -> tuple[Flags, int]:
+    """Marks the messages to score, and counts those that the model has met."""
+    is_met = trial.met_by(model)
+    overlap = int(is_met.sum())
+    if skips and is_met.all():
+        raise SpamlogitError(f"{name} has met every message, so none is left; give new ones")
+    if overlap and not skips:
+        warn(
+            f"the data overlaps what {name} was trained on (at least {overlap:,} of "
+            f"{counted(len(trial.messages), 'message')}), so these figures flatter it; "
+            f"use {parameter('skip_trained', True)}{advice}"
+        )
+    return ~(is_met & skips), overlap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +76,7 @@ class FreshModels:
 
     options: Options
     on_fit: Callable[[Sequence[Iteration]], None] | None = None
+    skip_trained: bool = False  # what the model that they start from has met
     format = NEWEST
 
     def splits(self, trial: Trial) -> list[Split]:
@@ -74,6 +92,12 @@ class FreshModels:
                     "a split leaves its model without both spam and ham to train on, since the "
                     "classes lie in different groups or times; split another way, or add data"
                 )
+        to_score, overlap = np.ones(len(texts), bool), 0
+        if start := self.options.start:
+            to_score, overlap = _without_overlap(
+                trial, start, name="the starting model", skips=self.skip_trained
+            )
+            every_split = [split for split in every_split if (split[1] & to_score).any()]
         parts: list[Part] = []
         for known, held in every_split:
             trial.progress("Validating", len(parts) / len(every_split))
@@ -81,9 +105,11 @@ class FreshModels:
             trained = train_model(chosen, trial.is_spam[known], self.options, Resources(trial.jobs))
             if self.on_fit:
                 self.on_fit(trained.fit.history)
-            rows = held.nonzero()[0]
+            rows = (held & to_score).nonzero()[0]
             parts.append(Part(rows, trial.predictions(trained.model, rows)))
-        return Scored(parts, self.format)
+        if not parts:
+            raise SpamlogitError("the starting model has met every message that is held out")
+        return Scored(parts, self.format, overlap)
 
     def _copies(self, trial: Trial, *, needed: int, asked: str, fix: str) -> Groups:
         groups = Groups(trial.fingerprints(self.format), trial.is_spam, self.options.seed)

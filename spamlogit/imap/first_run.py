@@ -1,14 +1,10 @@
 """Trains on the mail that an account has already, and notes that all of it is to stay put."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitWarning
 from spamlogit.base.progress import Progress
 from spamlogit.imap.connection import Connection, Sighting
 from spamlogit.imap.folders import INBOX, Folders
@@ -17,24 +13,22 @@ from spamlogit.journal import mailbox
 from spamlogit.journal.journal import set_fact, signed
 from spamlogit.journal.mailbox import Mail, Place
 from spamlogit.journal.trainings import Example
-from spamlogit.mail.sections import Text, key_of, originals
+from spamlogit.mail.sections import Text, key_of
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model, load
 from spamlogit.report.mailbox import FirstRun, Trial
+from spamlogit.service.candidates import trained_on
+from spamlogit.service.evidence import Kind, Piece
 from spamlogit.service.filter import Filter
 from spamlogit.service.refit import keep_data
-from spamlogit.service.warming_up import ENOUGH_MAIL, Counts
+from spamlogit.service.warming_up import Counts
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 from spamlogit.training.options import Options
-from spamlogit.training.trainer import train_model
 from spamlogit.training.vectoriser import Resources
 
 MOST_MAILS, MOST_BYTES = 2_000, 100_000_000  # of each class
 BYTES_OF_A_MAIL = 250_000  # past that come attachments, which would use up the room
 NEWEST_SHARE = 0.2  # of each class, on which a model of the rest is tried
-# Less than ENOUGH_MAIL will do, down to this, if the trial blocks hardly any ham. With still less,
-# the ham may all be of one sort, and a model that blocks most other ham passes the trial.
-LEAST_MAIL, MOST_HAM_BLOCKED = Counts(spam=50, ham=150), 0.02
 
 
 class _Fetched(NamedTuple):
@@ -117,10 +111,10 @@ def _learn(
     spam_filter: Filter, spam: list[_Fetched], ham: list[_Fetched], resources: Resources
 ) -> FirstRun:
     counts = Counts(spam=len(spam), ham=len(ham))
-    texts = [mail.text for mail in spam], [mail.text for mail in ham]
-    trial = trial_of(*texts, resources) if counts.reach(LEAST_MAIL) else None
-    is_ready = trial is not None and (counts.reach(ENOUGH_MAIL) or is_convincing(trial))
-    model = _trained(*texts, resources) if is_ready else load(STARTER)
+    is_ready, trial, model = counts.are_enough, None, load(STARTER)
+    if is_ready:
+        trial = _trial_of(spam, ham, resources)
+        model = _trained(spam, ham, resources)
 
     store, old = spam_filter.require_journal("`imap`"), spam_filter.model
     examples = [*_examples(spam, is_spam=True), *_examples(ham, is_spam=False)]
@@ -130,26 +124,26 @@ def _learn(
     return FirstRun(counts.spam, counts.ham, is_ready, trial)
 
 
-def trial_of(spam: Sequence[Text], ham: Sequence[Text], resources: Resources) -> Trial:
+def _trial_of(spam: Sequence[_Fetched], ham: Sequence[_Fetched], resources: Resources) -> Trial:
     """Both are newest first. The model that is tried never saw the mail that it is scored on."""
     new_spam, new_ham = round(NEWEST_SHARE * len(spam)), round(NEWEST_SHARE * len(ham))
     model = _trained(spam[new_spam:], ham[new_ham:], resources)
 
-    def count_blocked(texts: Sequence[Text]) -> int:
+    def count_blocked(mails: Sequence[_Fetched]) -> int:
+        texts = [mail.text for mail in mails]
         probabilities = sigmoid(model.scores_of(texts, jobs=1).log_odds)
         return int(is_blocked(probabilities, model.threshold).sum())
 
     return Trial(new_spam, count_blocked(spam[:new_spam]), new_ham, count_blocked(ham[:new_ham]))
 
 
-def is_convincing(trial: Trial) -> bool:
-    return trial.ham_blocked <= MOST_HAM_BLOCKED * trial.ham
-
-
-def _trained(spam: Sequence[Text], ham: Sequence[Text], resources: Resources) -> Model:
-    is_spam = np.arange(len(spam) + len(ham)) < len(spam)
-    with warnings.catch_warnings(action="ignore", category=SpamlogitWarning):  # they advise on DATA
-        return train_model(originals([*spam, *ham]), is_spam, Options(), resources, mail=True).model
+def _trained(spam: Sequence[_Fetched], ham: Sequence[_Fetched], resources: Resources) -> Model:
+    pieces = [
+        Piece(Kind.EXAMPLE, mail.text, is_spam, seconds=mail.sighting.arrived / times.SECOND)
+        for is_spam, mails in ((True, spam), (False, ham))
+        for mail in mails
+    ]
+    return trained_on(pieces, Options(start=load(STARTER), is_for_service=True), resources).model
 
 
 def _examples(mails: Sequence[_Fetched], *, is_spam: bool) -> Iterator[Example]:

@@ -1,4 +1,4 @@
-"""Makes pass after pass, comes through lost connections, and refits once a day."""
+"""Makes pass after pass, comes through lost connections, and refits when that is due."""
 
 import contextlib
 import os
@@ -148,7 +148,7 @@ class Watcher:
         return folders
 
     def _refit_if_due(self) -> None:
-        if not self._schedule.take_turn():
+        if not self._schedule.take_turn(self.spam_filter.model):
             return
         with self._journal.writing() as db:
             mailbox.forget_oldest(db)
@@ -166,7 +166,7 @@ class Watcher:
 
     def _say_how_warm(self) -> None:
         if (model := self.spam_filter.model).is_starter:
-            so_far = warming_up.mail_so_far(self._journal, model)
+            so_far = warming_up.counts_so_far(self._journal, model)
             self._say("warming up", warming_up.notice_of(so_far))
 
     def _say(self, topic: str, notice: str) -> None:

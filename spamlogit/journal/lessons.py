@@ -70,6 +70,7 @@ class Standing(NamedTuple):
     size: int
     by_key: str | None
     verdict: int | None
+    time: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +163,7 @@ def standing(
     whose = "is_shared" if user is None else "user_key = :user"
     when = "undone_at IS NULL" if at is None else "time <= :at AND coalesce(undone_at > :at, 1)"
     rows = db.execute(
-        f"""SELECT id, key, is_spam, threshold, review, size, by_key, verdict FROM lessons
+        f"""SELECT id, key, is_spam, threshold, review, size, by_key, verdict, time FROM lessons
         WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
         {"user": user and name_key(user), "at": at, "last": last},
     )
@@ -255,6 +256,8 @@ def set_undone(db: Database, ids: Sequence[int], *, at: int | None, by: str | No
 
 
 def _retract(db: Database, ids: Sequence[int]) -> None:
-    sql = f"SELECT min(id) FROM lessons WHERE id IN {among(ids)} AND is_shared"
+    """A refit trains on everyone's lessons, and on some of the mail that one user has reported."""
+    sql = f"""SELECT min(id) FROM lessons JOIN lesson_messages USING (id)
+        WHERE id IN {among(ids)} AND (is_shared OR (is_spam AND mail IS NOT NULL))"""
     retractions.add(db, lesson=db.execute(sql).fetchone()[0])
     note_change(db, ids)

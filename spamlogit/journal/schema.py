@@ -182,6 +182,11 @@ INSERT INTO trainings SELECT id, time, data, last_lesson,
     replaced, NULL, nullif(last_used, time)
     FROM first_trainings t ORDER BY rowid;
 DROP TABLE first_trainings;
+-- The model that it started from, if that is not the starter. `models` has that under this name.
+ALTER TABLE trainings ADD COLUMN start TEXT;
+-- A mail that was delivered is evidence, even if the filter was unsure of it.
+UPDATE verdicts SET is_evidence = 1
+    WHERE label = 'unsure' AND seq IN (SELECT seq FROM messages WHERE mail IS NOT NULL);
 -- The newest training is in use, unless a later verdict shows that another is.
 INSERT INTO facts SELECT 'training_in_use', id FROM (
     SELECT id, time FROM trainings

@@ -23,6 +23,7 @@ class Training(NamedTuple):
     last_retraction: int = 0
     replaced: str | None = None
     redone_as: str | None = None
+    start: str | None = None
 
 
 class Example(NamedTuple):
@@ -54,6 +55,12 @@ def add(db: Database, training: Training, model_file: bytes) -> None:
     )
     db.execute("REPLACE INTO models VALUES (?, ?)", [training.id, model_file])
     renew_token(db, "trainings_revision")
+
+
+def add_start(db: Database, id: str, model_file: bytes) -> str:
+    """Returns the name under which `model_file` finds it."""
+    db.execute("REPLACE INTO models VALUES (?, ?)", [name := f"start {id}", model_file])
+    return name
 
 
 def revision(db: Database) -> str:
@@ -171,8 +178,11 @@ def prune(db: Database) -> None:
         {"in_use": in_use(db)},
     ).fetchall()
     db.executemany("DELETE FROM trainings WHERE id = ?", unused)
-    db.executemany("DELETE FROM models WHERE training = ?", unused)
     if unused:
+        db.execute(
+            """DELETE FROM models WHERE training NOT IN
+            (SELECT id FROM trainings UNION SELECT coalesce(start, '') FROM trainings)"""
+        )
         db.execute(
             "DELETE FROM datasets WHERE id NOT IN (SELECT coalesce(data, '') FROM trainings)"
         )

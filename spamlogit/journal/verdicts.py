@@ -239,6 +239,7 @@ def mark_sampled(db: Database, ids: Sequence[int]) -> None:
 
 class Settled(NamedTuple):
     seq: int
+    time: int
     is_spam: bool
     distance: float
     probability: float
@@ -254,29 +255,41 @@ def last_before(db: Database, time: int) -> int:
     return found[0] if found else 0
 
 
+def count_between(db: Database, *, after: int, until: int) -> int:
+    """Returns about how many verdicts came after that `seq`, up to that time. It takes no scan."""
+    sql = "SELECT seq FROM verdicts WHERE time <= ? ORDER BY time DESC LIMIT 1"
+    found = db.execute(sql, [until]).fetchone()
+    return max(found[0] - after, 0) if found else 0
+
+
+# A mail may have several verdicts: for several users, or under two names of one. So any lesson on
+# it objects to them all. What is spam in one community need not be in another.
+_OBJECTION = """FROM lessons l WHERE l.key = v.key AND l.undone_at IS NULL
+    AND (l.is_shared OR l.user_key = v.user_key OR m.mail IS NOT NULL)"""
+
+
 def settled(db: Database, *, last_verdict: int, last_lesson: int) -> Iterator[Settled]:
     """Yields the verdicts that none of those lessons objects to, newest first."""
     rows = db.execute(
-        f"""SELECT v.seq, v.label = 'spam', v.distance, v.probability, {MESSAGE_COLUMNS},
-            v.training, v.last_lesson, v.last_retraction
+        f"""SELECT v.seq, v.time, v.label = 'spam', v.distance, v.probability, v.training,
+            v.last_lesson, v.last_retraction, {MESSAGE_COLUMNS}
         FROM verdicts v JOIN messages m USING (seq)
         WHERE v.seq <= ? AND v.is_evidence
-        AND NOT EXISTS (SELECT 1 {_LESSON} AND (l.id <= ? OR NOT l.is_shared))
+        AND NOT EXISTS (SELECT 1 {_OBJECTION} AND (l.id <= ? OR NOT l.is_shared))
         ORDER BY v.seq DESC""",
         [last_verdict, last_lesson],
     )
     with contextlib.closing(rows):
-        for seq, is_spam, distance, probability, content, comment, training, *basis in rows:
-            message = message_from(content, comment)
-            yield Settled(
-                seq, bool(is_spam), distance, probability, message, training, Basis(*basis)
-            )
+        for seq, time, is_spam, distance, probability, training, *rest in rows:
+            basis, message = Basis(*rest[:2]), message_from(*rest[2:])
+            yield Settled(seq, time, bool(is_spam), distance, probability, message, training, basis)
 
 
 def count_settled_ham(db: Database, *, until: int, most: int) -> int:
     rows = db.execute(
-        f"""SELECT DISTINCT v.key FROM verdicts v
-        WHERE v.time <= ? AND v.is_evidence AND v.label = 'ham' AND NOT {HAS_LESSON} LIMIT ?""",
+        f"""SELECT DISTINCT v.key FROM verdicts v JOIN messages m USING (seq)
+        WHERE v.time <= ? AND v.is_evidence AND v.label != 'spam'
+        AND NOT EXISTS (SELECT 1 {_OBJECTION}) LIMIT ?""",
         [until, most],
     )
     return len(rows.fetchall())

@@ -202,9 +202,13 @@ class Model:
         return int((~is_kept).sum()) + max(other.lessons.frozen - self.lessons.frozen, 0)
 
     def has_met(self, fingerprints: Fingerprints) -> Flags:
-        """Marks the messages that the model is known to have met, in training or as lessons."""
+        return np.isin(fingerprints, self.fingerprints)
+
+    @property
+    def fingerprints(self) -> Fingerprints:
+        """Those of the messages that it is known to have met, in training or as lessons."""
         met = np.concatenate([self._fingerprints, self.lessons.records["fingerprint"]])
-        return np.isin(fingerprints, met[met != BLANK])
+        return np.asarray(met[met != BLANK])
 
     def describe(self, path: str) -> dict[str, Any]:
         """The JSON of `inspect`."""

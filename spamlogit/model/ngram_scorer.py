@@ -25,6 +25,7 @@ from spamlogit.model.scorer import Calibration, Contributions, Scores
 # A message in an unfamiliar script stays this far below the threshold, in log-odds. It is ham
 # for want of evidence, so it still ranks above ham that the model is sure of.
 FOREIGN_LEEWAY = 1.0
+HIGHEST_CEILING = -0.1  # whatever the threshold, its script alone never makes it likely spam
 
 
 class Found(NamedTuple):
@@ -97,12 +98,12 @@ class NgramScorer:
         return Contributions(pieces, self.bias)
 
     def calibrated(self, calibration: Calibration) -> Self:
-        cut = min(calibration.threshold, 0.5)
+        cut = min(calibration.threshold, 0.9)
         return replace(
             self,
             weights=self.weights.times(calibration.slope),
             bias=self.bias * calibration.slope + calibration.intercept,
-            foreign_ceiling=math.log(cut / (1 - cut)) - FOREIGN_LEEWAY,
+            foreign_ceiling=min(math.log(cut / (1 - cut)) - FOREIGN_LEEWAY, HIGHEST_CEILING),
         )
 
     def to_plain(self) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class SenderScorer:
         return [pair for pair in zip(clues.labels, by_field.tolist(), strict=False) if pair[1]]
 
     def calibrated(self, *, slope: float, intercept: float) -> Self:
-        mail_bias = self.mail_bias and self.mail_bias * slope + intercept
+        mail_bias = self.mail_bias * slope + intercept
         return replace(self, weights=self.weights.times(slope), mail_bias=mail_bias)
 
     def to_plain(self) -> dict[str, Any]:

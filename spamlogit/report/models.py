@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.table import Table
 
 from spamlogit.base.errors import counted
+from spamlogit.model.model import STARTER
 from spamlogit.report.evaluation import summary_tables
 from spamlogit.report.output import Json
 from spamlogit.report.tables import new_table, user_text
@@ -21,6 +22,8 @@ def model_tables(description: Json) -> Iterator[Table]:
     threshold = f"{description['threshold']:.6g}"
     if options["target_fpr"] and description["validation"]:  # or else nothing could set it
         threshold += f", to block at most {100 * options['target_fpr']:g}% of ham"
+    elif options.get("for_service"):
+        threshold += ", chosen so that a blocked ham costs as much as five missed spam"
     rows = {
         "Model": "{model} (id {id})".format(**description),
         "Format": f"{description['format']}, written by spamlogit {description['version']}",
@@ -30,6 +33,8 @@ def model_tables(description: Json) -> Iterator[Table]:
         "Fit": ", ".join(fit),
         "Threshold": threshold,
     }
+    if start := options.get("start"):
+        rows["Started from"] = "the starter" if start == STARTER else f"the model with id {start}"
     if lessons := description["lessons"]:
         rows["Lessons"] = f"{lessons:,}; the validation figures predate them"
     if not (validation := description["validation"]):

@@ -15,7 +15,7 @@ from spamlogit.report.output import tell
 from spamlogit.serve.log import Log
 from spamlogit.service.filter import Filter
 from spamlogit.service.model_file import ModelFile
-from spamlogit.service.warming_up import ENOUGH_MAIL, mail_so_far, notice_of
+from spamlogit.service.warming_up import Counts, counts_so_far, notice_of
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 2.0  # for a file that could not be read: the cause may pass, and the file stay
@@ -33,7 +33,8 @@ class Follower:
     def __init__(self, spam_filter: Filter, file: ModelFile, log: Log, duties: Duties) -> None:
         self._filter, self._file, self._duties = spam_filter, file, duties
         self._log, self._metrics = log, log.metrics
-        self.warming_up: dict[str, int] | None = None
+        self.warming_up: Counts | None = None
+        self._last_notice = ""
         self._counted_at = self._logged_at = -math.inf
         self._rules_are_wrong = False
         self._thread = ThreadPoolExecutor(1)
@@ -85,20 +86,18 @@ class Follower:
     def _count_the_warm_up(self) -> None:
         store, now = self._filter.journal_store, time.monotonic()
         if not (store and self._filter.model.is_starter):
+            if self.warming_up and self._duties.expects_mail:
+                self._log.notice("the warm-up is over, so spam is blocked from now on")
             self.warming_up = None
         elif now - self._counted_at >= COUNT_EVERY_SECONDS:
             self._counted_at = now
             with contextlib.suppress(JournalError):
-                so_far = mail_so_far(store.journal, self._filter.model)
-                counts = so_far._asdict() | {
-                    "spam_needed": ENOUGH_MAIL.spam,
-                    "ham_needed": ENOUGH_MAIL.ham,
-                }
-                is_due = counts != self.warming_up and now - self._logged_at >= LOG_EVERY_SECONDS
-                self.warming_up = counts
-                if is_due and self._duties.expects_mail:
-                    self._logged_at = now
-                    self._log.notice(notice_of(so_far))
+                self.warming_up = so_far = counts_so_far(store.journal, self._filter.model)
+                is_due = so_far.are_enough or now - self._logged_at >= LOG_EVERY_SECONDS
+                is_news = (notice := notice_of(so_far)) != self._last_notice
+                if is_due and is_news and self._duties.expects_mail:
+                    self._logged_at, self._last_notice = now, notice
+                    self._log.notice(notice)
 
     def _reload_model(self, is_asked: bool) -> None:
         file = self._file

@@ -31,6 +31,7 @@ from spamlogit.serve.limits import (
     Unavailable,
 )
 from spamlogit.service.verdicts import Origin, Taught, Verdict
+from spamlogit.service.warming_up import ENOUGH
 
 NAME = "http"
 STATUSES: dict[type[Refusal], int] = {
@@ -191,7 +192,8 @@ class Http:
         if problems := self._dispatcher.follower.problems:
             health |= {"status": "degraded", "problems": problems}
         if counts := self._dispatcher.follower.warming_up:
-            health["warming_up"] = counts
+            needed = {"spam_needed": ENOUGH.spam, "ham_needed": ENOUGH.ham}
+            health["warming_up"] = counts._asdict() | needed
         return json_response(health)
 
     async def _metrics(self, request: web.Request, intake: Intake) -> web.Response:

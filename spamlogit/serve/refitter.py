@@ -27,12 +27,13 @@ class Refitter:
         self._failed_at = -math.inf
 
     async def keep_up(self, *, period: int | None) -> None:
-        """Retrains whenever that is needed, and refits once in each period."""
+        """Retrains whenever that is needed, and refits whenever the schedule says so."""
         schedule = None if period is None else RefitSchedule(self._store.journal, period=period)
         while True:
             if time.monotonic() - self._failed_at > RETRY_SECONDS:
                 await self.retrain_if_needed()
-            is_due = schedule is not None and await asyncio.to_thread(schedule.take_turn)
+            model = self._store.in_use.model
+            is_due = schedule is not None and await asyncio.to_thread(schedule.take_turn, model)
             if is_due:
                 with contextlib.suppress(SpamlogitError):  # it is in the log
                     await self.run("refit")

@@ -1,29 +1,34 @@
 """Trains the model that a refit proposes, and finds out whether it may replace the old one."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.errors import SpamlogitWarning
+from spamlogit.base.errors import SpamlogitWarning, warn
 from spamlogit.journal import trainings
-from spamlogit.journal.journal import Journal
+from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import MailReader
-from spamlogit.mail.sections import MailText, clues_in
-from spamlogit.model.model import Model
+from spamlogit.mail.sections import MailText, clues_in, original_of
+from spamlogit.model.model import STARTER, Model, from_bytes, load
 from spamlogit.senders.clues import Clues
 from spamlogit.service import gate
 from spamlogit.service.evidence import Evidence, Kind, Piece
-from spamlogit.service.warming_up import ENOUGH_MAIL, ENOUGH_TEXTS, Counts
+from spamlogit.service.suspects import set_suspects_apart
+from spamlogit.service.warming_up import Counts, progress_of
 from spamlogit.training.options import Options
+from spamlogit.training.plans import FOLDS
 from spamlogit.training.trainer import Trained, train_model
 from spamlogit.training.vectoriser import Resources
 
 # Some settled verdicts are errors that nobody reported: more of the spam, which few people look at.
 SETTLED_HAM_WEIGHT, SETTLED_SPAM_WEIGHT = 0.3, 0.1
-CAUTION = 0.45  # log-odds, for the same reason
+# About as much spam goes unreported as is reported. Some of that stays among the settled ham and
+# lowers every score, so the threshold for mail is lowered too: fully, from this share of reports.
+MOST_LENIENCE, AT_SHARE = 0.7, 0.2
 
 
 class Candidate(NamedTuple):
@@ -52,45 +57,75 @@ def candidate_for(
     is_first = not has_new_examples and (old.is_starter or not examples)
     if lack := _lack(pieces, is_first=is_first):
         return Candidate(None, lack)
+    pieces, suspects = set_suspects_apart(pieces, resources)
+    if lack := _lack(pieces, is_first=False):
+        return Candidate(None, lack)
 
-    trained = trained_on(pieces, like=old, resources=resources, spam_senders=spam_senders)
     with journal.reading() as db:
         first_validation = trainings.validation(db, before.data)
-    if old.is_starter:
-        finding = gate.Finding(False, "there is enough to do without the starter")
-    else:
-        finding = gate.compare(trained, pieces, first_validation)
+        options = options_like(old, start_of(db, old, plan, journal.path))
+    trained = trained_on(pieces, options, resources, spam_senders=spam_senders)
+    finding = gate.compare(trained, pieces, first_validation, suspects=suspects)
     model = None if finding.is_worse else trained.model
     return Candidate(model, finding.reason, first_validation or _validation(trained, pieces))
 
 
-def trained_on(
-    pieces: Sequence[Piece],
-    *,
-    like: Model,
-    resources: Resources,
-    preset: str = "default",
-    spam_senders: Sequence[Clues] = (),
-) -> Trained:
-    """Trains with the solver, the target rate and the seed that `like` was given."""
-    asked = {} if like.is_starter else like.info["options"]
-    options = Options(
-        preset=preset,
+def start_of(db: Database, model: Model, training: Training, journal_path: str) -> Model | None:
+    """Returns the model that this one started from. The starter's refits start from the starter."""
+    start = STARTER if model.is_starter else model.info["options"].get("start")
+    if start in (None, STARTER):
+        return load(STARTER) if start else None
+    if file := training.start and trainings.model_file(db, training.start):
+        return from_bytes(file, journal_path)
+    warn(
+        "the journal lacks the model that this one started from, so a refit does without it; "
+        "to keep it, run `train --from` again with the journal"
+    )
+    return None
+
+
+def options_like(model: Model, start: Model | None) -> Options:
+    """Returns those of a refit. It keeps what the user asked of that model."""
+    asked = {} if model.is_starter else model.info["options"]
+    return Options(
         solver=asked.get("solver", "newton"),
         target_fpr=asked.get("target_fpr"),
+        threshold=asked.get("threshold"),
         seed=asked.get("seed", 0),
+        start=start,
+        is_for_service=True,
     )
+
+
+def trained_on(
+    pieces: Sequence[Piece],
+    options: Options,
+    resources: Resources,
+    *,
+    spam_senders: Sequence[Clues] = (),
+) -> Trained:
     with warnings.catch_warnings(action="ignore", category=SpamlogitWarning):  # they advise on DATA
         return train_model(
-            [piece.text for piece in pieces],
+            [original_of(piece.text) for piece in pieces],
             np.array([piece.is_spam for piece in pieces]),
             options,
             resources,
             mail=_is_mail(pieces),
             weights=np.array([_weight(piece) for piece in pieces]),
-            caution=CAUTION if any(piece.kind == Kind.SETTLED for piece in pieces) else 0,
+            times=np.array([piece.seconds for piece in pieces]),
+            lenience=_lenience(pieces),
             spam_senders=spam_senders,
         )
+
+
+def _lenience(pieces: Sequence[Piece]) -> float:
+    """Returns the log-odds by which the threshold is lowered."""
+    counts = Counter((piece.kind, piece.is_spam) for piece in pieces)
+    reported, settled_ham = counts[Kind.LESSON, True], counts[Kind.SETTLED, False]
+    if not (settled_ham and _is_mail(pieces)):
+        return 0.0
+    ham = sum(not piece.is_spam for piece in pieces)
+    return MOST_LENIENCE * min(reported / ham / AT_SHARE, 1) * settled_ham / ham
 
 
 def _weight(piece: Piece) -> float:
@@ -111,13 +146,15 @@ def _validation(trained: Trained, pieces: Sequence[Piece]) -> Validation:
 
 def _lack(pieces: Sequence[Piece], *, is_first: bool) -> str | None:
     spam = sum(piece.is_spam for piece in pieces)
-    enough = ENOUGH_MAIL if is_first and _is_mail(pieces) else ENOUGH_TEXTS
-    if Counts(spam, len(pieces) - spam).reach(enough):
-        return None
-    return (
-        f"there are {spam:,} spam and {len(pieces) - spam:,} ham to learn from, and it takes "
-        f"{enough.spam:,} and {enough.ham:,}"
-    )
+    counts = Counts(spam=spam, ham=len(pieces) - spam)
+    if is_first and _is_mail(pieces) and not counts.are_enough:
+        return progress_of(counts)
+    if min(counts) < FOLDS:
+        return (
+            f"there are {counts.spam:,} spam and {counts.ham:,} ham to learn from, and it takes "
+            f"{FOLDS} of each to test a new model"
+        )
+    return None
 
 
 def _is_mail(pieces: Sequence[Piece]) -> bool:

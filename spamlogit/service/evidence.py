@@ -1,13 +1,17 @@
 """What a refit learns from: the training data, the lessons, and the verdicts that have settled."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from spamlogit.base.arrays import Floats
 from spamlogit.base.messages import Message
+from spamlogit.base.times import SECOND
 from spamlogit.journal import lessons as recorded
-from spamlogit.journal import verdicts
+from spamlogit.journal import reports, verdicts
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.trainings import Example, Training
 from spamlogit.journal.verdicts import Settled
@@ -18,13 +22,16 @@ from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
 from spamlogit.service.hindsight import Hindsight
 from spamlogit.service.replay import in_force
+from spamlogit.service.warming_up import is_let_through
+from spamlogit.sources.mailboxes.headers import arrival_of
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 
 Item = TypeVar("Item")
 
 # Of each kind of evidence, so that a refit costs the same however old the journal is.
 MOST_MESSAGES, MOST_BYTES = 50_000, 200_000_000
-SURE_SPAM = 3.0  # log-odds past the threshold; below it, unreported ham is too common
+SURE_SPAM = 0.98  # below this probability, blocked ham that nobody reported is too common
+SURE_HAM = -5.0  # log-odds; a user who junks such a mail dislikes it, but it is no spam
 AT_A_TIME = 200
 
 
@@ -41,6 +48,7 @@ class Piece(NamedTuple):
     is_new: bool = False  # the model in use was not trained on it
     old_blocks: bool = False  # what that model says of it, without any lesson on it
     is_senders_fault: bool = False  # it is a spam whose words are not to blame
+    seconds: float = math.nan  # since 1970: when it arrived, or was taught
 
 
 class Evidence:
@@ -57,25 +65,25 @@ class Evidence:
     ) -> None:
         self._journal, self._read_mail = journal, read_mail
         self._old, self._before, self._plan = old, before, plan
+        self._hindsight = Hindsight(journal, read_mail, last_resort=old)
 
     def pieces(self, examples: Sequence[Example]) -> list[Piece]:
         """Of one message, a lesson outweighs an example, and that outweighs a verdict."""
-        hindsight = Hindsight(self._journal, self._read_mail, last_resort=self._old)
         with self._journal.reading() as db:  # only to fetch them, since a purge waits for this
             lessons = _within_limits(self._lessons_in(db))
-            settled = _within_limits(self._settled_in(db, hindsight))
+            reported = _within_limits(self._reports_in(db))
+            settled = _within_limits(self._settled_in(db))
 
-        of_lessons = list(self._of_lessons(lessons))
+        of_lessons = [*self._of_lessons(lessons), *self._of_reports(reported, examples)]
         taught = {key_of(piece.text) for piece in of_lessons}
-        texts = NEWEST.texts([example.message for example in examples], self._read_mail)
         of_examples = [
-            Piece(Kind.EXAMPLE, text, example.is_spam)
-            for text, example in zip(texts, examples, strict=True)
-            if key_of(text) not in taught
+            piece
+            for piece in pieces_of(examples, self._read_mail)
+            if key_of(piece.text) not in taught
         ]
         known = taught.union(key_of(piece.text) for piece in of_examples)
         of_verdicts: dict[int, Piece] = {}
-        for piece in self._of_verdicts(hindsight.corrected(settled)):
+        for piece in self._of_verdicts(self._hindsight.corrected(settled)):
             if known.isdisjoint(_keys_of(piece.text)):
                 of_verdicts.setdefault(key_of(piece.text), piece)
         pieces = [*of_examples, *of_lessons, *of_verdicts.values()]
@@ -86,12 +94,19 @@ class Evidence:
             message = recorded.messages(db, [lesson.id])[lesson.id]
             yield (lesson, message), message
 
-    def _settled_in(self, db: Database, hindsight: Hindsight) -> Iterator[tuple[Settled, Message]]:
+    def _reports_in(self, db: Database) -> Iterator[tuple[reports.Report, Message]]:
+        plan = self._plan
+        for each in reports.of_plain_spam(
+            db, last_lesson=plan.last_lesson, last_verdict=plan.last_verdict
+        ):
+            yield each, each.mail
+
+    def _settled_in(self, db: Database) -> Iterator[tuple[Settled, Message]]:
         plan = self._plan
         for each in verdicts.settled(
             db, last_verdict=plan.last_verdict, last_lesson=plan.last_lesson
         ):
-            if _is_sure(each) or hindsight.may_be_bent(db, each):
+            if _is_sure(each) or self._hindsight.may_be_bent(db, each):
                 yield each, each.message
 
     def _of_lessons(self, lessons: Sequence["_Lesson"]) -> Iterator[Piece]:
@@ -104,9 +119,35 @@ class Evidence:
             threshold=untaught.threshold,
         )
         excused = excused_keys(records)
-        for (lesson, _), (text, blocks, _) in zip(lessons, judged, strict=True):
+        for (lesson, _), (text, blocks, *_) in zip(lessons, judged, strict=True):
             is_new = lesson.id > self._before.last_lesson
-            yield Piece(Kind.LESSON, text, lesson.is_spam, is_new, blocks, key_of(text) in excused)
+            yield Piece(
+                Kind.LESSON,
+                text,
+                lesson.is_spam,
+                is_new,
+                blocks,
+                key_of(text) in excused,
+                lesson.time / SECOND,
+            )
+
+    def _of_reports(
+        self, reported: Sequence[reports.Report], examples: Sequence[Example]
+    ) -> Iterator[Piece]:
+        """One user's word outweighs neither the training data, nor a model that is sure."""
+        given = {example.key for example in examples}
+        unknown = [report for report in reported if report.key not in given]
+        judged = self._judged(self._old, [report.mail for report in unknown])
+        for report, each in zip(unknown, judged, strict=True):
+            if self._old.is_starter or each.log_odds > SURE_HAM:
+                yield Piece(
+                    Kind.LESSON,
+                    each.text,
+                    is_spam=True,
+                    is_new=report.id > self._before.last_lesson,
+                    old_blocks=each.is_blocked_without_reputation,
+                    seconds=report.time / SECOND,
+                )
 
     def _of_verdicts(self, settled: Sequence[Settled]) -> Iterator[Piece]:
         """The old model has to agree to a spam, since it has heard of any near copy's rescue.
@@ -115,11 +156,19 @@ class Evidence:
         """
         sure = list(filter(_is_sure, settled))
         judged = self._judged(self._old, [verdict.message for verdict in sure])
-        for verdict, (text, blocks, is_still_spam) in zip(sure, judged, strict=True):
+        for verdict, (text, blocks, is_still_spam, _) in zip(sure, judged, strict=True):
             if is_still_spam or not verdict.is_spam:
                 is_new = verdict.seq > self._before.last_verdict
                 is_senders_fault = verdict.is_spam and self._has_harmless_words(text)
-                yield Piece(Kind.SETTLED, text, verdict.is_spam, is_new, blocks, is_senders_fault)
+                yield Piece(
+                    Kind.SETTLED,
+                    text,
+                    verdict.is_spam,
+                    is_new,
+                    blocks,
+                    is_senders_fault,
+                    verdict.time / SECOND,
+                )
 
     def _has_harmless_words(self, text: Text) -> bool:
         if not (isinstance(text, CommentText) and clues_in(text)):
@@ -132,8 +181,18 @@ class Evidence:
             texts = NEWEST.texts(some, self._read_mail)
             own = texts if model.format is NEWEST else model.format.texts(some, self._read_mail)
             scores = model.scores_of(own, jobs=1)
-            blocks = _blocks(model, scores.log_odds - scores.reputations)
-            yield from map(_Judged, texts, blocks, _blocks(model, scores.log_odds))
+            may_block = np.array([not is_let_through(model, message) for message in some])
+            log_odds = np.where(may_block, scores.log_odds, -np.inf)
+            blocks = _blocks(model, log_odds - scores.reputations)
+            yield from map(_Judged, texts, blocks, _blocks(model, log_odds), log_odds.tolist())
+
+
+def pieces_of(examples: Sequence[Example], read_mail: MailReader) -> list[Piece]:
+    texts = NEWEST.texts([example.message for example in examples], read_mail)
+    return [
+        Piece(Kind.EXAMPLE, text, is_spam, seconds=arrival_of(message))
+        for text, (_, is_spam, message) in zip(texts, examples, strict=True)
+    ]
 
 
 class _Judged(NamedTuple):
@@ -141,6 +200,7 @@ class _Judged(NamedTuple):
     # The gate compares without reputations, since the new model will have the same ones.
     is_blocked_without_reputation: bool
     is_blocked: bool
+    log_odds: float
 
 
 def _blocks(model: Model, log_odds: Floats) -> list[bool]:
@@ -157,7 +217,7 @@ _Lesson = tuple[recorded.Standing, Message]
 
 
 def _is_sure(verdict: Settled) -> bool:
-    return not verdict.is_spam or verdict.distance >= SURE_SPAM
+    return not verdict.is_spam or verdict.probability >= SURE_SPAM
 
 
 def _within_limits(newest_first: Iterable[tuple[Item, Message]]) -> list[Item]:

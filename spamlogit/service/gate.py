@@ -9,6 +9,8 @@ from scipy.special import bdtrc
 from spamlogit.base.errors import counted
 from spamlogit.journal.trainings import Validation
 from spamlogit.service.evidence import Kind, Piece
+from spamlogit.stats.probabilities import is_blocked, sigmoid
+from spamlogit.training.thresholds import HAM_COST
 from spamlogit.training.trainer import Trained
 
 # Most errors go unreported and settle. So where a new model mends one reported error, it will
@@ -24,17 +26,30 @@ class Finding(NamedTuple):
 
 
 def compare(
-    trained: Trained, pieces: Sequence[Piece], first_validation: Validation | None
+    trained: Trained,
+    pieces: Sequence[Piece],
+    first_validation: Validation | None,
+    *,
+    suspects: Sequence[Piece] = (),
 ) -> Finding:
-    """On the scores that `train` held out, so the new model never saw what it is judged on."""
+    """On the scores that `train` held out, so the new model never saw what it is judged on.
+
+    The suspects were left out of training, but count here. Or else wrong labels could make suspects
+    of the very ham that would have shown them up.
+    """
     if not trained.held_out:
         return Finding(True, "there are too few messages to hold any out and judge a new model")
     held = [pieces[row] for row in trained.held_out_rows.tolist()]
+    blocked = [part.blocked for part in trained.held_out]
+    if sampled := suspects[:: round(len(pieces) / len(held))]:
+        log_odds = trained.model.scores_of([piece.text for piece in sampled], jobs=1).log_odds
+        blocked.append(is_blocked(sigmoid(log_odds), trained.model.threshold))
+        held += sampled
     kinds, is_spam, is_new, old_blocks = (
         np.array([getattr(piece, name) for piece in held])
         for name in ("kind", "is_spam", "is_new", "old_blocks")
     )
-    is_right = np.concatenate([part.blocked for part in trained.held_out]) == is_spam
+    is_right = np.concatenate(blocked) == is_spam
     was_right = old_blocks == is_spam
 
     examples = int((kinds == Kind.EXAMPLE).sum())
@@ -56,7 +71,11 @@ def compare(
         of_class = is_new & (is_spam == broken_class)
         count, gained = int((broken & of_class).sum()), int((mended & ~of_class).sum())
         total = int(of_class.sum())
-        excused = UNREPORTED * gained + TOLERATED_SHARE * total
+        # A missed spam costs less than a blocked ham, so more of those are tolerated.
+        tolerated = (
+            max(HAM_COST * TOLERATED_SHARE * total, 1) if broken_class else TOLERATED_SHARE * total
+        )
+        excused = UNREPORTED * gained + tolerated
         if count and _is_beyond_chance(count, total, min(excused / total, 1)):
             what = harm.format(f"{count:,} of {total:,}")
             return Finding(

@@ -15,6 +15,8 @@ from spamlogit.mail.reading import MailReader
 from spamlogit.model.cutoffs import logit
 from spamlogit.model.model import Model
 from spamlogit.service.replay import Replayer
+from spamlogit.service.warming_up import is_let_through
+from spamlogit.stats.probabilities import sigmoid
 
 MOST_REPLAYS = 16  # in one refit, but at least one for each training
 
@@ -83,15 +85,19 @@ class Hindsight:
         self, model: Model, verdicts: Sequence[Settled]
     ) -> Iterator[tuple[Settled, Settled]]:
         texts = self._replayer.read(model, [verdict.message for verdict in verdicts])
-        all_log_odds = model.scores_of(texts, jobs=1).log_odds.tolist()
-        for verdict, log_odds in zip(verdicts, all_log_odds, strict=True):
+        scored = model.scores_of(texts, jobs=1).log_odds
+        columns = verdicts, scored.tolist(), sigmoid(scored).tolist()
+        for verdict, log_odds, probability in zip(*columns, strict=True):
             is_rounded_off = verdict.probability > 1 - 1e-12
             threshold = (
                 logit(min(model.threshold, 1 - 1e-12))
                 if is_rounded_off
                 else logit(verdict.probability) - verdict.distance
             )
+            is_spam = log_odds >= threshold and not is_let_through(model, verdict.message)
             yield (
                 verdict,
-                verdict._replace(is_spam=log_odds >= threshold, distance=log_odds - threshold),
+                verdict._replace(
+                    is_spam=is_spam, distance=log_odds - threshold, probability=probability
+                ),
             )

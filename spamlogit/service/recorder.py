@@ -59,7 +59,9 @@ class Judged(NamedTuple):
             kept = kept_forms(batch.messages[row], batch.texts[row])
             headers = None if kept.mail is None else Headers(kept.mail)
             rule, label = batch.rules.get(row), LABELS[code]
-            is_the_models = rule is None and row not in self.personal
+            is_the_models = rule in (None, "WARMING_UP") and row not in self.personal
+            # An unsure mail is delivered, and its reader can object. An unsure comment may be held.
+            has_taken_effect = label != "unsure" or kept.mail is not None
             yield NewVerdict(
                 id=self.ids[row],
                 time=batch.moment,
@@ -67,7 +69,7 @@ class Judged(NamedTuple):
                 label=label,
                 probability=probability,
                 distance=distance_from_threshold(log_odds, batch.threshold),
-                is_evidence=is_the_models and label != "unsure" and probability > 0,
+                is_evidence=is_the_models and has_taken_effect and probability > 0,
                 model=batch.model,
                 training=training,
                 last_lesson=basis.last_lesson,

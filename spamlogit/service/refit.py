@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
-from spamlogit.journal import retractions, trainings, verdicts
+from spamlogit.journal import lessons, retractions, trainings, verdicts
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal, signed
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import key_of
 from spamlogit.model.formats import NEWEST
-from spamlogit.model.model import Model
+from spamlogit.model.model import STARTER, Model
 from spamlogit.service.candidates import candidate_for
 from spamlogit.service.filter import Filter
 from spamlogit.service.reconcile import note_use
 from spamlogit.service.replay import Replayer
 from spamlogit.sources.dataset import Sample
+from spamlogit.training.options import start_name
 from spamlogit.training.vectoriser import Resources
 
 OVERTAKEN = "another model was put in use meanwhile"
@@ -107,7 +108,9 @@ def examples_of(sample: Sample, is_spam: Sequence[bool]) -> list[Example]:
     ]
 
 
-def keep_data(journal: Journal, model: Model, examples: Sequence[Example]) -> None:
+def keep_data(
+    journal: Journal, model: Model, examples: Sequence[Example], *, start: Model | None = None
+) -> None:
     """Records a model that was trained on those examples, so that a refit has them too."""
     report = None if model.is_starter else model.info["validation"]  # which is of other data
     mistakes = report["confusion"]["fp"] + report["confusion"]["fn"] if report else 0
@@ -119,14 +122,26 @@ def keep_data(journal: Journal, model: Model, examples: Sequence[Example]) -> No
             data=trainings.add_data(db, examples, validation),
             last_retraction=retractions.basis(db).last_retraction,
         )
+        if start and (name := start_name(start)) != STARTER:
+            training = training._replace(start=trainings.add_start(db, name, start.to_bytes()))
         trainings.add(db, training, model.to_bytes())
         trainings.end_handovers(db)  # that a kill has left, and that this model overtakes
         trainings.prune(db)
 
 
-def with_journal(journal: Journal, model: Model, examples: Sequence[Example]) -> Model:
+def without_its_lessons(journal: Journal, start: Model) -> Model:
+    """A new model gets the journal's lessons anyway. Those in its start could never be undone."""
+    if not start.lessons.count:
+        return start
+    with journal.reading() as db:
+        return start.with_lessons(Replayer(read_mail).inherited(db, start))
+
+
+def with_journal(
+    journal: Journal, model: Model, examples: Sequence[Example], *, start: Model | None
+) -> Model:
     """Keeps a new model's data, and returns it with the journal's lessons, for `train` to save."""
-    keep_data(journal, model, examples)
+    keep_data(journal, model, examples, start=start)
     return Replayer(read_mail).caught_up(journal, model)[0]
 
 
@@ -146,15 +161,15 @@ def up_to_date(spam_filter: Filter) -> Model:
 
 def _plan_after(db: Database, before: Training, *, settled_until: int) -> Training:
     """Returns the training that a refit would be, as yet without an id."""
-    last_lesson, last_retraction = retractions.basis(db)
     return Training(
         id="",
         time=times.now(),
         data=before.data,
-        last_lesson=last_lesson,
+        last_lesson=lessons.last_id(db),
         last_verdict=max(verdicts.last_before(db, settled_until), before.last_verdict),
-        last_retraction=last_retraction,
+        last_retraction=retractions.basis(db).last_retraction,
         replaced=before.id,
+        start=before.start,
     )
 
 

@@ -4,19 +4,17 @@ A refit is redone on the lessons and verdicts that it had then, and faces the ga
 nothing that came later slips in with it, such as lessons that the gate has refused.
 """
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.journal import lessons, retractions, trainings
 from spamlogit.journal.journal import Database, Journal
-from spamlogit.journal.trainings import Example, Training
+from spamlogit.journal.trainings import Training
 from spamlogit.mail.reading import MailReader
-from spamlogit.mail.sections import originals
-from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model, load
-from spamlogit.service.candidates import candidate_for, trained_on
-from spamlogit.service.evidence import Kind, Piece
+from spamlogit.service.candidates import candidate_for, options_like, start_of, trained_on
+from spamlogit.service.evidence import pieces_of
 from spamlogit.service.replay import Replayer
 from spamlogit.training.vectoriser import Resources
 
@@ -91,15 +89,17 @@ class _Redoing:
         """Makes the first of the line anew. With too little data left, that is the starter."""
         model = self._like
         if not model.is_starter:
+            with self._journal.reading() as db:
+                start = start_of(db, model, self._stale, self._journal.path)
+            options = replace(options_like(model, start), preset=model.info["options"]["preset"])
             try:
-                preset = self._like.info["options"]["preset"]
-                pieces = _pieces(self._examples, self._read_mail)
-                model = trained_on(
-                    pieces, like=self._like, resources=Resources(), preset=preset
-                ).model
+                pieces = pieces_of(self._examples, self._read_mail)
+                model = trained_on(pieces, options, Resources()).model
             except SpamlogitError:
                 model = load(STARTER)
-        return self._record(model, Training("", data=self._stale.data)), model
+        return self._record(
+            model, Training("", data=self._stale.data, start=self._stale.start)
+        ), model
 
     def _record(self, model: Model, plan: Training) -> Training:
         training = plan._replace(
@@ -111,8 +111,3 @@ class _Redoing:
         with self._journal.writing() as db:
             trainings.add(db, training, model.to_bytes())
         return training
-
-
-def _pieces(examples: Sequence[Example], read_mail: MailReader) -> list[Piece]:
-    texts = originals(NEWEST.texts([example.message for example in examples], read_mail))
-    return [Piece(Kind.EXAMPLE, t, e.is_spam) for t, e in zip(texts, examples, strict=True)]

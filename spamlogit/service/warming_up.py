@@ -1,9 +1,11 @@
-"""How much a refit needs before it may take the starter's place, and how far a journal has got."""
+"""How much a filter has to know before it may block mail, and how far it has got."""
 
+import itertools
 from typing import NamedTuple
 
 from spamlogit.base import times
-from spamlogit.journal import lessons, trainings, verdicts
+from spamlogit.base.messages import Message
+from spamlogit.journal import lessons, reports, trainings, verdicts
 from spamlogit.journal.journal import Journal
 from spamlogit.model.model import Model
 from spamlogit.service.replay import in_force
@@ -14,25 +16,44 @@ class Counts(NamedTuple):
     spam: int
     ham: int
 
-    def reach(self, enough: "Counts") -> bool:
-        return self.spam >= enough.spam and self.ham >= enough.ham
+    @property
+    def are_enough(self) -> bool:
+        return self.spam >= ENOUGH.spam and self.ham >= ENOUGH.ham
 
 
-ENOUGH_TEXTS = Counts(spam=10, ham=10)
-ENOUGH_MAIL = Counts(spam=100, ham=300)  # docs/figures.md has what fewer would block
+# Blocked ham depends on the ham that a model has met, and hardly on the spam. Ten are what
+# calibration needs. docs/figures.md has the risk.
+ENOUGH = Counts(spam=10, ham=150)
 
 
-def mail_so_far(journal: Journal, starter: Model) -> Counts:
-    """The starter blocks no mail, so only lessons and a mailbox's first mail give spam."""
+def is_let_through(model: Model, message: Message) -> bool:
+    """The starter knows nothing of mail, so with a journal it blocks none."""
+    return model.is_starter and isinstance(message, bytes)
+
+
+def counts_so_far(journal: Journal, starter: Model) -> Counts:
+    """Returns what a refit would have now. It counts no further than it has to."""
+    until = times.now() - SETTLED
     with journal.reading() as db:
         labels = [lesson.is_spam for lesson in in_force(lessons.standing(db))]
         labels += trainings.example_labels(db, starter.training_id)
-        ham = verdicts.count_settled_ham(db, until=times.now() - SETTLED, most=ENOUGH_MAIL.ham)
-    return Counts(spam=sum(labels), ham=labels.count(False) + ham)
+        reported = reports.of_plain_spam(
+            db, last_lesson=lessons.last_id(db), last_verdict=verdicts.last_before(db, until)
+        )
+        spam = sum(labels) + sum(1 for _ in itertools.islice(reported, ENOUGH.spam))
+        ham = labels.count(False) + verdicts.count_settled_ham(db, until=until, most=ENOUGH.ham)
+    return Counts(spam=spam, ham=ham)
 
 
 def notice_of(so_far: Counts) -> str:
-    return (
-        f"warming up, so no mail is blocked: a refit has {so_far.spam:,} of the "
-        f"{ENOUGH_MAIL.spam:,} spam and {so_far.ham:,} of the {ENOUGH_MAIL.ham:,} ham it needs"
+    return f"warming up, so no mail is blocked: {progress_of(so_far)}"
+
+
+def progress_of(so_far: Counts) -> str:
+    if so_far.are_enough:
+        return "it has enough spam and ham, and waits for a refit"
+    spam, ham = min(so_far.spam, ENOUGH.spam), min(so_far.ham, ENOUGH.ham)
+    text = (
+        f"it has {spam} of the {ENOUGH.spam} spam and {ham} of the {ENOUGH.ham} ham that it needs"
     )
+    return text if ham == ENOUGH.ham else f"{text}; mail that nobody junks is ham after two days"

@@ -55,7 +55,7 @@ def minimise(
     report: Callable[[float], None] = lambda share_done: None,
 ) -> Fit:
     """Stops when ‖g‖ ≤ tol · ‖g at zero‖."""
-    point = _point_at(objective, np.zeros(objective.size), np.zeros_like(objective.costs))
+    point = _point_at(objective, np.zeros(objective.size), objective.margins_at_zero())
     goal = tol * point.gradient_norm
     if start is not None and goal > 0:  # or else zero is the optimum
         point = _point_at(objective, start, objective.margins(start))
@@ -113,7 +113,7 @@ def _line_search(
     objective: Objective, point: Point, step: Floats, seeks_minimum: bool
 ) -> Point | None:
     """Halves the step until the loss falls enough (Armijo's rule)."""
-    step_margins = objective.margins(step)  # once, so a trial never touches the matrix
+    step_margins = objective.margins_along(step)  # once, so a trial never touches the matrix
     slope = dot(point.gradient, step)
     first = _best_length(objective, point, step, step_margins) if seeks_minimum else 1
     for halvings in range(MOST_HALVINGS):

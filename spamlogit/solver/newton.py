@@ -36,7 +36,7 @@ def thinned(hessian: Hessian) -> Hessian:
     is_kept = lots < curvature
     if not floor or np.count_nonzero(is_kept) > WORTH_SELECTING * len(curvature):
         return hessian
-    return Hessian(hessian.matrix.select(is_kept), curvature[is_kept].clip(floor))
+    return Hessian(hessian.matrix.select(is_kept), curvature[is_kept].clip(floor), hessian.has_bias)
 
 
 def _conjugate_gradients(hessian: Hessian, gradient: Floats, enough: float) -> Floats:

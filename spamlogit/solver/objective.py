@@ -7,6 +7,8 @@ cost c for each row (C times the row's weight; 0 leaves the row out):
     ∇f   = [X 1]ᵀ c·(p − y) + (w; 0)
     H·v  = [X 1]ᵀ c·p·(1 − p)·([X 1] v) + (v_w; 0)
 
+With offsets o, the margins are z = Xw + o instead, and b stays 0.
+
 Vectors over the rows have the precision of the costs; sums and coefficients have double.
 """
 
@@ -60,19 +62,21 @@ def _margins(matrix: Products, beta: Floats) -> Reals:
     return margins
 
 
-def _back_project(matrix: Products, by_row: Reals, penalised: Floats) -> Floats:
-    return np.append(matrix.transposed_times(by_row) + penalised[:-1], by_row.sum(dtype=float))
+def _back_project(matrix: Products, by_row: Reals, penalised: Floats, *, has_bias: bool) -> Floats:
+    of_bias = by_row.sum(dtype=float) if has_bias else 0.0
+    return np.append(matrix.transposed_times(by_row) + penalised[:-1], of_bias)
 
 
 @dataclass(frozen=True)
 class Hessian:
     matrix: Products
     curvature: Reals  # (rows,) c·p·(1 − p)
+    has_bias: bool = True
 
     def times(self, vector: Floats) -> Floats:
         by_row = _margins(self.matrix, vector)
         by_row *= self.curvature
-        return _back_project(self.matrix, by_row, vector)
+        return _back_project(self.matrix, by_row, vector, has_bias=self.has_bias)
 
     def diagonal(self) -> Floats:
         of_weights = self.matrix.transposed_times(self.curvature, squared=True) + 1
@@ -84,6 +88,7 @@ class Objective:
     matrix: Products  # (rows, columns)
     targets: Reals | Flags  # (rows,)
     costs: Reals  # (rows,)
+    offsets: Reals | None = None  # (rows,) fixed margins, which take the place of the bias
 
     @property
     def size(self) -> int:
@@ -93,10 +98,20 @@ class Objective:
         """A cheaper likeness, from one in so many rows, by lot."""
         rows = np.random.default_rng(0).integers(step, size=len(self.costs), dtype=np.uint8) == 0
         rows &= self.costs > 0
-        return Objective(self.matrix.select(rows), self.targets[rows], self.costs[rows] * step)
+        offsets = None if self.offsets is None else self.offsets[rows]
+        costs = self.costs[rows] * step
+        return Objective(self.matrix.select(rows), self.targets[rows], costs, offsets)
+
+    def margins_at_zero(self) -> Reals:
+        return np.zeros_like(self.costs) if self.offsets is None else self.offsets
 
     def margins(self, beta: Floats) -> Reals:
-        return _margins(self.matrix, beta)
+        margins = self.margins_along(beta)
+        return margins if self.offsets is None else margins + self.offsets
+
+    def margins_along(self, step: Floats) -> Reals:
+        """Returns what that step adds to the margins."""
+        return _margins(self.matrix, step)
 
     def value(self, beta: Floats, margins: Reals) -> float:
         total = dot(beta[:-1], beta[:-1]) / 2
@@ -111,13 +126,13 @@ class Objective:
         by_row = np.empty_like(margins)
         for rows in self._stretches():
             by_row[rows] = self.costs[rows] * (expit(margins[rows]) - self.targets[rows])
-        return _back_project(self.matrix, by_row, beta)
+        return _back_project(self.matrix, by_row, beta, has_bias=self.offsets is None)
 
     def hessian(self, margins: Reals) -> Hessian:
         curvature = np.empty_like(margins)
         for rows in self._stretches():
             curvature[rows] = self.costs[rows] * _spread(margins[rows])
-        return Hessian(self.matrix, curvature)
+        return Hessian(self.matrix, curvature, has_bias=self.offsets is None)
 
     def slope_and_bend(
         self, beta: Floats, margins: Reals, step: Floats, step_margins: Reals

@@ -70,9 +70,11 @@ class Fitter:
         weights: Floats | None = None,
     ) -> None:
         lengths, self.sender_rows = _lengths_and_sender_rows(texts)
-        self.corpus = Corpus(texts, lengths, is_spam)
+        self.corpus = Corpus(texts, lengths, is_spam, weights)
         self._settings, self._weights, self.resources = settings, weights, resources
-        self._vectoriser = settings.preset.vectoriser(self.corpus, settings.tol, resources)
+        start = settings.start and settings.start.ngrams
+        self._vectoriser = settings.preset.vectoriser(self.corpus, settings.tol, resources, start)
+        self.start_is_right = self._vectoriser.start_is_right
         if (self._vectoriser.fingerprints == BLANK).all():
             raise SpamlogitError(f"every message is blank; check {parameter('texts')}")
 
@@ -90,7 +92,7 @@ class Fitter:
         report = partial(self.resources.progress if stage else no_progress, stage or "")
         report(0)
         jobs = self.resources.jobs if stage else 1
-        matrix, used, make_scorer, openings = self._vectoriser.fit(rows, jobs)
+        matrix, used, make_scorer, openings, offsets = self._vectoriser.fit(rows, jobs)
         weights = rows if self._weights is None else rows * self._weights
         costs: Reals = weights.astype(matrix.precision)
         if settings.preset.balances_classes:
@@ -101,10 +103,8 @@ class Fitter:
             costs = np.concatenate([costs, of_openings], dtype=costs.dtype)
             is_spam = np.append(is_spam, is_spam[openings.origins])
         used = np.append(used, True)
-        objective, own_start = (
-            Objective(matrix, is_spam, costs),
-            None if start is None else start[used],
-        )
+        objective = Objective(matrix, is_spam, costs, offsets)
+        own_start = None if start is None else start[used]
         fit = solve(objective, settings.solver, settings.tol, settings.max_iter, own_start, report)
         of_all_features = np.zeros(len(used))
         of_all_features[used] = fit.coefficients

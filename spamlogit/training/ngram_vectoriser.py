@@ -12,6 +12,7 @@ from spamlogit.training import tf_idf
 from spamlogit.training.openings import openings_of
 from spamlogit.training.passages import window_width
 from spamlogit.training.presence import PresenceBuilder
+from spamlogit.training.start import Inherited, Start, share_for
 from spamlogit.training.stores.local import LocalStore
 from spamlogit.training.vectoriser import Corpus, Resources, Vectorised
 
@@ -19,8 +20,10 @@ WORD_EMPHASIS, LENGTH_EMPHASIS = 1.5, 2.5  # they are few beside the n-grams
 
 
 class NgramVectoriser:
-    def __init__(self, corpus: Corpus, tol: float, resources: Resources) -> None:
-        texts, self._lengths, self._is_spam = corpus
+    def __init__(
+        self, corpus: Corpus, tol: float, resources: Resources, start: NgramScorer | None
+    ) -> None:
+        texts, self._lengths, self._is_spam, self._weights = corpus
         jobs, progress, store = resources
         builder = PresenceBuilder(store or LocalStore.for_rows(len(texts)), jobs)
         self.fingerprints, self._scripts = builder.add_texts(texts, self._lengths, progress)
@@ -28,6 +31,11 @@ class NgramVectoriser:
         if openings := self._openings.texts:
             builder.add_texts(openings, np.array(list(map(len, openings)), np.uint16))
         self._presence = builder.result(tol=tol)
+        self._start = Start(start.weights, start.bias, self._presence) if start else None
+        self._scripts_of_start = start.familiar_scripts if start else False
+        self.start_is_right: Flags | None = None
+        if self._start:
+            self.start_is_right = (self._start.margins[: len(texts)] >= 0) == self._is_spam
 
     def fit(self, rows: Flags, jobs: int | None) -> Vectorised:
         buckets, spam_rows = self._presence.buckets, rows & self._is_spam
@@ -40,16 +48,27 @@ class NgramVectoriser:
         no_openings = np.zeros(len(self._openings.origins), bool)
         spam, ham = np.append(spam_rows, no_openings), np.append(rows & ~spam_rows, no_openings)
         scaled = tf_idf.scaled(self._presence, ham=ham, spam=spam, emphasis=emphasis, jobs=jobs)
+        inherited = self._inherited(scaled, rows)
 
         def make_scorer(coefficients: Floats) -> WindowScorer:
+            weights, bias = scaled.weights(coefficients), float(coefficients[-1])
+            means = scaled.means(ham=ham, spam=spam) if rows.all() else scaled.no_means()
+            if inherited:
+                (weights, means), bias = inherited.added_to(weights, means), inherited.bias
             ngrams = NgramScorer(
-                scaled.weights(coefficients),
-                bias=float(coefficients[-1]),
-                familiar_scripts=familiar_scripts(self._scripts[rows]),
+                weights,
+                bias=bias,
+                familiar_scripts=familiar_scripts(self._scripts[rows]) | self._scripts_of_start,
                 scored_chars=SCORED_CHARS,
             )
-            means = scaled.means(ham=ham, spam=spam) if rows.all() else scaled.no_means()
             width = window_width(self._lengths[spam_rows])
             return WindowScorer(ngrams, means, width, subject_handicap=SUBJECT_HANDICAP)
 
-        return Vectorised(scaled.matrix, scaled.is_kept, make_scorer, self._openings)
+        offsets = inherited.offsets + inherited.bias if inherited else None
+        return Vectorised(scaled.matrix, scaled.is_kept, make_scorer, self._openings, offsets)
+
+    def _inherited(self, scaled: tf_idf.Scaled, rows: Flags) -> Inherited | None:
+        if self._start is None or self.start_is_right is None:
+            return None
+        weights = rows if self._weights is None else rows * self._weights
+        return self._start.inherited(scaled, share=share_for(self.start_is_right, weights))

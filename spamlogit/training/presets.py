@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from spamlogit.base import needs
 from spamlogit.base.errors import warn
+from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.training.ngram_vectoriser import NgramVectoriser
 from spamlogit.training.vectoriser import Corpus, Resources, Vectoriser
 
@@ -12,7 +13,8 @@ from spamlogit.training.vectoriser import Corpus, Resources, Vectoriser
 @dataclass(frozen=True)
 class Preset:
     name: str
-    vectoriser: Callable[[Corpus, float, Resources], Vectoriser]  # with the tolerance
+    # It also takes the tolerance, and any scorer to start from.
+    vectoriser: Callable[[Corpus, float, Resources, NgramScorer | None], Vectoriser]
     candidate_Cs: tuple[float, ...]  # in the order in which they are tried
     tol: float
     tol_for_plenty: float
@@ -21,7 +23,9 @@ class Preset:
     scores_senders: bool
 
 
-def _word_vectoriser(corpus: Corpus, tol: float, resources: Resources) -> Vectoriser:
+def _word_vectoriser(
+    corpus: Corpus, tol: float, resources: Resources, start: NgramScorer | None
+) -> Vectoriser:
     if resources.store is not None:
         warn("the baseline's vocabulary has to be in one place, so it is trained on this machine")
     resources.progress("Vectorising", None)

@@ -19,6 +19,7 @@ from spamlogit.training.fits import Fitter, balance_classes
 from spamlogit.training.options import Settings
 from spamlogit.training.plans import FOLDS, Plan
 from spamlogit.training.presence import SENDERS_IN_BLOCK, PresenceBuilder
+from spamlogit.training.start import Inherited, Start, share_for
 from spamlogit.training.stores.local import LocalStore
 
 ENOUGH_SENDERS = 10  # of each class
@@ -48,6 +49,7 @@ class SenderFits:
     ) -> None:
         self._settings, self._jobs = settings, fitter.resources.jobs
         rows, self._message_count = fitter.sender_rows, len(plan.part_of)
+        self._more_spam = len(more_spam)
         self._rows, more_parts = rows, np.arange(len(more_spam)) % FOLDS
         self._is_spam = np.append(fitter.corpus.is_spam[rows], np.ones(len(more_spam), bool))
         self._weights = np.ones(len(self._is_spam))
@@ -61,12 +63,15 @@ class SenderFits:
         of_messages = (clues for text in fitter.corpus.texts if (clues := clues_in(text)))
         builder.add_senders(_in_blocks(itertools.chain(of_messages, more_spam), is_of_mail))
         self._presence, self._is_of_mail = builder.result(tol=settings.tol), np.array(is_of_mail)
+        known = settings.start and settings.start.senders
+        self._start = Start(known.weights, 0.0, self._presence) if known else None
+        self._start_bias = known.mail_bias if known else 0.0
 
-        self._held_out = np.full(len(self._is_spam), np.nan)  # (rows,) margins
+        self.held_out_margins = np.full(len(self._is_spam), np.nan)  # (rows,) margins
         for number, held_messages in enumerate(plan.held):
             held = np.append(held_messages[rows], more_parts == number)
             if len(set(self._is_spam[~held].tolist())) == 2:
-                self._held_out[held] = self._fit(~held)[1][held]
+                self.held_out_margins[held] = self._fit(~held)[1][held]
         self._lines: dict[int, _Line | None] = {}
 
     @staticmethod
@@ -76,18 +81,30 @@ class SenderFits:
 
     def held_out_log_odds(self, messages: Indices, leave_out: int) -> Floats:
         """Returns what is added to those messages, under the calibration of the other parts."""
+        return self.log_odds_of(self.held_out_margins, leave_out)[messages]
+
+    def margins_without(self, held_messages: Flags) -> Floats:
+        """Returns the margin of each row, from a fit that leaves out those messages."""
+        held = np.append(held_messages[self._rows], np.zeros(self._more_spam, bool))
+        if len(set(self._is_spam[~held].tolist())) < 2:
+            return np.full(len(held), np.nan)
+        return self._fit(~held)[1]
+
+    def log_odds_of(self, margins: Floats, leave_out: int) -> Floats:
+        """Turns a margin for each row into what is added to each message."""
         added = np.zeros(self._message_count)
         if line := self._line(leave_out):
-            log_odds = line.slope * self._held_out + line.intercept * self._is_of_mail
+            log_odds = line.slope * margins + line.intercept * self._is_of_mail
             added[self._rows] = np.nan_to_num(np.maximum(log_odds, FLOOR))[: len(self._rows)]
-        return added[messages]
+        return added
 
     def final(self) -> SenderScorer | None:
         """Returns None where held-out senders score little better than chance."""
         if (line := self._line(leave_out=-1)) is None:
             return None
         scorer, _ = self._fit(np.ones(len(self._is_spam), bool))
-        return scorer.calibrated(slope=line.slope, intercept=line.intercept)
+        intercept = line.intercept if self._is_of_mail.any() else 0.0
+        return scorer.calibrated(slope=line.slope, intercept=intercept)
 
     def _fit(self, rows: Flags) -> tuple[SenderScorer, Floats]:
         """Also returns the margin of every row, fitted on or not."""
@@ -97,18 +114,30 @@ class SenderFits:
         costs: Reals = (rows * self._weights).astype(scaled.matrix.precision)
         balance_classes(costs, is_spam)
         costs *= SHARE_OF_C * settings.C[0]
-        objective = Objective(scaled.matrix, is_spam, costs)
+        inherited = self._inherited(scaled, rows)
+        offsets = inherited.offsets if inherited else None
+        objective = Objective(scaled.matrix, is_spam, costs, offsets)
         found = solve(objective, settings.solver, settings.tol, settings.max_iter).coefficients
         mail_bias = float(found[-1]) if self._is_of_mail.any() else 0.0
+        weights, margins = scaled.weights(found), scaled.matrix.times(found[:-1])
         means = scaled.means(ham=ham, spam=spam) if rows.all() else scaled.no_means()
-        margins = scaled.matrix.times(found[:-1]) + mail_bias * self._is_of_mail
-        return SenderScorer(scaled.weights(found), means, mail_bias), margins
+        if inherited:
+            weights, means = inherited.added_to(weights, means)
+            margins += inherited.offsets
+        return SenderScorer(weights, means, mail_bias), margins + mail_bias * self._is_of_mail
+
+    def _inherited(self, scaled: tf_idf.Scaled, rows: Flags) -> Inherited | None:
+        if self._start is None:
+            return None
+        margins = self._start.margins + self._start_bias * self._is_of_mail
+        is_right = (margins >= 0) == self._is_spam
+        return self._start.inherited(scaled, share=share_for(is_right, rows * self._weights))
 
     def _line(self, leave_out: int) -> _Line | None:
         """Returns the calibration that the held-out margins of all the other parts give."""
         if leave_out not in self._lines:
-            rows = ~np.isnan(self._held_out) & (self._part_of != leave_out)
-            self._lines[leave_out] = _line_through(self._held_out[rows], self._is_spam[rows])
+            rows = ~np.isnan(self.held_out_margins) & (self._part_of != leave_out)
+            self._lines[leave_out] = _line_through(self.held_out_margins[rows], self._is_spam[rows])
         return self._lines[leave_out]
 
 

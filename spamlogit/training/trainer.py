@@ -19,6 +19,7 @@ from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.senders.clues import Clues
 from spamlogit.solver.descent import Fit
 from spamlogit.stats.metrics import Predictions, pooled_figures
+from spamlogit.training import thresholds
 from spamlogit.training.boilerplate import find_boilerplate
 from spamlogit.training.fits import Fitter, HeldOutFits
 from spamlogit.training.options import Options, Settings
@@ -109,33 +110,49 @@ def train_model(
     *,
     mail: bool = False,
     weights: Floats | None = None,
-    caution: float = 0.0,
+    times: Floats | None = None,
+    lenience: float = 0.0,
     spam_senders: Sequence[Clues] = (),
 ) -> Trained:
     """The texts are those that `training_texts` gives.
 
-    `spam_senders` are those of further spam, whose words are not to blame.
+    For a model in service, `times` has when each arrived, or NaN, and `lenience` is taken from the
+    threshold's log-odds. `spam_senders` are those of further spam, whose words are not to blame.
     """
     check_classes(is_spam)
     settings = options.resolved(texts)
     fitter = Fitter(texts, is_spam, settings, resources, weights)
     distinct, plan = _count_and_plan(fitter, settings)
+    usual = thresholds.usual_log_odds(
+        spam=distinct.spam_count, ham=distinct.ham_count, is_mail=mail, lenience=lenience
+    )
 
     held_out: list[Predictions] = []
     held_out_rows, senders = np.zeros(0, np.intp), None
     if plan is None:
-        tuning = Tuning(settings.C[0])
+        threshold = thresholds.probability_of(usual) if settings.is_for_service else 0.5
+        tuning = Tuning(settings.C[0]).at(settings.threshold or threshold)
         final = fitter.fit_all(tuning.C)
     else:
         fits = HeldOutFits(fitter, plan)
-        calibrates = settings.preset.calibrates and distinct.smaller_class >= CALIBRATE_FROM
-        labels, parts = is_spam[fits.rows], plan.part_of[fits.rows]
         if settings.preset.scores_senders and SenderFits.have_enough(
             is_spam[fitter.sender_rows], more_spam=len(spam_senders)
         ):
             senders = SenderFits(fitter, plan, settings, weights=weights, more_spam=spam_senders)
-        of_senders = partial(senders.held_out_log_odds, fits.rows) if senders else None
-        tuner = Tuner(fits.held_out, labels, parts, settings, calibrates, caution, of_senders)
+        by_cost = None
+        if settings.is_for_service:
+            by_cost = thresholds.ThresholdByCost(usual, fitter, plan, senders, times)
+        is_right = fitter.start_is_right
+        tuner = Tuner(
+            fits.held_out,
+            is_spam[fits.rows],
+            plan.part_of[fits.rows],
+            settings,
+            calibrates=settings.preset.calibrates and distinct.smaller_class >= CALIBRATE_FROM,
+            senders_without=partial(senders.held_out_log_odds, fits.rows) if senders else None,
+            start_is_right=None if is_right is None else is_right[fits.rows],
+            threshold_by_cost=by_cost,
+        )
         tuning, held_out = tuner.tune(), tuner.predictions()
         held_out_rows = fits.rows[tuner.part_of.argsort(kind="stable")]
         final = fits.final(tuning.C)
@@ -161,9 +178,13 @@ def train_model(
         "validation": None if plan is None else _validation(held_out, plan),
     }
     scorer = final.scorer.calibrated(tuning.calibration)
-    if senders and isinstance(scorer, WindowScorer):
-        scorer = replace(scorer, senders=senders.final())
-    model = Model(NEWEST, scorer, info, distinct.sample)
+    met, start = distinct.sample, settings.start
+    if isinstance(scorer, WindowScorer):
+        of_senders = senders and senders.final()
+        scorer = replace(scorer, senders=of_senders or (start.senders if start else None))
+    if start:
+        met = np.union1d(met, start.model.fingerprints)[:MOST_FINGERPRINTS]
+    model = Model(NEWEST, scorer, info, met)
     return Trained(model, final.fit, distinct.duplicates, settings.solver, held_out, held_out_rows)
 
 
@@ -204,7 +225,7 @@ def _warn_of_weaknesses(
             f"raise {fix} or lower {parameter('C')}"
         )
     uncalibrated = settings.preset.calibrates and not tuning.is_calibrated
-    if distinct.smaller_class < SMALL_CLASS:
+    if distinct.smaller_class < SMALL_CLASS and not (settings.start and distinct.smaller_class):
         name = "spam" if distinct.spam_count <= distinct.ham_count else "ham"
         few = counted(distinct.smaller_class, f"distinct {name} message")
         effect = "too few to calibrate or trust a model" if uncalibrated else "expect a weak model"
@@ -212,7 +233,7 @@ def _warn_of_weaknesses(
             warn(f"every {name} text also carries the other label: {effect}; check the labels")
         else:
             warn(f"the {name} class is small, with only {few}{distinct.caveat}: {effect}; add more")
-    elif uncalibrated:
+    elif uncalibrated and not settings.start:
         warn("held-out messages score no better than chance, so the model is not calibrated")
     if (rate := settings.target_fpr) is not None and held_out_ham < 3 / rate:
         warn(

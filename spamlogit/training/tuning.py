@@ -14,6 +14,7 @@ from spamlogit.training.calibration import fit_platt, threshold_for
 from spamlogit.training.fits import HeldOut
 from spamlogit.training.options import Settings
 from spamlogit.training.passages import UNTESTED_HANDICAP, choose_handicap
+from spamlogit.training.start import faded
 
 # Mistakes as a share of the smaller class. Fewer mean clean labels, which a lower C cannot help.
 FEW_MISTAKES = 0.1
@@ -25,6 +26,9 @@ class Tuning(NamedTuple):
     is_calibrated: bool = False
     leave_out: int = -1  # the part that had no say in it
 
+    def at(self, threshold: float) -> "Tuning":
+        return self._replace(calibration=self.calibration._replace(threshold=threshold))
+
 
 @dataclass(frozen=True)
 class Tuner:
@@ -33,9 +37,10 @@ class Tuner:
     part_of: Parts
     settings: Settings
     calibrates: bool
-    caution: float = 0.0  # log-odds taken from every score, where the labels lean towards spam
     # What each message's sender adds, under the calibration that leaves out a part.
     senders_without: Callable[[int], Floats] | None = None
+    start_is_right: Flags | None = None
+    threshold_by_cost: Callable[[Tuning], float] | None = None  # for a model in service
 
     def tune(self, leave_out: int = -1) -> Tuning:
         rows = self.part_of != leave_out
@@ -48,11 +53,14 @@ class Tuner:
             if self._loss(trial, rows) >= self._loss(best, rows):
                 break
             best = trial
-        if (rate := self.settings.target_fpr) is None:
-            intercept = best.calibration.intercept - self.caution
-            return best._replace(calibration=best.calibration._replace(intercept=intercept))
-        threshold = threshold_for(self._probabilities(best)[rows & ~self.is_spam], rate)
-        return best._replace(calibration=best.calibration._replace(threshold=threshold))
+        return best.at(self._threshold(best, rows))
+
+    def _threshold(self, tuning: Tuning, rows: Flags) -> float:
+        if (rate := self.settings.target_fpr) is not None:
+            return threshold_for(self._probabilities(tuning)[rows & ~self.is_spam], rate)
+        if self.threshold_by_cost:
+            return self.threshold_by_cost(tuning)
+        return self.settings.threshold or tuning.calibration.threshold
 
     def predictions(self) -> list[Predictions]:
         """By part. Each is judged under the tuning that the other parts give."""
@@ -74,6 +82,10 @@ class Tuner:
         if (platt := fit_platt(scores.margins[scored], self.is_spam[scored])) is None:
             return Tuning(C, leave_out=leave_out)
         calibration = Calibration(*platt)
+        if self.start_is_right is not None:
+            # The start is calibrated already, and a few labels may be only its mistakes.
+            own = 1 - faded(int(self.start_is_right[rows].sum()))
+            calibration = Calibration(own * platt[0] + 1 - own, own * platt[1])
         handicap = choose_handicap(
             scores.pick(rows & ~self.is_spam).calibrated(calibration),
             long_ham.pick(long_ham_parts != leave_out).calibrated(calibration),

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from spamlogit.base.arrays import Fingerprints, Flags, Floats
+from spamlogit.base.arrays import Fingerprints, Flags, Floats, Reals
 from spamlogit.base.progress import Progress, no_progress
 from spamlogit.mail.sections import Text
 from spamlogit.model.scorer import Scorer
@@ -27,6 +27,7 @@ class Corpus(NamedTuple):
     texts: Sequence[Text]  # they may lie on disk, so go through them in order
     lengths: NDArray[np.uint16]  # as far as each is scored as a whole
     is_spam: Flags
+    weights: Floats | None = None  # 1 for a label that a person gave, and less for a weaker one
 
 
 class Vectorised(NamedTuple):
@@ -34,10 +35,12 @@ class Vectorised(NamedTuple):
     used: Flags  # which of the vectoriser's features are its columns
     make_scorer: Callable[[Floats], Scorer]  # from the solver's coefficients
     openings: Openings | None = None  # these have the matrix's last rows
+    offsets: Reals | None = None  # for each row of the matrix, what it inherits from a start
 
 
 class Vectoriser(Protocol):
     fingerprints: Fingerprints
+    start_is_right: Flags | None  # (messages,) where the fits have a start
 
     def fit(self, rows: Flags, jobs: int | None) -> Vectorised:
         """Learns from the marked rows alone."""

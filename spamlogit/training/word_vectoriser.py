@@ -28,6 +28,7 @@ class WordVectoriser:
                 f"leave out {parameter('preset', 'baseline')}"
             ) from error
         self._words = counter.get_feature_names_out()
+        self.start_is_right: Flags | None = None
         self.fingerprints = fingerprints(texts, jobs)
 
     def fit(self, rows: Flags, jobs: int | None) -> Vectorised:

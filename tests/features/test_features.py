@@ -63,7 +63,8 @@ def test_prediction_computes_the_margins_that_training_did(sample):
     texts, is_spam = sample[0], np.array(sample[1]) == "spam"
     rows = np.arange(len(texts)) % 3 > 0
     corpus = Corpus(texts, np.array(list(map(len, texts)), np.uint16), is_spam)
-    matrix, _, make_scorer, openings = NgramVectoriser(corpus, 1e-9, Resources(jobs=1)).fit(rows, 1)
+    vectoriser = NgramVectoriser(corpus, 1e-9, Resources(jobs=1), start=None)
+    matrix, _, make_scorer, openings, _ = vectoriser.fit(rows, 1)
     beta = np.random.default_rng(0).normal(size=matrix.column_count + 1)
     margins = make_scorer(beta).score(texts + openings.texts).margins
     assert margins == pytest.approx(matrix.times(beta[:-1]) + beta[-1], abs=1e-5)

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 import spamlogit
-from spamlogit.base import times
 from tests.imap.mailbox import PASSWORD, fill, letter, spam
-from tests.support import run, run_json, running_first, with_settings
+from tests.support import run, run_json, with_settings
 from tests.terminal import Terminal
 
 
@@ -54,39 +53,22 @@ def test_it_takes_the_newest_and_shows_its_progress(fresh, monkeypatch):
 
 
 def test_with_too_little_it_moves_nothing_until_a_refit_has_enough(fresh):
-    fill(fresh, spam_count=30)
+    fill(fresh, spam_count=5)
     assert once(fresh, "-m", "model")["first_run"]["trained"] is False
     fresh.put(spam())
     done = run("imap", fresh.url(), "--once", "-m", "model", env=PASSWORD)
-    assert ("1 judged, 0 moved" in done.out, "30 of the 100 spam" in done.err) == (True, True)
-
-    def days_later(days):
-        clock = f"lambda now=times.now: now() + {days * times.DAY + times.MINUTE}"
-        return running_first(f"from spamlogit.base import times\ntimes.now = {clock}")
-
-    fill(fresh, spam_count=40, ham_count=0)
-    assert once(fresh, "-m", "model", env=days_later(1))["learned"] == 10
-    assert spamlogit.load("model").is_starter
-    fill(fresh, ham_count=0)
-    once(fresh, "-m", "model", env=days_later(3))
-    assert spamlogit.load("model").info["messages"] >= 440
+    assert ("1 judged, 0 moved" in done.out, "5 of the 10 spam" in done.err) == (True, True)
+    fill(fresh, spam_count=30, ham_count=0)  # it refits at once, and does not wait for the day
+    assert once(fresh, "-m", "model")["learned"] == 25
+    assert spamlogit.load("model").info["messages"] >= 340
     fresh.put(spam(1))
     assert once(fresh, "-m", "model")["moved"] == 1
 
 
-@pytest.mark.parametrize(
-    ("spam_count", "ham_count", "starts"), [(50, 150, True), (49, 150, False), (50, 149, False)]
-)
-def test_a_small_mailbox_starts_after_a_good_trial(fresh, spam_count, ham_count, starts):
+@pytest.mark.parametrize(("spam_count", "ham_count", "starts"), [(10, 150, True), (50, 149, False)])
+def test_a_small_mailbox_needs_ham_and_little_spam(fresh, spam_count, ham_count, starts):
     fill(fresh, spam_count=spam_count, ham_count=ham_count)
     assert once(fresh)["first_run"]["trained"] is starts
-
-
-def test_a_small_mailbox_warms_up_if_the_trial_blocks_ham(fresh):
-    fill(fresh, spam_count=50, ham_count=150)
-    fresh.put(spam())  # in the inbox, so it counts as the newest ham
-    first = once(fresh)["first_run"]
-    assert (first["trial"]["ham_blocked"], first["trained"]) == (1, False)
 
 
 def test_a_model_that_the_user_brings_is_not_replaced(fresh, saved):

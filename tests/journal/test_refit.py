@@ -102,10 +102,10 @@ def test_it_asks_once_for_data_that_the_journal_lacks(site):
 
 def test_a_taught_starter_is_replaced_once_there_is_enough():
     run("learn", "--as", "spam", SCAM)
-    assert "it takes 10 and 10" in run_json("refit")["reason"]
+    assert "it takes 5 of each" in run_json("refit")["reason"]
     teach(spamlogit.Filter("spamlogit.joblib", "site.db"), read_rows()[:60])
     assert run_json("refit")["replaced"]
-    assert trained_on() == 61
+    assert (trained_on(), run_json("inspect")["options"]["start"]) == (61, "starter")
 
 
 def settled(spam_filter):

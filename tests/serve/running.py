@@ -31,7 +31,9 @@ def read_all(connection):
 class Running:
     def __init__(self, process, log_path):
         self.process, self._log_path = process, log_path
-        until(lambda: "is in use" in self.log or process.poll() is not None)
+        until(
+            lambda: re.search(r"(?m)^model \w+ is in use", self.log) or process.poll() is not None
+        )
         assert process.poll() is None, self.log
         self.ports = {n: int(p) for n, p in re.findall(r"(\w+): listening on \S+:(\d+)", self.log)}
 

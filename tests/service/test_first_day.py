@@ -1,25 +1,142 @@
+"""From the starter to a model of one's own mail."""
+
 import pytest
 
 import spamlogit
-from spamlogit.base.errors import SpamlogitWarning
-from spamlogit.service import candidates, refit
-from spamlogit.service.verdicts import Taught
-from spamlogit.service.warming_up import Counts
-from tests.support import SCAM, mail, read_rows, run
+from spamlogit.base import times
+from spamlogit.journal.lessons import Choice
+from spamlogit.service import refit, schedule
+from spamlogit.service.verdicts import Origin, Taught
+from spamlogit.service.warming_up import counts_so_far
+from tests.serve.running import serving
+from tests.support import EVERYDAY, SCAM, mail, read_rows, run, until
+
+pytestmark = pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
 
 
-def test_no_mail_is_blocked_until_a_refit_has_enough(monkeypatch):
-    monkeypatch.setattr(candidates, "ENOUGH_MAIL", Counts(spam=30, ham=60))
-    with pytest.warns(SpamlogitWarning, match="begins as the starter"):
-        site = spamlogit.Filter("new.joblib", "site.db")
-    assert site.judge(SCAM).label == "spam"
-    for rows, is_enough in (read_rows()[:50], False), (read_rows()[50:150], True):
-        site.teach_all([Taught(mail(text)) for _, text in rows], [r[0] == "spam" for r in rows])
-        verdict = site.judge(mail(SCAM))
-        assert (verdict.label, verdict.rule, verdict.points) == ("unsure", "WARMING_UP", 4.9)
-        assert refit.refit(site, settled_until=0).replaced == is_enough
-    verdict = site.judge(mail(SCAM))
-    assert (verdict.label, verdict.rule) == ("spam", None)
+def mails(label, rows):
+    texts = [text for kind, text in rows if kind == label]
+    return [mail(text, sender=f"{label}{at}@example.org") for at, text in enumerate(texts)]
+
+
+SPAM, HAM = mails("spam", read_rows()), mails("ham", read_rows())
+
+
+@pytest.fixture
+def new():
+    with spamlogit.Filter("spamlogit.joblib", "site.db") as site:
+        yield site
+
+
+def so_far(site):
+    return counts_so_far(site.journal_store.journal, site.model)
+
+
+def refitted(site):
+    return refit.refit(site, settled_until=times.now())
+
+
+def report(site, messages, **teacher):
+    site.teach_all(list(map(Taught, messages)), [True] * len(messages), **teacher)
+
+
+def test_no_mail_is_blocked_until_a_refit_has_ten_spam_and_150_ham(new):
+    report(new, SPAM[:9])
+    new.judge_all(HAM[:160])
+    assert "9 of the 10 spam and 150 of the 150 ham" in refitted(new).reason
+    verdict = new.judge(SPAM[0])
+    assert (verdict.label, verdict.rule, verdict.points) == ("unsure", "WARMING_UP", 4.9)
+    assert new.judge(SCAM).label == "spam"
+    report(new, SPAM[9:30])
+    assert refitted(new).replaced
+    assert (new.judge(mail(SCAM)).label, new.judge(mail(SCAM)).rule) == ("spam", None)
+
+
+def test_mail_that_the_starter_would_have_blocked_counts_as_ham(new, days_ago):
+    days_ago(3)
+    assert {verdict.rule for verdict in new.judge_all(SPAM[:5])} == {"WARMING_UP"}
+    days_ago(0)
+    new.judge_all(HAM[:5])
+    assert so_far(new) == (0, 5)
+
+
+def test_spam_that_nobody_reported_is_not_learnt_as_ham(new):
+    new.judge_all(HAM + SPAM)
+    report(new, SPAM[::2])
+    assert refitted(new).replaced
+    assert len(HAM) - 15 <= new.model.info["ham"] <= len(HAM) + 15
+    assert new.model.predict(SPAM[1::2]).count("spam") >= 0.75 * len(SPAM[1::2])
+
+
+def test_the_gate_guards_the_first_refit(new):
+    ham = [text for label, text in read_rows(EVERYDAY) if label == "ham"][:60]
+    new.judge_all(ham)
+    copies = [f"{text} {word}" for text in ham for word in "abcd"]
+    examples = [refit.Example(key, True, text) for key, text in enumerate(copies)]
+    outcome = refit.refit(new, settled_until=times.now(), more_examples=examples)
+    assert (outcome.replaced, "would block" in outcome.reason) == (False, True)
+
+
+def test_one_users_plain_spam_helps_everyone_until_it_is_undone(new):
+    new.judge_all(HAM)
+    report(new, SPAM[:30], user="ann")
+    assert so_far(new).spam == 10  # it counts no further
+    assert refitted(new).replaced
+    assert new.judge(mail(SCAM), user="bob").label == "spam"
+    new.undo(Choice(user="ann"))
+    assert new.model.is_starter
+
+
+def test_a_report_stays_one_users_own_where_the_mail_may_be_wanted(new, days_ago):
+    issues = [mail(f"Club news {word}", sender="news@club.example") for word in ("one", "two")]
+    days_ago(3)
+    new.judge_all(issues, [Origin(user="bob")] * 2)
+    days_ago(0)
+    of_a_list = mail("Our sale", headers="List-Unsubscribe: <https://shop.example/out>\n")
+    new.teach(SPAM[0], "ham", user="bob")
+    report(new, [*issues, of_a_list, SPAM[0]], user="ann")
+    assert so_far(new).spam == 0
+
+
+def test_a_reported_mail_never_settles_under_another_verdict(new, days_ago):
+    days_ago(3)
+    for user in "u47", "u47@example.org":
+        new.judge_all([SPAM[0], HAM[0]], [Origin(user=user)] * 2)
+    report(new, SPAM[:1], user="u47@example.org")
+    days_ago(0)
+    assert so_far(new) == (1, 1)
+
+
+def test_a_young_model_is_refitted_whenever_it_has_grown_by_a_quarter(new, days_ago, monkeypatch):
+    monkeypatch.setattr(schedule, "LOOK_EVERY_SECONDS", 0)
+    plan = schedule.RefitSchedule(new.journal_store.journal, period=100 * times.DAY)
+
+    def is_due_after(messages):
+        days_ago(3)
+        new.judge_all(messages)
+        days_ago(0)
+        return plan.take_turn(new.model)
+
+    report(new, SPAM[:30])
+    assert [is_due_after(some) for some in (HAM[:149], HAM[149:], [])] == [False, True, False]
+    assert refitted(new).replaced
+    more = mails("ham", read_rows(EVERYDAY))
+    assert [is_due_after(some) for some in (more[:50], more[50:60], [])] == [False, True, False]
+
+
+def test_the_log_health_and_page_tell_the_same_story(new, journalled):
+    new.teach_all(list(map(Taught, HAM[:160])), [False] * 160)
+    report(new, SPAM[:4])
+    admin = {"SPAMLOGIT_ADMIN_TOKEN": "boss"}
+    with serving("--allow-learn", "--refit-every", "24h", env=admin) as running:
+        story = "it has 4 of the 10 spam and 150 of the 150 ham"
+        until(lambda: story in running.log)
+        assert story in running.http("/overview", Authorization="Bearer boss")
+        counts = running.http("/health")["warming_up"]
+        assert (counts["spam"], counts["spam_needed"], counts["ham_needed"]) == (4, 10, 150)
+        report(new, SPAM[4:30])
+        until(lambda: "the warm-up is over" in running.log)
+        assert "warming_up" not in running.http("/health")
 
 
 def test_without_a_journal_the_starter_warns_of_mail():

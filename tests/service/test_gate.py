@@ -1,15 +1,17 @@
-"""The gate, and the caution of a refit, on evidence whose outcome is known."""
+"""The gate, and the weights of a refit, on evidence whose outcome is known."""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from spamlogit.model.formats import NEWEST
 from spamlogit.service import candidates, gate
 from spamlogit.service.evidence import Kind, Piece
 from spamlogit.stats.metrics import Predictions
+from spamlogit.training.options import Options
 from spamlogit.training.vectoriser import Resources
-from tests.support import CHAT, EVERYDAY, SCAM, read_rows
+from tests.support import CHAT, SCAM, mail
 
 
 def finding(*, of_spam, broken, mended):
@@ -23,34 +25,28 @@ def finding(*, of_spam, broken, mended):
     return gate.compare(trained, pieces, None)
 
 
-@pytest.mark.parametrize(("of_spam", "harm"), [(False, "block 80 of 500 ham"), (True, "pass 80")])
+@pytest.mark.parametrize(("of_spam", "harm"), [(False, "block 100 of 500 ham"), (True, "pass 100")])
 def test_each_mended_error_excuses_a_few_overturned_verdicts_and_no_more(of_spam, harm):
     assert not finding(of_spam=of_spam, broken=10, mended=0).is_worse
-    assert not finding(of_spam=of_spam, broken=80, mended=20).is_worse
-    refused = finding(of_spam=of_spam, broken=80, mended=5)
+    assert not finding(of_spam=of_spam, broken=100, mended=25).is_worse
+    refused = finding(of_spam=of_spam, broken=100, mended=5)
     assert (refused.is_worse, harm in refused.reason) == (True, True)
 
 
-def log_odds_after(more, model, texts):
-    examples = [Piece(Kind.EXAMPLE, text, label == "spam") for label, text in read_rows()]
-    trained = candidates.trained_on(examples + more, like=model, resources=Resources())
-    return trained.model.scores(texts).log_odds
-
-
-def test_a_model_that_has_learnt_from_verdicts_scores_everything_lower(model, monkeypatch):
-    monkeypatch.setattr(candidates, "SETTLED_HAM_WEIGHT", 1.0)
-    texts = [text for _, text in read_rows(EVERYDAY)]
-    of_a_lesson, of_a_verdict = (
-        log_odds_after([Piece(kind, CHAT, False)], model, texts)
-        for kind in (Kind.LESSON, Kind.SETTLED)
-    )
-    assert of_a_lesson - of_a_verdict == pytest.approx(0.45, abs=0.01)
+def test_reports_among_settled_mail_lower_the_threshold(monkeypatch):
+    seen = []
+    monkeypatch.setattr(candidates, "train_model", lambda *_, lenience, **__: seen.append(lenience))
+    spam, ham = NEWEST.texts([mail(SCAM), mail(CHAT)])
+    for kind, reports in (Kind.SETTLED, 50), (Kind.SETTLED, 10), (Kind.EXAMPLE, 50):
+        pieces = [Piece(Kind.LESSON, spam, True)] * reports + [Piece(kind, ham, False)] * 100
+        candidates.trained_on(pieces, Options(), Resources())
+    assert seen == pytest.approx([0.7, 0.35, 0])
 
 
 @pytest.mark.parametrize(("text", "is_spam"), [(SCAM, False), (CHAT, True)])
-def test_a_lesson_outweighs_two_settled_verdicts(model, monkeypatch, text, is_spam):
+def test_a_lesson_outweighs_two_settled_verdicts(monkeypatch, text, is_spam):
     seen = []
     monkeypatch.setattr(candidates, "train_model", lambda *_, weights, **__: seen.extend(weights))
     pieces = [Piece(Kind.LESSON, text, not is_spam), Piece(Kind.SETTLED, text, is_spam)]
-    candidates.trained_on(pieces, like=model, resources=Resources())
+    candidates.trained_on(pieces, Options(), Resources())
     assert seen[0] > 2 * seen[1] > 0

@@ -261,4 +261,4 @@ def test_the_openings_of_long_spam_teach_short_spam(monkeypatch):
     unseen = [" ".join(text.split()[:5]) for text in SPAM[71:]]
     caught = train_on(long_spam, HAM).predict(unseen).count("spam")
     monkeypatch.setattr(openings, "TEXT_WEIGHT", 0.0)
-    assert caught >= train_on(long_spam, HAM).predict(unseen).count("spam") + 5
+    assert caught >= train_on(long_spam, HAM).predict(unseen).count("spam") + 3

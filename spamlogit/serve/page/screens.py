@@ -18,6 +18,7 @@ from spamlogit.serve.limits import BadRequest
 from spamlogit.serve.page.sessions import Session
 from spamlogit.service import history
 from spamlogit.service.verdicts import Origin, Verdict
+from spamlogit.service.warming_up import progress_of
 from spamlogit.stats.intervals import wilson
 
 Facts = dict[str, object]
@@ -116,7 +117,7 @@ def overview(visit: Visit) -> Facts:
         "rates": {"Ham that is blocked": rate("ham"), "Spam that gets through": rate("spam")},
         "model": model,
         "can_roll_back": bool(training and training.replaced),
-        "warming_up": visit.dispatcher.follower.warming_up,
+        "warming_up": (counts := visit.dispatcher.follower.warming_up) and progress_of(counts),
         "problems": visit.dispatcher.follower.problems,
     }
 
