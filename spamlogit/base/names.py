@@ -1,8 +1,11 @@
 """When two names of a user, an author or a teacher are the same. Only this file decides that."""
 
+import re
 import unicodedata
 
 IPV6_SUBSCRIBER_BITS = 64  # a subscriber may use any address that begins with these
+_ADDRESS, _TAG = re.compile(r"[^\s@+:/][^\s@:/]*+@[^\s@/]++"), re.compile(r"\+[^@]*(?=@)")
+_GMAIL = "@gmail.com", "@googlemail.com"
 
 
 def exact_name(name: str) -> str:
@@ -14,8 +17,19 @@ def exact_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """For everything else. It ignores letter case too, and the slash that ends a web address."""
+    """For everything else. It ignores letter case too, and the slash that ends a web address.
+
+    Of a mail address it ignores what leads to the same mailbox: a `+tag`, and Gmail's dots.
+    """
+    key = tagged_key(name)
+    return _TAG.sub("", key) if "+" in key and _ADDRESS.fullmatch(key) else key
+
+
+def tagged_key(name: str) -> str:
+    """Like `name_key`, but it keeps a `+tag`: a rule that names one means only that one."""
     key = exact_name(unicodedata.normalize("NFD", name).casefold())
+    if key.endswith(_GMAIL) and _ADDRESS.fullmatch(key):
+        return key.partition("@")[0].replace(".", "") + _GMAIL[0]
     return key.rstrip("/") if "://" in key else key
 
 

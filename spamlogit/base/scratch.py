@@ -1,12 +1,11 @@
 """Temporary files. They have no name, so they are private, and gone however the process ends."""
 
-import os
 import pickle
+import threading
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from spamlogit.base.errors import SpamlogitError
-from spamlogit.base.needs import require_unix
 
 Item = TypeVar("Item")
 
@@ -15,10 +14,10 @@ class ScratchFile:
     """One thread appends; any may read."""
 
     def __init__(self) -> None:
-        require_unix("data too large for memory", "scratch files that threads can share")
         import tempfile  # slow to import, and most runs need none
 
         self._size = 0
+        self._seeking = threading.Lock()  # Windows has no call that reads at a given place
         try:
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         except OSError as error:
@@ -35,15 +34,19 @@ class ScratchFile:
         """Returns where it lies."""
         start, rest = self._size, memoryview(data).cast("B")
         try:
-            while rest:
-                written = os.pwrite(self.fileno(), rest, self._size)
-                rest, self._size = rest[written:], self._size + written
+            with self._seeking:
+                self._file.seek(start)
+                while rest:
+                    written = self._file.write(rest)
+                    rest, self._size = rest[written:], self._size + written
         except OSError as error:
             raise _no_room(error) from error
         return range(start, self._size)
 
     def read(self, span: range) -> bytes:
-        return os.pread(self.fileno(), len(span), span.start)
+        with self._seeking:
+            self._file.seek(span.start)
+            return self._file.read(len(span))
 
 
 class Spool(Generic[Item]):

@@ -131,6 +131,11 @@ def command(
         common.notify(f"wrote {plot}")
     if splitting.skip_trained and report.overlap:
         common.notify(f"left out {counted(report.overlap, 'message')} that the model has met")
+    if report.against and report.against.too_few:
+        warn(
+            "this sample is too small to tell: the new model may get 5% more of the spam or the "
+            "ham wrong than the old one; compare them on more messages"
+        )
     missed = [gate for gate in report.gates if not gate.passed]
     for gate in missed:
         tell(gate.miss, "missed")

@@ -42,7 +42,6 @@ def command(
         if user:
             common.require_journal("--user")
         wiring = Wiring(
-            knows_gtube=spam_headers or common.rules_path is not None,
             read_mail=read_mail if parses_html else read_without_layout,
             carries_traffic=True,
         )

@@ -69,7 +69,7 @@ class Splitting(OptionGroup):
         if not self.trains_fresh_models:
             if fitting != Fitting():
                 raise SpamlogitError("training options need --cv or --test-size, to train a model")
-            return SavedModel(common.load_model(), self.skip_trained)
+            return SavedModel(common.load_model(), self.skip_trained, advice=", or --cv 5")
         if self.cv is not None and self.test_size is not None:
             raise SpamlogitError("give --cv or --test-size, not both")
         if common.model:

@@ -70,9 +70,7 @@ def command(
     if author_column is not None and source.path is None:
         raise SpamlogitError("--author-column needs --input; `-i -` reads a table from a pipe")
     file = common.model_file(or_starter=True)
-    wiring = Wiring(
-        knows_gtube=common.rules_path is not None, records="at once" if journal else "never"
-    )
+    wiring = Wiring(records="at once" if journal else "never")
     spam_filter = common.open_filter(file, _journal_to_use(common, file, user), wiring)
     if source.texts and sys.stdout.isatty():
         output_format = output_format or "table"
@@ -120,12 +118,10 @@ class _JudgeAndPrint:
 
     @property
     def _is_plain(self) -> bool:
-        return not (
-            self.spam_filter.journal_store or self.spam_filter.judging.rules or self.author_column
-        )
+        return not (self.spam_filter.journal_store or self.author_column)
 
     def is_large(self, batch: Batch) -> bool:
-        """A child process would not see the rules change, or the verdicts of the others."""
+        """A child process would not see the verdicts of the others."""
         is_large = len(batch.messages) > 20 or sum(map(len, batch.messages)) > 100_000
         return is_large and self._is_plain
 
@@ -137,6 +133,8 @@ class _JudgeAndPrint:
         return _Task([record.message for record in records], list(map(self._origin_of, records)))
 
     def work(self, task: _Task) -> "Verdicts":
+        if self._is_plain and self.spam_filter.judging.rules:
+            self.spam_filter.follow()  # here, so that a child process sees a change too
         verdicts = self.spam_filter.judge_all(*task)
         # Sending the texts back from a child process takes time.
         is_needed = self.printer.shows_texts and verdicts.texts is not task.messages

@@ -148,6 +148,8 @@ class _Hints:
         source, texts = self._source, batch.plain_texts
         if file := next(filter(os.path.isfile, source.texts or ()), None):
             warn(f"{quoted(file, 60)} is scored as text; to read the file, use --input")
+        if STDIN in (source.texts or ()):
+            warn("'-' is scored as text; to read standard input, leave it out")
         if self._watch_mail and not (batch.record(0).is_mail or batch.record(0).problem):
             self._watch_mail = False
             warn("the model was trained on mail, and this is plain text; give raw mail with --mail")

@@ -10,6 +10,7 @@ from spamlogit.base.safe_write import check_writable, replace_file
 from spamlogit.sources.options import ReadOptions
 from spamlogit.sources.own_csv import csv_text, guarded, has_guarded_cells
 from spamlogit.sources.streams import suffix_of
+from spamlogit.sources.tables.columns import is_wordpress_status
 from spamlogit.sources.tables.detect import JSON_SUFFIXES
 from spamlogit.sources.tables.dialect import Dialect
 from spamlogit.sources.tables.json_lines import (
@@ -50,9 +51,10 @@ class CorrectedData:
         for spelt, _ in reversed(self._spellings.most_common()):
             value = decode_json(spelt)
             spelling[self._options.labels.is_spam(as_cell(value))] = value
+        of_wordpress = {True: "spam", False: "1"}
         for source, is_spam in labels.items():
             holder, key = self._label_places[source]
-            holder[key] = spelling[is_spam]
+            holder[key] = (of_wordpress if is_wordpress_status(key) else spelling)[is_spam]
 
     def write(self) -> None:
         suffix, first = suffix_of(self._path), self._layouts[0]

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from spamlogit.base.errors import counted, parameter, quoted
-from spamlogit.evaluation.comparison import Comparison
+from spamlogit.evaluation.comparison import SIGNIFICANCE, Comparison
 from spamlogit.stats.metrics import Figures
-
-SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,12 @@ from typing import Any
 from spamlogit.evaluation.breakdown import Period, figures_by_group, figures_by_period
 from spamlogit.evaluation.comparison import Comparison, compare
 from spamlogit.evaluation.gates import Gate, Requirements
-from spamlogit.evaluation.scored import Scored, Trial
+from spamlogit.evaluation.scored import Mistake, Trial
 from spamlogit.evaluation.subjects import SavedModel, Subject
-from spamlogit.mail.sections import as_it_came
 from spamlogit.model.model import Model
 from spamlogit.stats.metrics import Figures
 
-
-@dataclass(frozen=True)
-class Mistake:
-    source: str
-    text: str
-    label: str  # the one that the data gives
-    probability: float
+LISTED_AGAINST = 5  # of the messages that are newly wrong, unless more mistakes are asked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +36,7 @@ class Report(Figures):
             "overlap": self.overlap,
             "errors": [asdict(mistake) for mistake in self.errors],
             "gates": [gate.to_json() for gate in self.gates],
-            "against": self.against and asdict(self.against),
+            "against": self.against and self.against.to_json(),
             "groups": groups,
             "periods": periods,
         }
@@ -62,7 +55,13 @@ def evaluate(
     if isinstance(subject, SavedModel):
         met = 0 if subject.skip_trained else scored.overlap
         if against is not None:
-            comparison = compare(trial, scored, new=subject.model, old=against)
+            comparison = compare(
+                trial,
+                scored,
+                new=subject.model,
+                old=against,
+                most_listed=max(most_errors, LISTED_AGAINST),
+            )
     groups = figures_by_group(scored, trial.groups) if trial.groups else {}
     gates = (requirements or Requirements()).check(
         figures, against=comparison, groups=groups, skipped=trial.skipped, met=met
@@ -71,22 +70,9 @@ def evaluate(
         **vars(figures),
         skipped=trial.skipped,
         overlap=scored.overlap,
-        errors=_mistakes(trial, scored, most_errors),
+        errors=scored.mistakes(trial, most_errors),
         gates=gates,
         against=comparison,
         groups=groups,
         periods=[] if trial.seconds is None else figures_by_period(scored, trial.seconds),
     )
-
-
-def _mistakes(trial: Trial, scored: Scored, most: int) -> list[Mistake]:
-    texts = trial.texts(scored.format)
-    return [
-        Mistake(
-            trial.source(row),
-            as_it_came(trial.messages[row], texts[row]),
-            "spam" if trial.is_spam[row] else "ham",
-            probability,
-        )
-        for row, probability in scored.mistakes(most)
-    ]

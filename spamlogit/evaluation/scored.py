@@ -9,11 +9,19 @@ import numpy as np
 from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
 from spamlogit.base.progress import Progress, no_progress
 from spamlogit.features.fingerprints import fingerprints
-from spamlogit.mail.sections import Readable, Text, originals
+from spamlogit.mail.sections import Readable, Text, as_it_came, originals
 from spamlogit.model.formats import Format
 from spamlogit.model.model import Model
 from spamlogit.stats.metrics import Figures, Predictions, figures_among, figures_of, pooled_figures
 from spamlogit.stats.probabilities import sigmoid
+
+
+@dataclass(frozen=True)
+class Mistake:
+    source: str
+    text: str
+    label: str  # the one that the data gives
+    probability: float
 
 
 class Part(NamedTuple):
@@ -92,10 +100,20 @@ class Scored(NamedTuple):
         """For each list of places in `rows`."""
         return figures_among([part.predictions for part in self.parts], subsets)
 
-    def mistakes(self, most: int) -> list[tuple[int, float]]:
-        """The row and probability of the most confident ones."""
+    def mistakes(self, trial: Trial, most: int, *, among: Flags | bool = True) -> list[Mistake]:
+        """Returns the most confident ones. `among` marks places in `rows`."""
         is_spam, probabilities = self.is_spam, self.probabilities
-        wrong = self.blocked != is_spam
+        wrong = (self.blocked != is_spam) & among
         belief_in_truth = np.where(is_spam, probabilities, 1 - probabilities)
         worst = wrong.nonzero()[0][belief_in_truth[wrong].argsort(kind="stable")[:most]]
-        return list(zip(self.rows[worst].tolist(), probabilities[worst].tolist(), strict=True))
+        texts = trial.texts(self.format)
+        pairs = zip(self.rows[worst].tolist(), probabilities[worst].tolist(), strict=True)
+        return [
+            Mistake(
+                trial.source(row),
+                as_it_came(trial.messages[row], texts[row]),
+                "spam" if trial.is_spam[row] else "ham",
+                probability,
+            )
+            for row, probability in pairs
+        ]

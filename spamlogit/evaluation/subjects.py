@@ -34,6 +34,7 @@ class Subject(Protocol):
 class SavedModel:
     model: Model
     skip_trained: bool = False
+    advice: str = ""  # another way to get fair figures
     title = "Saved model"
 
     @property
@@ -47,7 +48,7 @@ class SavedModel:
             self.model,
             name="the model",
             skips=self.skip_trained,
-            advice=f", or {parameter('cv', 5)}",
+            advice=self.advice,
         )
         rows = to_score.nonzero()[0]
         return Scored([Part(rows, trial.predictions(self.model, rows))], self.format, overlap)

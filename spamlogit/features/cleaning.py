@@ -58,8 +58,8 @@ class CleanedTexts:
         self.origins = np.arange(-1, len(self.entries) - 1) if track else None
 
         self._drop(self.entries < FIRST_VISIBLE)
-        self._drop(_marks_on_ascii(self.entries))
-        self._drop(_gaps_in_spelt_out_words(self.entries))
+        self._drop(marks_on_ascii(self.entries))
+        self._drop(gaps_in_spelt_out_words(self.entries))
         self._drop(_padding(self.entries))
         self.edges = self._find_edges()
         self._trim(most_chars)
@@ -108,7 +108,7 @@ class CleanedTexts:
             self.edges = self._find_edges()
 
 
-def _marks_on_ascii(entries: Codes) -> Indices:
+def marks_on_ascii(entries: Codes) -> Indices:
     """A Thai or Bengali mark spells a word on its own letters, and only hides one on Latin."""
     marks = ((entries >= FIRST_MARK) & (entries < FIRST_LETTER)).nonzero()[0]
     if not len(marks):
@@ -118,7 +118,7 @@ def _marks_on_ascii(entries: Codes) -> Indices:
     return marks[entries[bases] & CODE_MASK < 0x80]
 
 
-def _gaps_in_spelt_out_words(entries: Codes) -> Indices:
+def gaps_in_spelt_out_words(entries: Codes) -> Indices:
     """Both gaps wherever three lone characters have the same separator: `w i n`, `w.i.n`."""
     gap = entries[:-2]
     gaps = ((gap == entries[2:]) & (gap < FIRST_DIGIT)).nonzero()[0]

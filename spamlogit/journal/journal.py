@@ -221,7 +221,7 @@ def by_author(name: str | None) -> tuple[str, object]:
 
     A mail's From address counts too, and so do a comment's email and IP.
     """
-    clause = "author_key = :author OR sender = :author OR email_key = :author"
+    clause = "author_key = :author OR email_key = :author"
     if ip := ip_key(name):  # the key is made of digits and signs, so it is safe to write out
         clause += f" OR ip_key = '{ip}'"
     return clause, name and name_key(name)

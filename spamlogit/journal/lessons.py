@@ -144,7 +144,7 @@ def add(db: Database, lessons: Sequence[NewLesson]) -> list[int]:
 
 def _name_keys(lesson: NewLesson) -> tuple[str | None, ...]:
     names = lesson.user, lesson.author, lesson.by
-    return *map(optional_key, names), *lesson.message.sender_keys
+    return *map(optional_key, names), *lesson.message.sender_keys(lesson.sender)
 
 
 def remove(db: Database, ids: Sequence[int]) -> None:

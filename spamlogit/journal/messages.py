@@ -23,10 +23,9 @@ class Kept(NamedTuple):
         comment = {**self.sender._asdict(), "content_from": self.content_from}
         return self.text, self.mail, json.dumps(comment, ensure_ascii=False)
 
-    @property
-    def sender_keys(self) -> tuple[str | None, str | None]:
-        """Returns its `email_key` and `ip_key`."""
-        return optional_key(self.sender.email), ip_key(self.sender.ip)
+    def sender_keys(self, from_address: str | None) -> tuple[str | None, str | None]:
+        """Returns its `email_key` and `ip_key`. `from_address` is a mail's."""
+        return optional_key(self.sender.email or from_address), ip_key(self.sender.ip)
 
 
 def message_from(text_or_mail: str | bytes, comment: str | None) -> Message:

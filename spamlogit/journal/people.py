@@ -137,3 +137,13 @@ def was_sent(db: Database, marks: Sequence[str], user: str | None) -> bool:
     """Whether any is a recipient or a Message-ID of that user's mail, or of everyone's."""
     sql = f"SELECT 1 FROM sent WHERE mark IN ({','.join('?' * len(marks))}) AND user IN (?, '')"
     return db.execute(sql, [*marks, optional_key(user)]).fetchone() is not None
+
+
+def is_reported(db: Database, address_key: str, user: str | None) -> bool:
+    """Whether the last lesson on that sender's mail, of that user's or everyone's, says spam."""
+    found = db.execute(
+        """SELECT is_spam FROM lessons WHERE email_key = ? AND undone_at IS NULL
+        AND (is_shared OR user_key = ?) ORDER BY id DESC LIMIT 1""",
+        [address_key, optional_key(user)],
+    ).fetchone()
+    return bool(found and found[0])

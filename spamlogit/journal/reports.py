@@ -32,7 +32,7 @@ def of_plain_spam(db: Database, *, last_lesson: int, last_verdict: int) -> Itera
             WHERE n.key = r.key AND n.id <= :last_lesson AND n.undone_at IS NULL
             AND (n.is_shared OR (NOT n.is_spam AND (n.user_key != r.user_key OR n.id > r.id))))
         AND (SELECT count(*) FROM (SELECT DISTINCT v.key FROM verdicts v
-            WHERE v.sender = r.sender AND v.seq <= :last_verdict AND v.label != 'spam'
+            WHERE v.email_key = r.email_key AND v.seq <= :last_verdict AND v.label != 'spam'
             AND NOT {HAS_LESSON} LIMIT {KEPT_MAILS})) < {KEPT_MAILS}
         ORDER BY r.id DESC""",
         {"last_lesson": last_lesson, "last_verdict": last_verdict},

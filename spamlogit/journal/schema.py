@@ -155,11 +155,18 @@ ALTER TABLE verdicts ADD COLUMN email_key TEXT;
 ALTER TABLE verdicts ADD COLUMN ip_key TEXT;
 ALTER TABLE lessons ADD COLUMN email_key TEXT;
 ALTER TABLE lessons ADD COLUMN ip_key TEXT;
+-- For a mail, `email_key` is that of its From address.
+UPDATE verdicts SET email_key = name_key(sender) WHERE sender IS NOT NULL;
+UPDATE lessons SET email_key = name_key(sender) WHERE sender IS NOT NULL;
+CREATE INDEX lessons_by_email ON lessons (email_key) WHERE email_key IS NOT NULL;
 CREATE INDEX verdicts_by_email ON verdicts (email_key) WHERE email_key IS NOT NULL;
 CREATE INDEX verdicts_by_ip ON verdicts (ip_key) WHERE ip_key IS NOT NULL;
 
+-- The entry of the rules that matched.
+ALTER TABLE verdicts ADD COLUMN entry TEXT;
+
 -- In these two tables, `user` holds the key from now on.
-UPDATE OR REPLACE sent SET user = name_key(user);
+UPDATE OR REPLACE sent SET user = name_key(user), mark = iif(mark LIKE '<%', mark, name_key(mark));
 DELETE FROM overlays;
 
 ALTER TABLE trainings RENAME TO first_trainings;

@@ -27,7 +27,8 @@ TAUGHT = f"""(SELECT iif(l.is_spam, 'spam', 'ham') {_LESSON} AND l.time >= v.tim
     ORDER BY l.id DESC LIMIT 1)"""
 HAS_LESSON = f"EXISTS (SELECT 1 {_LESSON})"
 _COLUMNS = f"""v.id, v.time, v.label, v.probability, v.model, v.rule, v.user, v.author, v.ref,
-    m.text, {TAUGHT}, v.sender, v.website, v.training, v.is_sampled, m.mail IS NOT NULL"""
+    m.text, {TAUGHT}, v.sender, v.website, v.training, v.is_sampled, m.mail IS NOT NULL,
+    v.entry"""
 
 
 class NewVerdict(NamedTuple):
@@ -49,6 +50,7 @@ class NewVerdict(NamedTuple):
     sender: str | None
     mailing_list: str | None
     website: str | None
+    entry: str | None
     message: Kept
 
 
@@ -71,6 +73,7 @@ class Entry(NamedTuple):
     training: str
     is_sampled: bool
     is_mail: bool
+    entry: str | None  # of the rules, that matched
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +125,11 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
 
 
 def _name_keys(verdict: NewVerdict) -> tuple[str | None, ...]:
-    return optional_key(verdict.user), optional_key(verdict.author), *verdict.message.sender_keys
+    return (
+        optional_key(verdict.user),
+        optional_key(verdict.author),
+        *verdict.message.sender_keys(verdict.sender),
+    )
 
 
 def find(db: Database, search: Search) -> list[Entry]:

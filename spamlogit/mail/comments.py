@@ -28,7 +28,7 @@ from spamlogit.mail.sections import (
 )
 from spamlogit.senders.clues import Clues
 
-MOST_LINKS, LINK_CHARS = 20, 200  # that are scored; the rules get the hosts of all
+MOST_LINKS, LINK_CHARS = 20, 200  # that are scored; the rules get all
 
 # With none of its attributes given a value, `<b and c>` is more likely a comparison.
 _ATTRIBUTES = r"""(?:\s*+/?|[\s/][^<>="']*+=(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+)"""
@@ -75,8 +75,8 @@ def byline(name: str | None, url: str | None) -> str:
 
 def _read(typed: str, sender: Sender) -> Text:
     plain = _displayed(typed := typed[:READ_CHARS])
-    shown, others, hosts = _views(typed) if "<" in typed or "&" in typed else (typed, {}, [])
-    if shown == typed and not (others or hosts) and sender == NOBODY:
+    shown, others, links = _views(typed) if "<" in typed or "&" in typed else (typed, {}, [])
+    if shown == typed and not (others or links) and sender == NOBODY:
         return plain
     clues, line = _of_sender(sender)
     shown = plain if shown == typed else _displayed(shown)
@@ -90,7 +90,7 @@ def _read(typed: str, sender: Sender) -> Text:
         (Section("", shown, sender=clues),),
         identity=hashlib.sha256(plain_bytes(plain) + _signature(sender)).digest(),
         other_views=tuple(views),
-        hosts=tuple(dict.fromkeys(hosts)),
+        links=tuple(dict.fromkeys(links)),
         captions=(plain,),
     )
 
@@ -103,7 +103,7 @@ def _displayed(text: str) -> str:
 
 
 def _views(typed: str) -> tuple[str, dict[str, str], list[str]]:
-    """Returns the text as it is shown, its other views by name, and the hosts of its links."""
+    """Returns the text as it is shown, its other views by name, and its links."""
     may_hide_words = ((has_tags := "<" in typed) or "&#" in typed) and _MAY_HIDE_WORDS.search(typed)
     others = {TYPED: typed} if may_hide_words else {}
     text = _CHAT_MARKUP.sub(r"\1\2", typed) if has_tags else typed
@@ -112,13 +112,13 @@ def _views(typed: str) -> tuple[str, dict[str, str], list[str]]:
         return shown, others if shown != typed else {}, []
     page = _TAG_OR_STRAY.sub(lambda found: found[1] or "&lt;", text)
     shown_view, everything = _read_page(page)
-    hosts = [host for link in everything.links + everything.pictures for host in hosts_of(link)]
+    links = list(filter(hosts_of, everything.links + everything.pictures))
     if (without_mentions := _LINK_TO_A_NAME.sub(_unlinked_if_a_mention, page)) != page:
         shown_view, everything = _read_page(without_mentions)
     shown = _with_links(shown_view)
     if (all_text := _with_links(everything)) != shown:
         others[EVERYTHING] = all_text
-    return shown, others, hosts
+    return shown, others, links
 
 
 def _unescaped(entity: re.Match[str]) -> str:

@@ -62,7 +62,7 @@ class RichText:
     original_index: int = 0  # of the mail inside any wrapper or forward
     other_views: tuple[Section, ...] = ()
     # For rules, which must see all of these, and no other header.
-    hosts: tuple[str, ...] = ()  # of its links and pictures, in any view
+    links: tuple[str, ...] = ()  # the addresses of its links and pictures, in any view
     captions: tuple[str, ...] = ()  # a mail's subjects and senders' names; a comment as typed
 
     def __str__(self) -> str:

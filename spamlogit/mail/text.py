@@ -62,14 +62,14 @@ class _Contents:
 def mail_text(raw: bytes, options: Options) -> MailText:
     reader, mails = _Reader(options), [parse(raw, skips_comments=options.skips_header_comments)]
     sections, other_views, identity, original = [], [], b"", 0
-    hosts, captions = dict[str, None](), list[str]()
+    links, captions = dict[str, None](), list[str]()
     for index, mail in enumerate(mails):
         contents = _Contents()
         reader.read(mail, contents)
         views = _Views(mail, contents, options)
         sections.append(views.shown)
         other_views += views.others
-        hosts |= views.hosts
+        links |= views.links
         captions += views.subject, views.sender_name
         if index == original:
             identity = views.identity()
@@ -78,7 +78,7 @@ def mail_text(raw: bytes, options: Options) -> MailText:
                 original = len(mails)
         mails += contents.attached
     return MailText(
-        tuple(sections), identity, original, tuple(other_views), tuple(hosts), tuple(captions)
+        tuple(sections), identity, original, tuple(other_views), tuple(links), tuple(captions)
     )
 
 
@@ -178,7 +178,7 @@ class _Views:
         self.subject = self._headers[0]
         self.sender_name = self._headers[1].rpartition("<")[0].strip(' "')
         self._sender = mail_clues(mail.headers) if options.has_senders else None
-        self.hosts: dict[str, None] = {}
+        self.links: dict[str, None] = {}
         self.shown, self._lasting = self._section(contents.shown, SHOWN)
         self.others = self._lines_alone()
         if options.has_other_views and contents.everything != contents.shown:
@@ -196,9 +196,9 @@ class _Views:
         """Also the lines of it that no server on the way changes."""
         addresses = list(dict.fromkeys(view.links + view.pictures))
         as_browser = self._options.reads_as_displayed
-        by_address = [hosts_of(address, as_browser=as_browser) for address in addresses]
-        self.hosts |= dict.fromkeys(chain(*by_address))
-        hosts = dict.fromkeys(chain(*by_address[:MOST_LINKS]))
+        self.links |= dict.fromkeys(addresses)
+        by_address = [hosts_of(each, as_browser=as_browser) for each in addresses[:MOST_LINKS]]
+        hosts = dict.fromkeys(chain(*by_address))
         carried = [self._file_names, " ".join(" ".join(hosts).split())]
         lasting = self._headers[:2] + (carried if self._options.knows_mail_by_links else [])
         text = "".join(view.texts)

@@ -61,7 +61,7 @@ def report_tables(report: Json, subject: str) -> Iterator[Table]:
         )
         yield _parts("Group, worst first", shown, title)
     if report["errors"]:
-        yield _mistakes(report["errors"])
+        yield _mistakes(report["errors"], "Most confident mistakes")
     if against := report["against"]:
         title = f"Against the old model, with {counted(against['left_out'], 'message')} left out"
         table = new_table("", ">Fixed", ">Broken", ">p (worse)", title=title)
@@ -69,6 +69,10 @@ def report_tables(report: Json, subject: str) -> Iterator[Table]:
             counts = (f"{against[prefix + key]:,}" for key in ("fixed", "broken"))
             table.add_row(name, *counts, figure(against[f"{prefix}p_value"]))
         yield table
+        if against["old"]:
+            yield _parts("On those", [("Old model", against["old"]), ("New model", against["new"])])
+        if wrong := against["newly_wrong"]:
+            yield _mistakes(wrong, f"Newly wrong: {len(wrong):,} of {against['broken']:,}")
     if report["gates"]:
         yield _gates(report["gates"])
 
@@ -101,8 +105,8 @@ def _folds(folds: list[Json]) -> Table:
     return table
 
 
-def _mistakes(errors: list[Json]) -> Table:
-    table = new_table("Actual", ">P(spam)", "Source and message", title="Most confident mistakes")
+def _mistakes(errors: list[Json], title: str) -> Table:
+    table = new_table("Actual", ">P(spam)", "Source and message", title=title)
     for error in errors:
         where = user_text(error["source"])
         where.stylize("dim")

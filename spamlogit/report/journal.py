@@ -7,7 +7,7 @@ from spamlogit.base.errors import counted
 from spamlogit.base.times import iso
 from spamlogit.journal import lessons, verdicts
 from spamlogit.journal.erasure import Doomed
-from spamlogit.report.output import Json, json_line, safe_cell
+from spamlogit.report.output import Json, json_line, one_line, safe_cell
 from spamlogit.sources.own_csv import csv_text
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 VERDICT_KEYS = (
     *("id", "time", "label", "probability", "model", "rule", "user", "author", "ref", "text"),
-    *("taught", "sender", "website"),
+    *("taught", "sender", "website", "entry"),
 )
 LESSON_KEYS = "id", "time", "label", "by", "user", "text", "undone", "verdict", "author", "ref"
 
@@ -52,6 +52,7 @@ def verdicts_text(rows: Sequence[Json], output_format: str) -> str:
         verdict = label_text(row["label"]) + Text(f" {row['probability']:.3f}", "not bold default")
         notes = [
             row["rule"],
+            row["entry"] and one_line(row["entry"], 24),
             row["taught"] and f"taught {row['taught']}",
             row.get("picked") == "random" and "at random",
         ]

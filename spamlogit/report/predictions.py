@@ -35,17 +35,37 @@ class Answer(NamedTuple):
     is_unfamiliar: bool = False
     rule: str | None = None
     id: int | None = None
+    entry: str | None = None
+    note: str | None = None
 
     @property
     def rounded(self) -> str:
         return "" if self.probability is None else f"{self.probability:.6f}"
 
     def reasons(self, separator: str) -> str:
-        strongest = self.explanation.reasons[:SHOWN_REASONS] if self.explanation else []
+        if not (explanation := self.explanation):
+            return ""
+        strongest = explanation.reasons[:SHOWN_REASONS]
         reasons = [f"{weight:+.2f} {one_line(text, 24)}" for text, weight in strongest]
-        if self.explanation and self.explanation.view not in (None, SHOWN):
-            reasons.append(f"view: {self.explanation.view}")
+        if hint := self._hint(explanation, shown=sum(weight for _, weight in strongest)):
+            reasons.append(hint)
+        if explanation.view not in (None, SHOWN):
+            reasons.append(f"view: {explanation.view}")
+        if self.entry:
+            reasons.append(f"entry: {one_line(self.entry, 80)}")
+        if self.note:
+            reasons.append(f"not allowed: {one_line(self.note, 300)}")
         return separator.join(reasons)
+
+    def _hint(self, explanation: Explanation, *, shown: float) -> str | None:
+        """Says what has outweighed the words that are shown, where those point the other way."""
+        if self.rule or explanation.bias is None or (shown > 0) == (self.label == "spam"):
+            return None
+        if self.is_unfamiliar:
+            return "unknown script"
+        rest = explanation.bias + sum(weight for _, weight in explanation.reasons) - shown
+        is_held_back = self.label != "spam" and explanation.probability >= 0.5
+        return f"{rest:+.2f} (bias and the rest)" + ", below the threshold" * is_held_back
 
 
 class Answers(NamedTuple):
@@ -58,6 +78,8 @@ class Answers(NamedTuple):
     shown: Sequence[int]  # what --only keeps
     explain: Callable[[Text], Explanation] | None
     rules: Mapping[int, str]
+    entries: Mapping[int, str]
+    notes: Mapping[int, str]
     shows_rules: bool  # in a column of their own
     ids: Sequence[int | None]  # none without a journal
 
@@ -89,6 +111,8 @@ class Answers(NamedTuple):
                     is_unfamiliar,
                     self.rules.get(index),
                     self.ids[index] if self.ids else None,
+                    self.entries.get(index),
+                    self.notes.get(index),
                 )
 
 
@@ -96,14 +120,17 @@ Format = Callable[[Answers], str]
 
 
 def as_tsv(answers: Answers) -> str:
-    if answers.explain or answers.shows_rules:
+    count = len(answers.labels)
+    if answers.explain or answers.batch.records or len(answers.shown) < count:
         return "".join("\t".join(answers.own_cells(answer)) + "\n" for answer in answers.each())
-    if answers.batch.records or len(answers.shown) < len(answers.labels):
-        return "".join(f"{answer.label}\t{answer.rounded}\n" for answer in answers.each())
     # The pipe's usual case, in one call.
-    cells: list[object] = [None] * (2 * len(answers.labels))
-    cells[::2], cells[1::2] = answers.labels, answers.probabilities
-    return "%s\t%.6f\n" * len(answers.labels) % tuple(cells)
+    columns: list[Sequence[object]] = [answers.labels, answers.probabilities]
+    if answers.shows_rules:
+        columns.append([answers.rules.get(row, "") for row in range(count)])
+    cells: list[object] = [None] * (len(columns) * count)
+    for place, column in enumerate(columns):
+        cells[place :: len(columns)] = column
+    return ("%s\t%.6f\t%s\n" if answers.shows_rules else "%s\t%.6f\n") * count % tuple(cells)
 
 
 def as_json(answers: Answers) -> str:
@@ -111,13 +138,14 @@ def as_json(answers: Answers) -> str:
 
 
 def _json_object(answer: Answer) -> dict[str, Any]:
-    record, text, problem, label, probability, explanation, is_unfamiliar, rule, id = answer
+    record, text, problem, label, probability, explanation, is_unfamiliar, rule, id, *_ = answer
     result: dict[str, Any] = {
         "label": label,
         "probability": probability,
         "text": text,
         "rule": rule,
     }
+    result |= rule_json(answer.entry, answer.note if explanation else None)
     if id is not None:
         result["id"] = id
     if record.source:
@@ -127,6 +155,10 @@ def _json_object(answer: Answer) -> dict[str, Any]:
     if is_unfamiliar:
         result["unfamiliar"] = True
     return result | explanation_json(explanation) if explanation else result
+
+
+def rule_json(entry: str | None, note: str | None) -> Json:
+    return {key: value for key, value in {"entry": entry, "note": note}.items() if value}
 
 
 def explanation_json(explanation: Explanation) -> Json:
@@ -199,7 +231,10 @@ def as_table(answers: Answers) -> str:
             message.append(user_text(answer.explanation.passage, 500))
         if record.source:
             message = user_text(record.source).append("\n").append(message)
-        why = [answer.reasons("\n")] if answers.explain else []
+        for name, said in ("Entry", answer.entry), ("Not allowed", answers.explain and answer.note):
+            if said:
+                message.append(f"\n{name}: ", "bold").append(user_text(said, 300))
+        why = [answer._replace(entry=None, note=None).reasons("\n")] if answers.explain else []
         label = label_text(answer.label).append(f"\n{answer.rule}" if answer.rule else "")
         table.add_row(label, answer.rounded, message, *why)
     return rendered([table])

@@ -76,6 +76,8 @@ class Printer:
                 shown=shown,
                 explain=self._explain,
                 rules=verdicts.rules,
+                entries=verdicts.entries,
+                notes=verdicts.notes,
                 shows_rules=self._shows_rules,
                 ids=verdicts.ids,
             )

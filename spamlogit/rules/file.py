@@ -6,13 +6,24 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
+from urllib.parse import unquote
 
-from spamlogit.base.errors import SpamlogitError, quoted, warn
-from spamlogit.base.names import exact_name, name_key
+from spamlogit.base.errors import SpamlogitError, listed, quoted, warn
+from spamlogit.base.names import name_key
 from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.links import hosts_of
-from spamlogit.rules.matching import Domains, Phrases, tokens_of, undisguised
+from spamlogit.rules.addresses import (
+    Addresses,
+    AllowedAuthors,
+    BlockedAuthors,
+    network_of,
+    split_entry,
+)
+from spamlogit.rules.links import Links
+from spamlogit.rules.phrases import Phrases
+from spamlogit.senders.sites import is_top_level
 
+GUEST = "guest:"  # begins the name of an author who has no account
 MOST_BYTES, PHRASE_CHARS, MOST_COPIES = 50_000_000, 200, 100
 KEYS = {
     "allow": ("senders", "unverified_senders", "authors"),
@@ -24,16 +35,17 @@ KEY_PARTS = 100  # a line of a phrase, which may look like a key, has room for n
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?m)(?:^[ \t\[]*+|[{{,])(?:{_KEY_PART}\.){{{KEY_PARTS}}}")
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*")
+_LINK = re.compile(rf"(?:https?://)?(?:\*\.)?({_DOMAIN.pattern})(/[^\s*]{{0,200}})?")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    allowed_senders: Domains = field(default_factory=Domains)
-    unverified_senders: Domains = field(default_factory=Domains)
-    allowed_authors: frozenset[str] = frozenset()
-    blocked_senders: Domains = field(default_factory=Domains)
-    blocked_authors: frozenset[str] = frozenset()
-    blocked_links: Domains = field(default_factory=Domains)
+    allowed_senders: Addresses = field(default_factory=Addresses)
+    unverified_senders: Addresses = field(default_factory=Addresses)
+    allowed_authors: AllowedAuthors = field(default_factory=AllowedAuthors)
+    blocked_senders: Addresses = field(default_factory=Addresses)
+    blocked_authors: BlockedAuthors = field(default_factory=BlockedAuthors)
+    blocked_links: Links = field(default_factory=Links)
     blocked_phrases: Phrases = field(default_factory=Phrases)
     authserv_id: str | None = None
     trust_after: int | None = None
@@ -44,12 +56,12 @@ class Rules:
 def load_rules(path: PathLike) -> Rules:
     tables = _Tables(path)
     rules = Rules(
-        allowed_senders=Domains(tables.senders("allow", "senders")),
-        unverified_senders=Domains(tables.senders("allow", "unverified_senders")),
-        allowed_authors=frozenset(map(exact_name, tables.strings("allow", "authors"))),
-        blocked_senders=Domains(tables.senders("block", "senders")),
-        blocked_authors=frozenset(map(name_key, tables.strings("block", "authors"))),
-        blocked_links=Domains(tables.hosts("block", "links")),
+        allowed_senders=Addresses(tables.senders("allow", "senders")),
+        unverified_senders=Addresses(tables.senders("allow", "unverified_senders")),
+        allowed_authors=AllowedAuthors(tables.strings("allow", "authors")),
+        blocked_senders=Addresses(tables.senders("block", "senders")),
+        blocked_authors=BlockedAuthors(tables.strings("block", "authors")),
+        blocked_links=Links(links := tables.links("block", "links")),
         blocked_phrases=Phrases(tables.phrases("block", "phrases")),
         authserv_id=tables.value("trust", "authserv_id", "a name in quotes", _is_name, None),
         trust_after=tables.value(
@@ -69,7 +81,54 @@ def load_rules(path: PathLike) -> Rules:
             f"{path}: allow.senders allows nobody without trust.authserv_id, which names the "
             "server whose Authentication-Results prove a sender"
         )
+    for (name, cause), entries in _dead_entries(rules, links).items():
+        if entries:
+            named = listed([quoted(entry, 60) for entry in dict.fromkeys(entries)], 3)
+            warn(f"{path}: {name}: {named} can never match, since {cause}")
     return rules
+
+
+def _dead_entries(
+    rules: Rules, links: list[tuple[str, str, str]]
+) -> dict[tuple[str, str], list[str]]:
+    """Returns them by their list and the cause."""
+    senders = {
+        "allow.senders": rules.allowed_senders,
+        "allow.unverified_senders": rules.unverified_senders,
+        "block.senders": rules.blocked_senders,
+    }
+    allowed, blocked = rules.allowed_authors, rules.blocked_authors.names.values()
+    no_domain = "no such domain exists"
+    return {
+        **{
+            (name, no_domain): [e for key, e in of_list.entries.items() if _is_no_domain(key)]
+            for name, of_list in senders.items()
+        },
+        ("block.senders", "allow.unverified_senders covers it, and comes first"): [
+            entry
+            for key, entry in rules.blocked_senders.entries.items()
+            if rules.unverified_senders.entry_for(key)
+        ],
+        ("block.authors", "allow.authors covers it, and comes first"): [
+            entry for entry in blocked if allowed.entry_for(entry)
+        ],
+        ("block.authors", "the only wildcard is *@domain"): [
+            entry for entry in blocked if "*" in entry.removeprefix("*@")
+        ],
+        ("allow.authors", "a guest is never allowed"): [
+            entry for entry in allowed.names if name_key(entry).startswith(GUEST)
+        ],
+        ("allow.authors", "a range of IPs can only be blocked"): [
+            entry for entry in allowed.names if "/" in entry and network_of(entry)
+        ],
+        ("block.links", no_domain): [entry for host, _, entry in links if _is_no_domain(host)],
+        ("block.phrases", "nothing of it can be seen"): rules.blocked_phrases.blank,
+    }
+
+
+def _is_no_domain(key: str) -> bool:
+    """An address, or a name with a dot, may be of a local network."""
+    return "." not in key and "@" not in key and not is_top_level(key)
 
 
 def _is_name(value: object) -> bool:
@@ -128,35 +187,37 @@ class _Tables:
         return [value.strip() for value in values]
 
     def senders(self, table: str, key: str) -> list[str]:
-        found = []
-        for entry in self.strings(table, key):
-            name, at, domain = entry.lower().removeprefix("@").rpartition("@")
-            if not _DOMAIN.fullmatch(domain) or re.search(r"[\s<>*]", name):
+        entries = self.strings(table, key)
+        for entry in entries:
+            mailbox, domain = split_entry(entry)
+            if not _DOMAIN.fullmatch(domain) or re.search(r"[\s<>*]", mailbox):
                 self._refuse(
                     f"{table}.{key}: {quoted(entry, 60)} is neither an address nor a domain"
                 )
-            found += [name_key(name + at + spelling) for spelling in _spellings(domain)]
-        return found
+        return entries
 
-    def hosts(self, table: str, key: str) -> list[str]:
-        hosts = []
+    def links(self, table: str, key: str) -> list[tuple[str, str, str]]:
+        """Returns the host and the path of each, and the entry."""
+        found = []
         for entry in self.strings(table, key):
-            host = re.sub("^https?://|/$", "", entry.lower())
-            if not _DOMAIN.fullmatch(host):
+            if not (parts := _LINK.fullmatch(entry.lower())):
                 self._refuse(
-                    f"{table}.{key}: {quoted(entry, 60)} is no host, such as casino.example"
+                    f"{table}.{key}: {quoted(entry, 60)} is no host or page, such as "
+                    "casino.example or t.me/name"
                 )
-            hosts += [host] if host.isascii() and "xn--" not in host else hosts_of(f"http://{host}")
-        return hosts
+            host, path = parts[1], unquote(parts[2]).strip("/") if parts[2] else ""
+            is_plain = host.isascii() and "xn--" not in host
+            found += [
+                (h, path, entry) for h in ([host] if is_plain else hosts_of(f"http://{host}"))
+            ]
+        return found
 
     def phrases(self, table: str, key: str) -> list[str]:
         phrases = self.strings(table, key)
-        for phrase, plain in zip(phrases, undisguised(phrases), strict=True):
-            if len(phrase) > PHRASE_CHARS or not tokens_of(plain):
-                self._refuse(
-                    f"{table}.{key}: {quoted(phrase)} needs a word, "
-                    f"and at most {PHRASE_CHARS} characters"
-                )
+        if len(longest := max(phrases, key=len, default="")) > PHRASE_CHARS:
+            self._refuse(
+                f"{table}.{key}: {quoted(longest)} has more than {PHRASE_CHARS} characters"
+            )
         return phrases
 
     def _without_long_keys(self, text: str) -> str:
@@ -174,12 +235,3 @@ class _Tables:
 
     def _refuse(self, cause: str) -> NoReturn:
         raise SpamlogitError(f"{self._path}: {cause}") from None
-
-
-def _spellings(domain: str) -> set[str]:
-    """A mail's header has an international domain in Punycode."""
-    if domain.isascii():
-        return {domain}
-    import ada_url
-
-    return {domain, ada_url.idna_to_ascii(domain).decode()}

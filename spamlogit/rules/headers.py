@@ -1,10 +1,10 @@
-"""Who a mail says that it is from, and whether the receiving server has proved it (RFC 8601)."""
+"""Who a mail says that it is from, and whom it is to."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from spamlogit.base.names import name_key
+from spamlogit.base.names import exact_name, name_key
 from spamlogit.mail.header_comments import QUOTED, without_comments
 
 HEADER_BYTES, FIELD_CHARS = 200_000, 2_000
@@ -13,7 +13,15 @@ MOST_REFERENCES = 100
 _END_OF_HEADER = re.compile(rb"\n\r?\n")
 _ADDRESS = re.compile(r"""[^\s<>(),;:"@]{1,64}@[^\s<>(),;:"@]{1,255}""")
 _MESSAGE_ID = re.compile(r"<[^\s<>]{1,500}>")
-_WORD = re.compile(rf"(?:{QUOTED}|[^\s\"=;])++|[=;]")
+_FIELD = re.compile(r"\n([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
+_IN_BRACKETS_AT_END = re.compile(rf"<({_ADDRESS.pattern})>\s*+$")
+_QUOTED_MAILBOX = re.compile(r'"([\w.+-]{1,64})"(?=@)')
+_BULK = re.compile(r"(?i)bulk|junk|auto_reply")
+_ASKS_TO_LEAVE = re.compile(
+    r"(?i)^\W*(?:re:\W*)?(?:please\W+)?"
+    r"(?:un-?subscribe|(?:remove|stop|leave|opt.?out)(?: me\b|\W*$))"
+)
+_FOR_LEAVING = re.compile(r"unsub|opt-?out|(?:^|[-+._])(?:leave|remove)[-+._@]")
 
 
 class Headers:
@@ -29,13 +37,22 @@ class Headers:
         found = re.findall(rf"(?i)\n{name}[ \t]*+:(.*+(?:\n[ \t].*+)*+)", self._header)
         return [" ".join(value.split()) for value in found]
 
+    def in_order(self) -> Iterator[tuple[str, str]]:
+        """Yields each field's lower-case name, and its value."""
+        for found in _FIELD.finditer(self._header):
+            yield found[1].lower(), " ".join(found[2].split())
+
     def addresses(self, name: str) -> list[str]:
-        """Returns the key of each address, but of none in a display name or a comment."""
-        found = []
-        for value in self.fields(name)[:10]:
-            plain = re.sub(QUOTED, " ", without_comments(value[: 50 * FIELD_CHARS]))
-            found += _ADDRESS.findall(re.sub(r"(?:^|(?<=,))[^<>,]*+<", " ", plain).lower())
-        return list(map(name_key, found))
+        """Returns each address in lower case, but none in a display name or a comment."""
+        found: list[str] = []
+        for whole in self.fields(name)[:10]:
+            value = _QUOTED_MAILBOX.sub(r"\1", whole[: 50 * FIELD_CHARS].lower())
+            plain = re.sub(QUOTED, " ", without_comments(value))
+            own = _ADDRESS.findall(re.sub(r"(?:^|(?<=,))[^<>,]*+<", " ", plain))
+            # A quote or a bracket that is never closed would hide the address that a client shows.
+            last = _IN_BRACKETS_AT_END.findall(value[-FIELD_CHARS:])
+            found += dict.fromkeys(own + last or _ADDRESS.findall(value))
+        return [exact_name(address.casefold()) for address in found]
 
     @cached_property
     def senders(self) -> list[str]:
@@ -83,54 +100,23 @@ class Headers:
 
         Not the user's own address, which spam likes to forge.
         """
-        recipients = [a for a in self.addresses("(?:to|cc|bcc)") if a not in self.senders]
+        if not self._is_personal:
+            return []
+        own = set(map(name_key, self.senders))
+        recipients = [
+            key for key in map(name_key, self.addresses("(?:to|cc|bcc)")) if key not in own
+        ]
         return recipients + _MESSAGE_ID.findall(self.message_id or "")
 
-    def is_proven(self, authserv_id: str | None) -> bool:
-        """Whether that server's topmost results vouch for the sole sender's domain."""
-        if authserv_id is None or self.sole_sender is None:
-            return False
-        domain = self.sole_sender.rpartition("@")[2]
-        for value in self.fields("authentication-results"):
-            server, *results = _clauses(value)
-            if server[:1] and server[0].strip('"').lower() == authserv_id:
-                return any(_proves(result, domain) for result in results)
-        return False
-
-
-def _clauses(value: str) -> Iterator[list[str]]:
-    """The words between each two semicolons. An `=` is a word of its own."""
-    clause: list[str] = []
-    for word in [*_WORD.findall(without_comments(value[: 10 * FIELD_CHARS])), ";"]:
-        if word == ";":
-            yield clause
-            clause = []
-        else:
-            clause.append(word)
-
-
-def _proves(clause: list[str], domain: str) -> bool:
-    if clause[1:2] != ["="] or [word.lower() for word in clause[2:3]] != ["pass"]:
-        return False
-    # A value ends at a space, so that an address with an `=` in it stays whole.
-    pairs = re.findall(
-        rf"(?:^| )([\w.-]++)=((?:{QUOTED}|[^ ])++)", " ".join(clause).replace(" = ", "=")
-    )
-    properties: dict[str, str] = {name.lower(): value for name, value in reversed(pairs)}
-
-    def domain_in(name: str) -> str:
-        return properties.get(name, "").rpartition("@")[2].strip('"').lower()
-
-    match clause[0].partition("/")[0].lower():
-        case "dmarc":
-            return domain_in("header.from") == domain
-        case "dkim":
-            return _are_aligned(domain_in("header.d") or domain_in("header.i"), domain)
-        case "spf":
-            return _are_aligned(domain_in("smtp.mailfrom"), domain)
-    return False
-
-
-def _are_aligned(proven: str, domain: str) -> bool:
-    """One lies within the other. Siblings would need the list of public suffixes."""
-    return "." in proven and (f".{domain}".endswith(f".{proven}") or proven.endswith(f".{domain}"))
+    @property
+    def _is_personal(self) -> bool:
+        """An automatic reply or a request to unsubscribe goes to someone whom nobody has chosen."""
+        automatic = [v for v in self.fields("auto-submitted") if not v.lower().startswith("no")]
+        return not (
+            automatic
+            or self.fields("x-auto(?:reply|respond)")
+            or _BULK.match("".join(self.fields("precedence")))
+            or "multipart/report" in "".join(self.fields("content-type")).lower()
+            or _ASKS_TO_LEAVE.search("".join(self.fields("subject"))[:FIELD_CHARS])
+            or any(map(_FOR_LEAVING.search, self.addresses("to")))
+        )

@@ -1,15 +1,22 @@
 """The rules that need no journal: what the file allows and blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from spamlogit.base.messages import Sender
-from spamlogit.base.names import exact_name, name_key
-from spamlogit.mail.sections import RichText, Text, sections_of
-from spamlogit.rules.file import Rules
+from spamlogit.base.errors import quoted
+from spamlogit.base.messages import Sender, sender_of
+from spamlogit.base.names import name_key
+from spamlogit.features.cleaning import split_by_size
+from spamlogit.mail.sections import Readable, RichText, Text, are_plain, sections_of, strings
+from spamlogit.rules.file import GUEST, Rules
 from spamlogit.rules.headers import Headers
-from spamlogit.rules.matching import hosts_in, undisguised
+from spamlogit.rules.proof import why_unproven
+from spamlogit.rules.tokens import FoldedTexts
 
-GUEST = "guest:"
+
+class Ruling(NamedTuple):
+    rule: str
+    entry: str | None = None  # what matched, as the file has it
 
 
 def is_guest(author: str) -> bool:
@@ -17,48 +24,89 @@ def is_guest(author: str) -> bool:
     return name_key(author).startswith(GUEST)
 
 
-def listed_rule(
-    rules: Rules,
-    text: Text,
-    headers: Headers | None,
-    *,
-    author: str | None,
-    sender: Sender,
-) -> str | None:
-    """Returns the first that applies. The text is as the newest format reads it."""
-    if headers and _is_allowed(rules, headers):
-        return "ALLOW_SENDER"
-    if author and exact_name(author) in rules.allowed_authors and not is_guest(author):
-        return "ALLOW_AUTHOR"
-    blocked = rules.blocked_senders
-    if headers and blocked and any(address in blocked for address in headers.senders):
-        return "BLOCK_SENDER"
+def ruling_on_people(
+    rules: Rules, headers: Headers | None, *, author: str | None, sender: Sender
+) -> Ruling | None:
+    """Returns the first that applies."""
+    if headers and (entry := _allowed_sender(rules, headers)):
+        return Ruling("ALLOW_SENDER", entry)
+    if author and not is_guest(author) and (entry := rules.allowed_authors.entry_for(author)):
+        return Ruling("ALLOW_AUTHOR", entry)
+    for address in headers.senders if headers and rules.blocked_senders else ():
+        if entry := rules.blocked_senders.entry_for(address):
+            return Ruling("BLOCK_SENDER", entry)
     # Anyone can type the other names, so they can block but never allow.
-    names = filter(None, [author, sender.name, sender.email, sender.ip])
-    if any(name_key(name) in rules.blocked_authors for name in names):
-        return "BLOCK_AUTHOR"
-    if not (rules.blocked_links or rules.blocked_phrases):
-        return None
-    written = [*_written_parts(text), *filter(None, [sender.url])]
-    plain = list(undisguised(written))
-    if rules.blocked_links:
-        hosts = {host for part in written + plain for host in hosts_in(part)}
-        hosts.update(text.hosts if isinstance(text, RichText) else ())
-        if any(host in rules.blocked_links for host in hosts):
-            return "BLOCK_LINK"
-    return "BLOCK_PHRASE" if any(map(rules.blocked_phrases.are_in, plain)) else None
+    for name in filter(None, [author, sender.name, sender.email, sender.ip]):
+        if entry := rules.blocked_authors.entry_for(name):
+            return Ruling("BLOCK_AUTHOR", entry)
+    return None
 
 
-def _is_allowed(rules: Rules, headers: Headers) -> bool:
+def rulings_on_content(
+    rules: Rules, messages: Sequence[Readable], texts: Sequence[Text]
+) -> dict[int, Ruling]:
+    """Returns them by row. The texts are the messages as the newest format reads them."""
+    links, phrases = rules.blocked_links, rules.blocked_phrases
+    if not (links or phrases):
+        return {}
+    parts, rows = _written_parts(messages, texts)
+    of_links, of_phrases, start = dict[int, str](), dict[int, str](), 0
+    for some in split_by_size(parts):
+        folded = FoldedTexts(some)
+        for listed, found in (links, of_links), (phrases, of_phrases):
+            entries = listed.found_in(folded) if listed else {}
+            found |= {rows[start + at]: entry for at, entry in entries.items()}
+        start += len(some)
+    if links and not are_plain(texts):
+        for row, text in enumerate(texts):
+            if isinstance(text, RichText) and (entry := links.entry_among(text.links)):
+                of_links[row] = entry
+    by_phrase = {row: Ruling("BLOCK_PHRASE", entry) for row, entry in of_phrases.items()}
+    return by_phrase | {row: Ruling("BLOCK_LINK", entry) for row, entry in of_links.items()}
+
+
+def why_not_allowed(rules: Rules, headers: Headers | None, *, author: str | None) -> str | None:
+    """Returns the reason, where an entry that allows comes close to this message."""
+    address = headers.sender if headers else None
+    if headers and address and not _allowed_sender(rules, headers):
+        if entry := rules.allowed_senders.entry_for(address):
+            cause = why_unproven(headers, rules.authserv_id)
+            return f"allow.senders has {quoted(entry, 80)}, but {cause}"
+        if entry := rules.unverified_senders.entry_for(address):
+            cause = "the mail's From field is not one clear address"
+            return f"allow.unverified_senders has {quoted(entry, 80)}, but {cause}"
+    allowed = rules.allowed_authors
+    if author and not allowed.entry_for(author) and (entry := allowed.entry_like(author)):
+        return f"allow.authors has {quoted(entry, 80)}, but this name is spelt another way"
+    return None
+
+
+def _allowed_sender(rules: Rules, headers: Headers) -> str | None:
     if not (rules.allowed_senders or rules.unverified_senders) or not (sender := headers.sender):
-        return False
-    if sender in rules.unverified_senders and headers.sole_sender:
-        return True
-    return sender in rules.allowed_senders and headers.is_proven(rules.authserv_id)
+        return None
+    if (entry := rules.unverified_senders.entry_for(sender)) and headers.sole_sender:
+        return entry
+    entry = rules.allowed_senders.entry_for(sender)
+    return entry if entry and not why_unproven(headers, rules.authserv_id) else None
 
 
-def _written_parts(text: Text) -> Iterator[str]:
+def _written_parts(
+    messages: Sequence[Readable], texts: Sequence[Text]
+) -> tuple[Sequence[str], Sequence[int]]:
+    """Returns all the texts to search, and the row of each."""
+    if are_plain(texts):
+        return strings(texts), range(len(texts))
+    pairs = [
+        (part, row)
+        for row, (message, text) in enumerate(zip(messages, texts, strict=True))
+        for part in _parts_of(message, text)
+    ]
+    return [part for part, _ in pairs], [row for _, row in pairs]
+
+
+def _parts_of(message: Readable, text: Text) -> Iterator[str]:
     """Yields each view's body, and a mail's subject and sender's name, but no other header."""
     if isinstance(text, RichText):
         yield from text.captions
     yield from (section.body for section in sections_of(text))
+    yield from filter(None, [sender_of(message).url])

@@ -13,7 +13,7 @@ from spamlogit.senders.clues import Clues, Field, Identities, Identity, clues_of
 
 PIECE_CHARS = 5  # a spammer's domain runs words together, as in `bestcasinobonus`
 _WORD = re.compile(r"[^\W_]+")
-_EMAIL = re.compile(r"([^\s@+]+)(?:\+[^\s@]*)?@([^\s@]+?)\.?")
+_EMAIL = re.compile(r"([^\s@+][^\s@]*@[^\s@]+?)\.?")
 _USUAL_ENDINGS = {"com", "net", "org"}
 
 
@@ -44,10 +44,7 @@ def _address(email: str) -> str | None:
     """Returns it without the spellings that reach the same mailbox."""
     if not (found := _EMAIL.fullmatch(name_key(email))):
         return None
-    mailbox, domain = found.groups()
-    if domain in ("gmail.com", "googlemail.com"):
-        return f"{mailbox.replace('.', '')}@gmail.com"
-    return f"{mailbox}@{domain}"
+    return name_key(found[1])
 
 
 def _words(text: str) -> list[str]:

@@ -84,3 +84,14 @@ def own_words_in(site: str) -> str:
 
 def is_mail_provider(domain: str) -> bool:
     return domain_of(domain).partition(".")[0] in MAIL_PROVIDERS
+
+
+def is_top_level(label: str) -> bool:
+    """Those that RFC 2606 and RFC 7686 reserve count too, and so does any in Punycode."""
+    suffixes = _top_levels()
+    return label in suffixes or label in ("example", "test", "onion") or label.startswith("xn--")
+
+
+@cache
+def _top_levels() -> frozenset[str]:
+    return frozenset(suffix.rpartition(".")[2] for suffix in _public_suffixes())

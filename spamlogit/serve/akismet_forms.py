@@ -11,7 +11,7 @@ from spamlogit.base.errors import warn
 from spamlogit.base.messages import NOBODY, Comment, Message, Sender
 from spamlogit.mail.comments import byline
 from spamlogit.mail.mime import split_header
-from spamlogit.rules.listed import GUEST
+from spamlogit.rules.file import GUEST
 from spamlogit.serve import limits
 from spamlogit.serve.limits import TooLarge
 from spamlogit.service.verdicts import Origin

@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamlogit.base.labels import CLASS_NAMES
 from spamlogit.report.output import Json, json_line
-from spamlogit.report.predictions import explanation_json
+from spamlogit.report.predictions import explanation_json, rule_json
 from spamlogit.serve import limits
 from spamlogit.serve.connections import Connection
 from spamlogit.serve.dispatcher import Dispatcher, Subject
@@ -244,6 +244,7 @@ def _result(verdict: Verdict, has_id: bool) -> Json:
         result["id"] = verdict.id
     if verdict.is_unfamiliar:
         result["unfamiliar"] = True
+    result |= rule_json(verdict.entry, verdict.note if verdict.explanation else None)
     return result | explanation_json(verdict.explanation) if verdict.explanation else result
 
 

@@ -2,9 +2,11 @@
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.names import name_key
 from spamlogit.journal import people
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.rules.headers import Headers
+from spamlogit.rules.proof import why_unproven
 from spamlogit.service.verdicts import checked_user
 
 
@@ -30,6 +32,9 @@ def is_known(db: Database, headers: Headers, *, user: str | None, authserv_id: s
     """An address alone can be forged, so it must be proven, or know a Message-ID of the user's."""
     if not (people.has_sent_mail(db) and headers.sender):
         return False
-    if not (people.was_sent(db, [headers.sender], user) and headers.sole_sender):
+    key = name_key(headers.sender)
+    if not (people.was_sent(db, [key], user) and headers.sole_sender):
         return False
-    return headers.is_proven(authserv_id) or people.was_sent(db, headers.replies_to, user)
+    if people.is_reported(db, key, user):
+        return False
+    return not why_unproven(headers, authserv_id) or people.was_sent(db, headers.replies_to, user)

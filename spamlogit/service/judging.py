@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 from spamlogit.base import times
@@ -17,6 +18,7 @@ from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
 from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.window_scorer import WindowScorer
+from spamlogit.rules.headers import Headers
 from spamlogit.service.stores import InUse
 from spamlogit.service.verdicts import RULE_POINTS, Origin, Verdicts, holds_gtube
 from spamlogit.service.wiring import Wiring
@@ -25,7 +27,9 @@ from spamlogit.stats.probabilities import sigmoid
 if TYPE_CHECKING:  # with no journal and no rules, nothing of them is even imported
     from spamlogit.model.overlay import Overlay
     from spamlogit.rules.file import Rules
+    from spamlogit.rules.listed import Ruling
     from spamlogit.service.journal_store import JournalStore
+    from spamlogit.service.overruling import Case
     from spamlogit.service.recorder import Recorder
 
 OWN_MARGIN = 1.5  # by which a message that its user has labelled is past the cut-off
@@ -127,7 +131,7 @@ class Judge:
         # Or else two copies that arrive together would each miss the other.
         counts_floods = self.rules and self.rules.flood_copies and _name_anyone(messages, origins)
         with self._counting_floods if counts_floods else contextlib.nullcontext():
-            verdicts = _overruled(verdicts, self._rules_for(model, verdicts))
+            verdicts = self._with_rules(model, verdicts)
             if self.recorder and messages and not is_trial:
                 from spamlogit.service.recorder import Judged
 
@@ -152,8 +156,7 @@ class Judge:
             self._wiring.on_trouble(error, 0)
             return {}
 
-    def _rules_for(self, model: Model, verdicts: Verdicts) -> dict[int, str]:
-        """Returns the name of the rule that decides, for each row that has one."""
+    def _with_rules(self, model: Model, verdicts: Verdicts) -> Verdicts:
         messages, texts = verdicts.messages, verdicts.texts
         mails = []
         if any(issubclass(kind, bytes) for kind in set(map(type, messages))):
@@ -167,38 +170,56 @@ class Judge:
                     "the starter knows nothing of mail, and blocks much of its ham; train a model "
                     "on your own, or use a journal, with which it blocks none until it has learnt"
                 )
+        tests = [row for row in mails if holds_gtube(messages[row], texts[row])]
         if self.rules or (self._store and mails) or any(o.trap for o in verdicts.origins):
-            rules |= self._listed_or_remembered(model, verdicts)
-        if self._wiring.knows_gtube:
-            rules |= {row: "GTUBE" for row in mails if holds_gtube(messages[row], texts[row])}
-        return rules
+            rulings, notes = self._listed_or_remembered(model, verdicts)
+            rules |= {row: ruling.rule for row, ruling in rulings.items()}
+            entries = {row: r.entry for row, r in rulings.items() if r.entry and row not in tests}
+            verdicts = replace(verdicts, entries=entries, notes=notes)
+        return _overruled(verdicts, rules | dict.fromkeys(tests, "GTUBE"))
 
-    def _listed_or_remembered(self, model: Model, verdicts: Verdicts) -> dict[int, str]:
+    def _listed_or_remembered(
+        self, model: Model, verdicts: Verdicts
+    ) -> "tuple[dict[int, Ruling], dict[int, str]]":
+        """Returns the rulings, and why an entry that allows did not apply, both by row."""
+        from spamlogit.rules.file import Rules
+        from spamlogit.rules.listed import rulings_on_content, why_not_allowed
+
+        rules, messages, texts = self.rules or Rules(), verdicts.messages, verdicts.texts
+        if model.format is not NEWEST and (rules.blocked_links or rules.blocked_phrases):
+            texts = NEWEST.texts(messages, self._wiring.read_mail)
+        on_content = rulings_on_content(rules, messages, texts)
+        if not verdicts.origins and set(map(type, messages)) <= {str}:
+            return on_content, {}  # nobody is named, so no other rule can apply
+
+        from spamlogit.service.overruling import Case
+
+        origins = verdicts.origins or [Origin()] * len(texts)
+        headers = [Headers(m) if isinstance(m, bytes) else None for m in messages]
+        cases = list(map(Case, messages, texts, origins, headers, map(on_content.get, count())))
+        notes = (why_not_allowed(rules, case.headers, author=case.origin.author) for case in cases)
+        return self._rulings_on(cases, rules), {row: note for row, note in enumerate(notes) if note}
+
+    def _rulings_on(self, cases: "Sequence[Case]", rules: "Rules") -> "dict[int, Ruling]":
         from spamlogit.journal.errors import JournalError
         from spamlogit.journal.journal import Database
-        from spamlogit.rules.file import Rules
-        from spamlogit.service.overruling import Case, Overruler
+        from spamlogit.service.overruling import Overruler
 
-        rules, texts = self.rules or Rules(), verdicts.texts
-        if model.format is not NEWEST and (rules.blocked_links or rules.blocked_phrases):
-            texts = NEWEST.texts(verdicts.messages, self._wiring.read_mail)
-        origins = verdicts.origins or [Origin()] * len(texts)
-        cases = list(map(Case, verdicts.messages, texts, origins))
-
-        def rules_with(db: Database | None) -> dict[int, str]:
-            found = map(Overruler(rules, db, unwritten).rule_for, cases)
-            return {row: rule for row, rule in enumerate(found) if rule}
+        def rulings_with(db: Database | None) -> "dict[int, Ruling]":
+            found = map(Overruler(rules, db, unwritten).ruling_on, cases)
+            return {row: ruling for row, ruling in enumerate(found) if ruling}
 
         # Before the journal is read, so that a verdict which is written meanwhile is not missed.
         unwritten = self.recorder.unwritten() if self.recorder and rules.flood_copies else []
-        has_mail = bytes in map(type, verdicts.messages)
-        if self._store and (has_mail or _name_anyone(verdicts.messages, origins)):
+        if self._store and any(
+            case.origin.author or type(case.message) is not str for case in cases
+        ):
             try:
                 with self._store.journal.reading() as db:
-                    return rules_with(db)
+                    return rulings_with(db)
             except JournalError as error:
                 self._wiring.on_trouble(error, 0)
-        return rules_with(None)
+        return rulings_with(None)
 
 
 def _name_anyone(messages: Sequence[Readable], origins: Sequence[Origin]) -> bool:

@@ -10,7 +10,7 @@ from spamlogit.journal.journal import Database
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.rules.file import Rules
 from spamlogit.rules.headers import Headers
-from spamlogit.rules.listed import is_guest, listed_rule
+from spamlogit.rules.listed import Ruling, is_guest, ruling_on_people
 from spamlogit.service import correspondents
 from spamlogit.service.floods import Floods
 from spamlogit.service.recorder import Judged
@@ -21,6 +21,8 @@ class Case(NamedTuple):
     message: Readable
     text: Text  # as the newest format reads it
     origin: Origin
+    headers: Headers | None
+    on_content: Ruling | None  # which is found for a whole batch at once
 
 
 class Overruler:
@@ -31,24 +33,29 @@ class Overruler:
         since = self._now - int(rules.flood_minutes * times.MINUTE)
         self._floods = Floods(db, unwritten, since=since) if db and rules.flood_copies else None
 
-    def rule_for(self, case: Case) -> str | None:
-        headers = Headers(case.message) if isinstance(case.message, bytes) else None
-        user, author, _, trap = case.origin
+    def ruling_on(self, case: Case) -> Ruling | None:
+        rules, (user, author, _, trap) = self._rules, case.origin
         sender = sender_of(case.message)
-        if rule := listed_rule(self._rules, case.text, headers, author=author, sender=sender):
-            return rule
+        listed = ruling_on_people(rules, case.headers, author=author, sender=sender)
+        if ruling := listed or case.on_content:
+            return ruling
         if trap:
-            return "HONEYPOT"
+            return Ruling("HONEYPOT")
         if self._db is None:
             return None
-        if self._floods and self._floods.count_copies(*case) >= (self._rules.flood_copies or 0):
-            return "FLOOD"
-        if headers and correspondents.is_known(
-            self._db, headers, user=user, authserv_id=self._rules.authserv_id
+        copies = (
+            self._floods.count_copies(case.message, case.text, case.origin) if self._floods else 0
+        )
+        if rules.flood_copies and copies >= rules.flood_copies:
+            return Ruling(
+                "FLOOD", f"{rules.flood_copies} copies in {rules.flood_minutes:g} minutes"
+            )
+        if case.headers and correspondents.is_known(
+            self._db, case.headers, user=user, authserv_id=rules.authserv_id
         ):
-            return "KNOWN_CORRESPONDENT"
-        if author and self._rules.trust_after and not is_guest(author):
+            return Ruling("KNOWN_CORRESPONDENT", case.headers.sender)
+        if author and rules.trust_after and not is_guest(author):
             count, span = people.ham_record(self._db, author, user, until=self._now - SETTLED)
-            if count >= self._rules.trust_after and span > times.DAY:
-                return "TRUSTED_AUTHOR"
+            if count >= rules.trust_after and span > times.DAY:
+                return Ruling("TRUSTED_AUTHOR", f"authors_after = {rules.trust_after}")
         return None

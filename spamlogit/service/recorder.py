@@ -81,6 +81,7 @@ class Judged(NamedTuple):
                 sender=headers.sender if headers else None,
                 mailing_list=headers.mailing_list if headers else None,
                 website=kept.sender.url,
+                entry=batch.entries.get(row),
                 message=kept,
             )
 

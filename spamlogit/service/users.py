@@ -32,7 +32,7 @@ def source_of(message: Readable, author: str | None) -> str | None:
     if not isinstance(message, bytes):
         return optional_key(author)
     headers = Headers(message)
-    return headers.mailing_list or headers.sender
+    return headers.mailing_list or optional_key(headers.sender)
 
 
 class Overlays:

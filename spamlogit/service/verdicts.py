@@ -1,7 +1,7 @@
 """What the filter decides, also on SpamAssassin's scale, which mail software expects."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spamlogit.base.arrays import Flags, Floats, Indices
@@ -112,6 +112,8 @@ class Verdict(NamedTuple):
     author: str | None = None
     given_ref: str | None = None
     taught: str | None = None  # as the journal has it later; a new verdict has no lesson yet
+    entry: str | None = None  # of the rules, that matched
+    note: str | None = None  # why an entry that allows did not apply
 
     def __repr__(self) -> str:
         return f"Verdict({self.label!r}, {self.probability:.6f}, id={self.id}, rule={self.rule!r})"
@@ -179,6 +181,8 @@ class Verdicts:
     log_odds: Floats  # (messages,)
     is_unfamiliar: Flags  # (messages,)
     rules: Mapping[int, str]  # by row, where one decided
+    entries: Mapping[int, str] = field(default_factory=dict)  # by row, likewise
+    notes: Mapping[int, str] = field(default_factory=dict)
     ids: Sequence[int | None] = ()  # or none, with no journal
     explanations: Sequence[Explanation] = ()
 
@@ -203,4 +207,6 @@ class Verdicts:
                 origin.user,
                 origin.author,
                 origin.ref,
+                entry=self.entries.get(row),
+                note=self.notes.get(row),
             )

@@ -17,7 +17,6 @@ def _warn_of_trouble(error: SpamlogitError, lost: int) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Wiring:
-    knows_gtube: bool = True
     read_mail: MailReader = read_mail
     # With "never" it only looks: it leaves the model's file alone too.
     records: Literal["never", "at once", "in the background"] = "at once"

@@ -27,13 +27,21 @@ def telegram_messages(document: Any) -> list[Any] | None:
     try:
         chats = document["chats"]["list"] if "chats" in document else [document]
         messages = [message for chat in chats for message in chat["messages"]]
-        if not any("text_entities" in message for message in messages):
+        if not any(map(_is_of_telegram, messages)):
             return None
         return [
-            m | {"text": "".join(_pieces(m["text"]))} for m in messages if m["type"] != "service"
+            m | {"text": "".join(_pieces(m.get("text", "")))}
+            for m in messages
+            if m["type"] != "service"
         ]
     except (LookupError, TypeError, AttributeError):  # it is some other JSON
         return None
+
+
+def _is_of_telegram(message: dict[str, Any]) -> bool:
+    """An older export, or one that has been cut down, has no `text_entities`."""
+    is_typed = message.get("type") in ("message", "service")
+    return "text_entities" in message or (is_typed and isinstance(message.get("text"), list))
 
 
 def _pieces(text: str | list[Any]) -> Iterator[str]:

@@ -30,7 +30,8 @@ NOT_TEXT = [
     (
         rb"(\xef\xbb\xbf)?\s*<(\?xml|rss|feed|smses)\s",
         "XML, which is not read; export the messages as CSV or JSON (from WordPress, with "
-        "`wp comment list --format=csv`)",
+        "`wp comment list --status=all,spam --fields=comment_content,comment_approved "
+        "--format=csv`)",
     ),
 ]
 

@@ -156,3 +156,15 @@ def test_the_sign_test_is_at_5_percent(model, sample, broken, code):
     gate = "-m", "opposite", "--against", "spamlogit.joblib", "--fail-if-worse"
     report = run_json("evaluate", write_rows(Path("fresh.tsv"), fresh), *gate, code=code)
     assert report["against"]["p_value"] == pytest.approx(0.5**broken)
+
+
+def test_against_shows_both_models_and_says_when_the_sample_is_too_small(model):
+    model.save("old")
+    run("train", SAMPLE, "--threshold", 0.97)
+    rows = read_rows(EVERYDAY)
+    done = run("evaluate", write_rows(Path("few.tsv"), rows[:20]), "--against", "old")
+    assert ("too small to tell" in done.err, "Old model" in done.out) == (True, True)
+    against = run_json("evaluate", EVERYDAY, "--against", "old", "--errors", 99)["against"]
+    assert against["old"]["recall"] > against["new"]["recall"]
+    assert [mistake["label"] for mistake in against["newly_wrong"]] == ["spam"] * against["broken"]
+    assert not run_json("evaluate", EVERYDAY, "-m", "old", "--against", "old")["against"]["too_few"]

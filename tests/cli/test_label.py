@@ -84,5 +84,4 @@ def test_next_asks_nothing_and_prefers_what_the_model_doubts(truth):
     run("train", "labels.csv", "--from", "starter")
     doubted = [row["text"] for row in rows if row["spam_picked"] == "doubt"]
     answers = run("predict", *doubted).out.splitlines()
-    in_doubt = [0.05 < float(answer.split()[1]) < 0.95 for answer in answers]
-    assert sum(in_doubt) >= 0.8 * len(answers)
+    assert all(0.02 < float(answer.split()[1]) < 0.98 for answer in answers)

@@ -276,3 +276,14 @@ def test_explain_shows_the_passage_that_decided(saved, sample):
     padded = f"{chat[:700]} {SCAM} {chat[700:1400]}"
     assert "cash prize" in run_json_lines("predict", "--explain", padded)[0]["passage"]
     assert "passage that decided" in run("predict", "--explain", "--format", "table", padded).out
+
+
+def test_a_dash_is_scored_as_text_with_a_warning(saved):
+    done = run("predict", "-", "--format", "json", stdin="hi\n")
+    assert ('"text": "-"' in done.out, "standard input" in done.err) == (True, True)
+
+
+def test_where_the_words_point_the_other_way_the_explanation_says_why(saved):
+    assert "bias and the rest" in run("predict", "--explain", "Your order").out
+    assert "below the threshold" in run("predict", "--explain", "--threshold", 1, SCAM).out
+    assert "bias" not in run("predict", "--explain", SCAM).out

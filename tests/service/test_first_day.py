@@ -9,7 +9,7 @@ from spamlogit.service import refit, schedule
 from spamlogit.service.verdicts import Origin, Taught
 from spamlogit.service.warming_up import counts_so_far
 from tests.serve.running import serving
-from tests.support import EVERYDAY, SCAM, mail, read_rows, run, until
+from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows, run, until
 
 pytestmark = pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
 
@@ -71,6 +71,7 @@ def test_spam_that_nobody_reported_is_not_learnt_as_ham(new):
 def test_the_gate_guards_the_first_refit(new):
     ham = [text for label, text in read_rows(EVERYDAY) if label == "ham"][:60]
     new.judge_all(ham)
+    new.teach_all([Taught(CHAT + word) for word in "abcdefghij"], [False] * 10)
     copies = [f"{text} {word}" for text in ham for word in "abcd"]
     examples = [refit.Example(key, True, text) for key, text in enumerate(copies)]
     outcome = refit.refit(new, settled_until=times.now(), more_examples=examples)

@@ -8,6 +8,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from spamlogit.curation.corrected import CorrectedData
+from spamlogit.sources.dataset import load_dataset
+from spamlogit.sources.options import ReadOptions
 from tests.support import (
     CASES,
     SCAM,
@@ -108,3 +111,29 @@ def test_a_text_with_a_few_control_characters_is_no_binary_file():
         text := "\x02free\x03 cash, call now to claim your prize today" * 9
     )
     assert [row["text"] for row in predicted("folder")] == [text]
+
+
+def test_a_wordpress_export_has_its_own_labels():
+    with pytest.warns(UserWarning, match="skipped 1 row"):
+        dataset = load_dataset([str(CASES / "files/wordpress-comments.csv")])
+    assert dataset.is_spam.tolist() == [False, True, False, True]
+
+
+def test_spam_beside_one_and_zero_is_never_a_guess():
+    Path("data.csv").write_text("status,text\n1,see you\nspam,win cash\n0,at noon\n")
+    assert "both 'spam' and '1'" in error_of("train", "data.csv")
+    assert run_json("train", "data.csv", "--spam-label", "spam")["spam"] == 1
+
+
+def test_a_telegram_export_that_is_cut_down(saved):
+    found = run_json("predict", "-i", CASES / "files/telegram-cut-down.json")
+    assert found["text"] == "Prize: https://offers.example"
+
+
+def test_a_corrected_wordpress_export_keeps_its_meanings():
+    path = str(CASES / "files/wordpress-comments.csv")
+    data = CorrectedData([path], ReadOptions(), "fixed.csv")
+    data.relabel({f"{path}:2": True, f"{path}:3": False})
+    data.write()
+    with pytest.warns(UserWarning, match="skipped 1 row"):
+        assert load_dataset(["fixed.csv"]).is_spam.tolist() == [True, False, False, True]

@@ -54,3 +54,11 @@ def test_scratch_files_are_private_and_go_with_the_process(scratch, number):
         process.send_signal(number)
         assert process.wait(60) in (130, -number)
     assert not any(scratch.iterdir())
+
+
+def test_it_needs_no_call_that_windows_lacks(scratch):
+    env = on_disk(scratch)
+    with open("sitecustomize.py", "a") as file:
+        file.write("\nimport mmap, os\ndel os.fork, os.pread, os.pwrite\n")
+        file.write("del mmap.MAP_SHARED, mmap.MAP_POPULATE, mmap.PROT_READ\n")
+    assert "295 messages" in run("train", SAMPLE, env=env).out

@@ -8,10 +8,11 @@ from spamlogit.base import times
 from spamlogit.base.messages import Message
 from spamlogit.journal import tallies, trainings, verdicts
 from spamlogit.journal.journal import Journal
+from spamlogit.mail.links import hosts_of
 from spamlogit.mail.sections import RichText
 from spamlogit.rules.file import Rules
+from spamlogit.rules.links import hosts_in
 from spamlogit.rules.listed import is_guest
-from spamlogit.rules.matching import hosts_in
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_journal import HISTORY_PARAMETERS, PAGING, Parameters
 from spamlogit.serve.limits import BadRequest
@@ -83,7 +84,12 @@ def _listings(entry: verdicts.Entry, now: Verdict, rules: Rules) -> list[Listing
     text = now.reading
     body = text.sections[0].body if isinstance(text, RichText) else text
     written = f"{entry.website or ''} {body[:20_000]}"
-    hosts = dict.fromkeys([*getattr(text, "hosts", ()), *hosts_in(written)])
+    hosts = dict.fromkeys(
+        [
+            *(host for link in getattr(text, "links", ()) for host in hosts_of(link)),
+            *hosts_in(written),
+        ]
+    )
     return found + [Listing("Block links to", "block.links", h) for h in list(hosts)[:MOST_HOSTS]]
 
 

@@ -16,9 +16,11 @@ TEXT_NAMES = (
 TEXT_PREFIXES = ("message", "msg", "sms", "text", "email", "mail", "comment", "raw", "full")
 LABEL_NAMES = (
     *("label", "class", "category", "type", "target", "spam", "is_spam", "spam_ham", "ham_spam"),
-    *("spam_label", "verdict", "v1"),
+    *("spam_label", "verdict", "v1", "comment_approved"),
 )
-SURE_LABEL_NAMES = (("label",), ("class",))  # `type` or `category` may describe anything
+WORDPRESS_STATUS = "comment", "approved"
+# `type` or `category` may describe anything.
+SURE_LABEL_NAMES = ("label",), ("class",), WORDPRESS_STATUS
 TEXT_COLUMN, LABEL_COLUMN = parameter("text_column"), parameter("label_column")
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+%TZ-]*")
 
@@ -47,6 +49,10 @@ def is_label_name(name: str) -> bool:
     return "_".join(words) in LABEL_NAMES or (
         len(words) < 3 and bool({"label", "labels"} & {*words})
     )
+
+
+def is_wordpress_status(name: str) -> bool:
+    return _words(name) == WORDPRESS_STATUS
 
 
 def is_named(name: str, choice: str | None) -> bool:

@@ -12,6 +12,7 @@ from spamlogit.sources.mailboxes.headers import looks_like_mail
 from spamlogit.sources.options import ReadOptions
 from spamlogit.sources.own_csv import PICKED_COLUMN
 from spamlogit.sources.streams import name_of, open_bytes, suffix_of
+from spamlogit.sources.tables.columns import is_wordpress_status
 from spamlogit.sources.tables.detect import TABLE_SUFFIXES
 from spamlogit.sources.tables.json_lines import cell_of
 from spamlogit.sources.tables.rows import NoLabelledRows, Problem, Rows
@@ -20,6 +21,10 @@ from spamlogit.sources.tables.table import Table, open_table
 NO_LABEL = Problem("it has no label", skipped="with no label")
 MOST_LABELS = 1_000  # that are gathered for the error about an unknown one
 _HAM, _SPAM, _SKIPPED, _UNKNOWN = range(4)
+# In WordPress, 1 is an approved comment, and 0 is one that still waits for a moderator.
+_OF_WORDPRESS = dict.fromkeys(("1", "approved", "approve"), _HAM) | dict.fromkeys(
+    ("0", "hold", "unapproved", "trash", "post-trashed"), _SKIPPED
+)
 
 
 @contextlib.contextmanager
@@ -48,6 +53,7 @@ class LabelledTable:
         self.picked: list[str] = []  # where it is a file of `label`
         self.notes: list[str] = []
         self._codes: dict[str, int] = {}  # by label as typed
+        self._own_codes: dict[str, int] = {}  # where this kind of export has its own meanings
         self._first_unknown: tuple[int, str] | None = None
         self._joined: list[int] = []
         self._hiding_rows: list[int] = []
@@ -61,6 +67,10 @@ class LabelledTable:
     def texts(self) -> Iterator[list[str]]:
         with open_labelled_table(self._path, self._options) as table:
             header = table.layout and table.layout.header
+            if is_wordpress_status(table.label_name) and self._options.labels.spam_labels <= {
+                "spam"
+            }:
+                self._own_codes = _OF_WORDPRESS
             for rows in table.rows:
                 yield self._take(rows, has_picked=PICKED_COLUMN in (header or ()))
                 if self._first_unknown and len(self._codes) > MOST_LABELS:
@@ -73,6 +83,7 @@ class LabelledTable:
         self._report_rows()
         self._repairs.report(len(self.lines))
         self._refuse_unknown_label()
+        self._refuse_a_third_value()
 
     def _take(self, rows: Rows, *, has_picked: bool) -> list[str]:
         self._joined += rows.joined
@@ -100,6 +111,8 @@ class LabelledTable:
         return texts
 
     def _code_of(self, label: str) -> int:
+        if canonical(label) in self._own_codes:
+            return self._own_codes[canonical(label)]
         if self._options.labels.is_missing(label):
             return _SKIPPED
         meaning = self._options.labels.is_spam(label)
@@ -145,6 +158,24 @@ class LabelledTable:
             raise SpamlogitError(
                 f"{self.name}:{line}: unknown label {quoted(label)}; name those that mean spam "
                 f"with {parameter('spam_label')}\n"
+                f"labels found: {listed([quoted(name, 20) for name in self.labels])}"
+            )
+
+    def _refuse_a_third_value(self) -> None:
+        """With `ham` too, two ways of writing labels are mixed. Without, 1 may mean "approved"."""
+        found = set(self.labels)
+        if (
+            "spam" not in found
+            or "ham" in found
+            or self._own_codes
+            or self._options.labels.spam_labels
+        ):
+            return
+        if flags := sorted(found & {"1", "true", "yes"}):
+            raise SpamlogitError(
+                f"{self.name}: the labels have both 'spam' and {quoted(flags[0])}, so it is not "
+                f"clear what {quoted(flags[0])} means; name all that mean spam with "
+                f"{parameter('spam_label')}\n"
                 f"labels found: {listed([quoted(name, 20) for name in self.labels])}"
             )
 

@@ -25,6 +25,14 @@ class Table(NamedTuple):
     def layout(self) -> Layout | None:
         return self.reader.layout if isinstance(self.reader, DelimitedReader) else None
 
+    @property
+    def label_name(self) -> str:
+        """Returns an empty text where the column has no name."""
+        if isinstance(self.reader, JsonReader):
+            return self.reader.label_key or ""
+        header, column = self.reader.layout.header or [], self.reader.layout.label
+        return header[column] if column is not None and column < len(header) else ""
+
 
 def open_table(
     stream: io.BufferedReader, path: str, options: ReadOptions, *, labelled: bool

@@ -24,14 +24,11 @@ class _OnDisk(NamedTuple):
     def read(self) -> RowBlock:
         """Mapped for one use, so that only the blocks at work count as the process's memory."""
         skip = self.span.start % mmap.ALLOCATIONGRANULARITY
-        flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
-        mapped = mmap.mmap(
-            self.file.fileno(),
-            len(self.span) + skip,
-            flags,
-            mmap.PROT_READ,
-            offset=self.span.start - skip,
-        )
+        access: dict[str, int] = {"access": mmap.ACCESS_READ}
+        if hasattr(mmap, "MAP_POPULATE"):  # on Linux, which then needs no fault for each page
+            access = {"flags": mmap.MAP_SHARED | mmap.MAP_POPULATE, "prot": mmap.PROT_READ}
+        length, offset = len(self.span) + skip, self.span.start - skip
+        mapped = mmap.mmap(self.file.fileno(), length, offset=offset, **access)
         starts, columns = np.split(
             np.frombuffer(mapped, np.int32, offset=skip), [self.row_count + 1]
         )
