@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # One more than the cores, since many tests wait for a server.
 TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
 
-.PHONY: demo review test lint test-install test-oldest data starter folding peers quality bench clients
+.PHONY: demo review test lint test-install test-oldest data starter folding peers quality bench clients postfix
 
 demo: $(VENV)/.has-product
 	@mkdir -p build
@@ -68,6 +68,11 @@ bench: peers
 clients: $(VENV)/.has-test
 	$(BIN)/pip install --quiet --no-deps aiospamc==1.2.0 certifi loguru
 	npm install --silent --no-save --ignore-scripts --prefix build/npm @cedx/akismet@16.2.1
+
+# Debian cannot install Postfix beside Exim, so the tests run it from its unpacked package.
+postfix:
+	test -d build/postfix || { mkdir -p build && cd build && apt-get download postfix \
+		&& dpkg -x postfix_*.deb postfix && rm postfix_*.deb; }
 
 $(VENV)/.has-product: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

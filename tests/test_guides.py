@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shlex
 import subprocess
 import sys
 import urllib.request
@@ -19,6 +18,7 @@ from tests.serve.running import serving
 from tests.support import (
     CHAT,
     EVERYDAY,
+    ROOT,
     SCAM,
     doc_blocks,
     mail,
@@ -45,7 +45,7 @@ def test_my_mailbox(shell):
         fill(box := Mailbox(port))
         url = {"imaps://me@mail.example.org": box.url()}
         first, dry_run, for_good, rescue, look = steps_of("mailbox", **url)
-        hints = shell.follow(first)
+        shell.follow(first)
         box.put(letter())
         raw = box.put(spam())
         shell.follow(dry_run)
@@ -53,9 +53,6 @@ def test_my_mailbox(shell):
         shell.follow(for_good)
         box.move(raw, "Junk", "INBOX")
         shell.follow(rescue)
-        shell.env.update(
-            shlex.split(line)[0].split("=") for line in re.findall("export (.*)", hints)
-        )
         shell.follow(look)
 
         del shell.env["SPAMLOGIT_IMAP_PASSWORD"]
@@ -161,7 +158,9 @@ def test_a_mail_server(shell):
 
 @pytest.mark.parametrize("guide", ["mailbox", "site", "mail-server"])
 def test_its_systemd_unit_is_valid(guide, shell):
-    (unit,) = doc_blocks(f"docs/guides/{guide}.md", "ini")
+    unit = (ROOT / "deploy/spamlogit/spamlogit.service").read_text()
+    if guide != "mail-server":
+        (unit,) = doc_blocks(f"docs/guides/{guide}.md", "ini")
     Path("spamlogit.service").write_text(re.sub(r"(?<==)\S*/bin/spamlogit", sys.executable, unit))
     command = [program("systemd-analyze"), "verify", "--recursive-errors=no", "./spamlogit.service"]
     done = subprocess.run(command, capture_output=True, text=True)

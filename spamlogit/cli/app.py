@@ -47,7 +47,9 @@ def run_command(arguments: list[str], mail: MailInTransit) -> int:
     if not arguments and "_SPAMLOGIT_COMPLETE" not in os.environ:
         raise SpamlogitError(f"name a command: {', '.join(COMMANDS)}\nsee `spamlogit --help`")
     try:
-        code = build_app(arguments[:1])(arguments, "spamlogit", standalone_mode=False, obj=mail)
+        code = build_app(arguments[:1])(
+            _with_each_folder_named(arguments), "spamlogit", standalone_mode=False, obj=mail
+        )
     except typer.TyperException as error:
         cause, command = " ".join(error.format_message().split()), meant_command(arguments)
         if command and arguments[0].startswith("-"):
@@ -55,6 +57,17 @@ def run_command(arguments: list[str], mail: MailInTransit) -> int:
         program = f"spamlogit {command}" if command else "spamlogit"
         raise SpamlogitError(f"{cause}\nsee `{program} --help`") from error
     return int(code or 0)
+
+
+def _with_each_folder_named(arguments: list[str]) -> list[str]:
+    """A shell makes `--spam a b c` of a pattern. No folder is a table, so each gets the flag."""
+    named: list[str] = []
+    for argument in arguments:
+        follows_a_folder = named[-2:-1] in (["--spam"], ["--ham"]) and os.path.isdir(named[-1])
+        if follows_a_folder and os.path.isdir(argument):
+            named.append(named[-2])
+        named.append(argument)
+    return named
 
 
 def build_app(chosen: list[str]) -> Any:

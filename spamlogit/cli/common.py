@@ -3,15 +3,19 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.base import accounts
+from spamlogit.base.errors import SpamlogitError, listed, warn
 from spamlogit.cli import flags
 from spamlogit.cli.flags import DEFAULT_MODEL
 from spamlogit.cli.groups import OptionGroup
 from spamlogit.report.output import tell
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from spamlogit.journal.journal import Journal
     from spamlogit.model.model import Model
     from spamlogit.service.filter import Filter
@@ -66,15 +70,30 @@ class Common(OptionGroup):
 @dataclass(frozen=True, kw_only=True)
 class WithJournal(Common):
     journal: flags.Journal = None
+    account: flags.Account = None
 
     @property
     def journal_path(self) -> str | None:
+        if self._account_folder:
+            return self.journal or os.path.join(self._account_folder, accounts.JOURNAL)
         return _named("--journal", self.journal, "SPAMLOGIT_JOURNAL")
+
+    @property
+    def named_model(self) -> str | None:
+        if self._account_folder:
+            return self.model or os.path.join(self._account_folder, accounts.MODEL)
+        return super().named_model
+
+    @cached_property
+    def _account_folder(self) -> "Path | None":
+        return None if self.account is None else accounts.folder_named(self.account)
 
     def require_journal(self, asker: str) -> str:
         if (path := self.journal_path) is None:
+            names = [folder.name for folder in accounts.known_folders()]
             raise SpamlogitError(
                 f"{asker} needs a journal; name one with --journal or $SPAMLOGIT_JOURNAL"
+                + (f", or a mailbox with --account: {listed(names)}" if names else "")
             )
         return path
 
@@ -82,6 +101,24 @@ class WithJournal(Common):
         from spamlogit.journal.journal import Journal
 
         return Journal(self.require_journal(asker))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnAJournal(WithJournal):
+    """For a command that can do nothing without one. If nothing is named, one mailbox's will do."""
+
+    @cached_property
+    def _account_folder(self) -> "Path | None":
+        if self.account is not None:
+            return accounts.folder_named(self.account)
+        variables = os.environ.get("SPAMLOGIT_JOURNAL"), os.environ.get("SPAMLOGIT_MODEL")
+        if any(variables) or (self.journal, self.model) != (None, None):
+            return None
+        # A model in this folder shows that its own journal was meant.
+        if os.path.exists(DEFAULT_MODEL) or len(known := accounts.known_folders()) != 1:
+            return None
+        self.notify(f"this is the journal of {known[0].name}")
+        return known[0]
 
 
 @dataclass(frozen=True, kw_only=True)

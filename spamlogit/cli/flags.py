@@ -122,6 +122,9 @@ Ids = Annotated[
 Journal = Annotated[
     str | None, _option("PATH", "The journal. Default: $SPAMLOGIT_JOURNAL, if set.")
 ]
+Account = Annotated[
+    str | None, _option("NAME", "Use the model and the journal that `imap` keeps for it.")
+]
 Keep = Annotated[str | None, _option("AGE", "Drop older verdicts. Default: as before, or 30d.")]
 Rules = Annotated[
     str | None, _option("FILE", "Rules that overrule the model. Default: $SPAMLOGIT_RULES.")

@@ -8,7 +8,7 @@ import typer
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.cli import flags
-from spamlogit.cli.common import WithJournal
+from spamlogit.cli.common import OnAJournal
 from spamlogit.report.output import printable, write, writing
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def command(
         ),
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="With --id: the message as it came.")] = False,
-    common: WithJournal,
+    common: OnAJournal,
     output_format: flags.ListFormat = "table",
 ) -> None:
     """List the verdicts in the journal, newest first."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from spamlogit.base import accounts
 from spamlogit.cli import flags, process
 from spamlogit.cli.common import Judging
 
@@ -43,6 +44,14 @@ def command(
         list[str] | None,
         typer.Option(metavar="FOLDER", help="A move there teaches nothing. Repeatable."),
     ] = None,
+    ham: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FOLDER", help="The first run's ham; default: every ordinary folder."),
+    ] = None,
+    watch: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FOLDER", help="Judge new mail there too. Repeatable."),
+    ] = None,
     common: Judging,
     journal: Annotated[
         str | None,
@@ -59,6 +68,7 @@ def command(
 ) -> None:
     """Move a mailbox's spam to Junk, and learn from the mail that you move."""
     from spamlogit.imap.account import PASSWORD_VARIABLE, Account, Secret
+    from spamlogit.imap.folders import Choices
     from spamlogit.imap.watcher import Watcher
     from spamlogit.model.model import STARTER, load
     from spamlogit.report.mailbox import Reporter
@@ -68,8 +78,8 @@ def command(
 
     account = Account.from_url(url)
     given = os.environ.pop(PASSWORD_VARIABLE, None)  # so that no child process has it
-    model_path = common.named_model or _own_file(account, "model.joblib")
-    journal_path = common.journal_path or _own_file(account, "journal.db")
+    model_path = common.named_model or _own_file(account, accounts.MODEL)
+    journal_path = common.journal_path or _own_file(account, accounts.JOURNAL)
     spam_filter = common.open_filter(
         ModelFile(model_path, at_first=lambda: load(STARTER)),
         journal_path,
@@ -77,19 +87,23 @@ def command(
     )
 
     def say_how_to_look() -> None:
-        files = {"JOURNAL": journal_path, "MODEL": model_path, "RULES": common.rules_path}
-        common.notify("to see what it did, or to undo a lesson:")
-        for name, path in files.items():
-            if path:
-                common.notify(f"  export SPAMLOGIT_{name}={shlex.quote(os.path.abspath(path))}")
-        common.notify("  spamlogit history    # or, for a page: spamlogit serve --allow-learn")
+        options = ["--account", account.data_folder.name]
+        if common.named_model or common.journal_path:
+            options = [
+                "-m",
+                os.path.abspath(model_path),
+                "--journal",
+                os.path.abspath(journal_path),
+            ]
+        rules = ["--rules", os.path.abspath(common.rules_path)] if common.rules_path else []
+        common.notify(f"to see what it did: spamlogit history {shlex.join(options)}")
+        common.notify(f"or on a page: spamlogit serve --allow-learn {shlex.join(options + rules)}")
 
     watcher = Watcher(
         account=account,
         secret=Secret(command=password_command, given=given, is_token=oauth),
         spam_filter=spam_filter,
-        junk=junk,
-        trash=trash or (),
+        choices=Choices(junk, trash or (), ham or (), watch or ()),
         is_once=once,
         is_dry_run=dry_run,
         jobs=jobs,

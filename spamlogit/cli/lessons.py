@@ -6,7 +6,7 @@ import typer
 
 from spamlogit.base import times
 from spamlogit.cli import flags
-from spamlogit.cli.common import WithJournal
+from spamlogit.cli.common import OnAJournal
 from spamlogit.report.output import write
 
 EXAMPLES = """
@@ -31,7 +31,7 @@ def command(
             parser=flags.whole_number, metavar="N", help="At most this many; in a table, 50."
         ),
     ] = None,
-    common: WithJournal,
+    common: OnAJournal,
     output_format: flags.ListFormat = "table",
 ) -> None:
     """List who taught the model what, newest first."""

@@ -7,7 +7,7 @@ import typer
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags
-from spamlogit.cli.common import WithJournal
+from spamlogit.cli.common import OnAJournal
 from spamlogit.cli.teaching import file_to_teach
 from spamlogit.report.output import json_line, write
 
@@ -27,7 +27,7 @@ def command(
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Those for that user.")] = None,
     since: flags.Since = None,
     dry_run: flags.DryRun = False,
-    common: WithJournal,
+    common: OnAJournal,
     output_format: flags.ReportFormat = "table",
 ) -> None:
     """Make the model what it would be had some lessons never been given."""

@@ -6,10 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
-from platformdirs import user_data_path
-
+from spamlogit.base import accounts
 from spamlogit.base.errors import SpamlogitError, parameter
 
 PORTS = {"imaps": 993, "imap": 143}
@@ -59,7 +58,7 @@ class Account:
     def data_folder(self) -> Path:
         """An unusual port is often a tunnel, and then it alone tells two servers apart."""
         port = "" if self.port in PORTS.values() else f"_{self.port}"
-        return user_data_path("spamlogit") / quote(self.name + port, safe="@")
+        return accounts.folder_of(self.name + port)
 
 
 class Secret:

@@ -1,4 +1,4 @@
-"""Why a mail has turned up in the inbox. IMAP does not say: every way there gives a new UID."""
+"""Why a mail has turned up in a watched folder. To IMAP, every way there is a new UID."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ class Arrival(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class Circumstances:
-    junk_uids: Container[int]
+    in_junk: Container[tuple[str | None, int | None]]  # each mail there, by its folder and UID
     has_junk_lost_unseen_mail: bool  # one came and went between two passes
-    is_renumbered: bool  # the inbox, so that all its mail seems new
+    is_renumbered: bool  # the folder, so that all its mail seems new
     first_run: int
     newest_arrival: int  # of those seen in the inbox so far
 
@@ -29,7 +29,7 @@ def arrival_of(sighting: Sighting, known: Mail | None, now: Circumstances) -> Ar
         return Arrival.PUT_THERE if _has_been_around(sighting, now) else Arrival.DELIVERED
     # A spam can be delivered twice, and that must not pass for a rescue.
     is_same_delivery = sighting.arrived == known.arrived
-    if known.place is Place.JUNK and known.junk_uid not in now.junk_uids:
+    if known.place is Place.JUNK and (known.junk_folder, known.junk_uid) not in now.in_junk:
         return Arrival.RESCUED
     if known.place is Place.RESCUED or now.is_renumbered:
         return Arrival.PUT_THERE

@@ -6,8 +6,10 @@ a bare EXPUNGE are never sent: they would erase whatever else the user has flagg
 
 import contextlib
 import hashlib
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from imapclient import DELETED, SEEN, IMAPClient
@@ -25,16 +27,26 @@ IDENTITY_FIELDS = "Received", "Message-ID", "Date", "From", "To", "Subject"
 SENT_FIELDS = "Message-ID", "From", "To", "Cc", "Bcc"
 FIELD_BYTES, BODY_START_BYTES = 20_000, 2_000
 UIDS_AT_A_TIME, MAILS_AT_A_TIME, BYTES_AT_A_TIME = 500, 100, 20_000_000
+JUNK, NOT_JUNK = "$junk", "$notjunk"  # the keywords that mail programs set (RFC 9051)
+# These say that the trouble will pass (RFC 9051, and Gmail's own).
+_FOR_NOW = re.compile(r"\[(?:UNAVAILABLE|INUSE|LIMIT|OVERQUOTA|THROTTLED)\]")
+LATEST_WITH_KEYWORDS = 2_000
+MOST_REFUSED_IN_A_ROW = 10  # single mails; with more, the trouble is the server's
 
 
 class Declined(SpamlogitError):
     """The server has said no to a command. The connection is still good."""
 
 
+class Unavailable(SpamlogitError):
+    """The server gives out no mail for now. Nothing may count as read until it does."""
+
+
 class Opened(NamedTuple):
     name: str
     exists: int  # how many mails
     cursor: Cursor  # past all that is in it
+    keywords: frozenset[str]  # those of JUNK and NOT_JUNK that it knows
 
     def past(self, uids: Iterable[int]) -> Cursor:
         """Past those too, which may have come since it was opened."""
@@ -50,11 +62,15 @@ class Sighting(NamedTuple):
     size: int
     is_read: bool
     is_deleted: bool
+    keyword: str | None  # JUNK or NOT_JUNK
+    folder: str
 
 
 class Connection:
-    def __init__(self, client: IMAPClient) -> None:
-        self._client = client
+    def __init__(self, client: IMAPClient, *, is_patient: bool = True) -> None:
+        """Unless it is patient, it leaves a mail that is unavailable while others are not."""
+        self._client, self.is_patient = client, is_patient
+        self._open_folder, self._refused_in_a_row = "", 0
 
     def can(self, capability: str) -> bool:
         return bool(self._client.has_capability(capability))
@@ -65,17 +81,49 @@ class Connection:
             for flags, separator, name in self._client.list_folders()
         ]
 
+    def others_prefixes(self) -> list[str]:
+        """Returns how the names of other people's folders begin (RFC 2342)."""
+        if not self.can("NAMESPACE"):
+            return []
+        _, of_others, shared = self._client.namespace()
+        return [prefix for prefix, _ in (*(of_others or ()), *(shared or ())) if prefix]
+
     def end_of(self, folder: str) -> Cursor:
+        """It may leave that folder open."""
         with _declining(f"cannot look at {folder}"):
             status = self._client.folder_status(folder, ["UIDVALIDITY", "UIDNEXT"])
-        return Cursor(status.get(b"UIDVALIDITY", 0), status.get(b"UIDNEXT", 0))
+        if not status.get(b"UIDNEXT"):
+            return self.open(folder).cursor
+        return Cursor(status.get(b"UIDVALIDITY", 0), status[b"UIDNEXT"])
 
     def open(self, folder: str, *, to_change: bool = False) -> Opened:
         """The methods below are about the folder that was opened last."""
+        self._open_folder = ""
         with _declining(f"cannot open {folder}"):
             facts = self._client.select_folder(folder, readonly=not to_change)
-        cursor = Cursor(facts.get(b"UIDVALIDITY", 0), facts.get(b"UIDNEXT", 0))
-        return Opened(folder, facts[b"EXISTS"], cursor)
+        self._open_folder, exists = folder, facts[b"EXISTS"]
+        # Without UIDNEXT, the newest mail has to do. That can go back, when it is deleted.
+        next_uid = facts.get(b"UIDNEXT") or 1 + max(
+            self._client.search("*") if exists else [], default=0
+        )
+        cursor = Cursor(facts.get(b"UIDVALIDITY", 0), next_uid)
+        return Opened(folder, exists, cursor, _keywords_among(facts.get(b"FLAGS", ())))
+
+    def uids_with(self, keyword: str, folder: Opened) -> list[int]:
+        """Returns those of its latest mails that have the keyword."""
+        if not folder.exists or keyword not in folder.keywords:
+            return []
+        spelling = {JUNK: "$Junk", NOT_JUNK: "$NotJunk"}[keyword]
+        # By UID, so that no old mail comes back into view when newer ones are deleted.
+        latest = f"{max(folder.cursor.next_uid - LATEST_WITH_KEYWORDS, 1)}:*"
+        return sorted(self._client.search(["UID", latest, "UNDELETED", "KEYWORD", spelling]))
+
+    def find(self, identity: bytes, arrived: int) -> Sighting | None:
+        """Looks among the mail of about that day."""
+        day = datetime.fromtimestamp(arrived // times.SECOND, UTC).date()
+        around = ["SINCE", day - timedelta(1), "BEFORE", day + timedelta(2), "UNDELETED"]
+        found = self.sightings(sorted(self._client.search(around)))
+        return next((each for each in reversed(found) if each.identity == identity), None)
 
     def newest_uids(self, folder: Opened, *, most: int, since: Cursor | None = None) -> list[int]:
         """Oldest first, without those flagged as deleted. An outdated cursor is as none."""
@@ -100,6 +148,8 @@ class Connection:
                 size=facts.get(b"RFC822.SIZE", 0),
                 is_read=SEEN in facts.get(b"FLAGS", ()),
                 is_deleted=DELETED in facts.get(b"FLAGS", ()),
+                keyword=max(_keywords_among(facts.get(b"FLAGS", ())), default=None),
+                folder=self._open_folder,
             )
             for uid, facts in self._fetch(uids, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", *parts])
         ]
@@ -111,8 +161,13 @@ class Connection:
     def mails(
         self, wanted: Sequence[Sighting], *, most_bytes: int = MAIL_BYTES
     ) -> Iterator[list[tuple[Sighting, bytes]]]:
-        """In batches, and in order. One that has gone meanwhile is left out."""
+        """In batches, and in order. One that has gone meanwhile is left out.
+
+        It opens their folders.
+        """
         for batch in _batches(wanted, most_bytes):
+            if batch[0].folder != self._open_folder:
+                self.open(batch[0].folder)
             found = dict(self._fetch([s.uid for s in batch], [f"BODY.PEEK[]<0.{most_bytes}>"]))
             # For one that has just gone, Dovecot answers NIL.
             yield [(s, raw) for s in batch if (raw := _part(found.get(s.uid, {}), b"BODY[]"))]
@@ -127,7 +182,7 @@ class Connection:
 
     def remove(self, uid: int) -> None:
         """For a mail that has been copied."""
-        with _declining("cannot take a mail out of the inbox"):
+        with _declining("cannot take a mail out of its folder"):
             self._client.add_flags([uid], [DELETED], silent=True)
             self._client.uid_expunge([uid])
 
@@ -152,15 +207,36 @@ class Connection:
         """A server may refuse them all for one that is damaged, or that has just been deleted."""
         try:
             with _declining("cannot fetch a mail"):
-                return dict(self._client.fetch(uids, parts))
-        except Declined:
+                found = dict(self._client.fetch(uids, parts))
+            self._refused_in_a_row = 0
+            return found
+        except Declined as error:
+            if _FOR_NOW.search(str(error)) and (self.is_patient or not self._gives_out_any(parts)):
+                raise Unavailable(str(error)) from error
             if len(uids) == 1:
-                # This raises if the trouble is not with the mail, such as an expired token.
-                if self._client.search(["UID", *uids]):
-                    warn(f"the server will not give out the mail of UID {uids[0]}, so it is left")
+                self._leave(uids[0], error)
                 return {}
         half = len(uids) // 2
         return self._fetch_together(uids[:half], parts) | self._fetch_together(uids[half:], parts)
+
+    def _leave(self, uid: int, error: Declined) -> None:
+        # This raises if the trouble is not with the mail, such as an expired token.
+        if self._client.search(["UID", uid]):
+            self._refused_in_a_row += 1
+            if self._refused_in_a_row > MOST_REFUSED_IN_A_ROW:
+                raise Unavailable(str(error)) from error
+            warn(f"the server will not give out the mail of UID {uid}, so it is left")
+
+    def _gives_out_any(self, parts: list[str]) -> bool:
+        """Tries the folder's oldest mail and its newest."""
+        for uid in self._client.search("1,*"):
+            with contextlib.suppress(Declined), _declining(""):
+                return bool(self._client.fetch([uid], parts))
+        return False
+
+
+def _keywords_among(flags: Iterable[bytes]) -> frozenset[str]:
+    return frozenset({JUNK, NOT_JUNK} & {flag.decode("latin-1").lower() for flag in flags})
 
 
 @contextlib.contextmanager
@@ -198,6 +274,9 @@ def _identity(header: bytes, body_start: bytes) -> bytes:
 def _batches(wanted: Sequence[Sighting], most_bytes: int) -> Iterator[list[Sighting]]:
     batch, size = list[Sighting](), 0
     for sighting in wanted:
+        if batch and batch[0].folder != sighting.folder:
+            yield batch
+            batch, size = [], 0
         batch.append(sighting)
         size += min(sighting.size, most_bytes)
         if len(batch) == MAILS_AT_A_TIME or size >= BYTES_AT_A_TIME:

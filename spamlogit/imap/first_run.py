@@ -1,14 +1,16 @@
 """Trains on the mail that an account has already, and notes that all of it is to stay put."""
 
-from collections import defaultdict
+import contextlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spamlogit.base import times
 from spamlogit.base.progress import Progress
-from spamlogit.imap.connection import Connection, Sighting
+from spamlogit.imap.connection import JUNK, NOT_JUNK, Connection, Declined, Sighting
+from spamlogit.imap.cursors import FIRST_RUN, NEWEST_ARRIVAL
 from spamlogit.imap.folders import INBOX, Folders
-from spamlogit.imap.sorter import FIRST_RUN, NEWEST_ARRIVAL, NEWEST_WHEN_RENUMBERED
+from spamlogit.imap.sorter import NEWEST_WHEN_RENUMBERED
 from spamlogit.journal import mailbox
 from spamlogit.journal.journal import set_fact, signed
 from spamlogit.journal.mailbox import Mail, Place
@@ -47,15 +49,15 @@ def begin(
     end = inbox.past(uids)
     outcome, ham = FirstRun(), list[_Fetched]()
     if spam_filter.model.is_starter:
-        spam = _newest_of([folders.junk], "spam", connection, spam_filter, resources.progress)
-        ham = _newest_of(
-            [INBOX, *folders.archives], "ham", connection, spam_filter, resources.progress
-        )
+        junk = [folders.junk, *folders.other_junk]
+        spam = _newest_of(junk, "spam", connection, spam_filter, resources.progress)
+        ham = _newest_of(folders.ham, "ham", connection, spam_filter, resources.progress)
         # What has come meanwhile is yet to be judged, and nobody has vouched for it.
         newer = connection.newest_uids(connection.open(INBOX), most=MOST_MAILS, since=end)
         unjudged = {sighting.identity for sighting in connection.sightings(newer)}
         unjudged.update(mail.sighting.identity for mail in spam)
-        ham = [mail for mail in ham if mail.sighting.identity not in unjudged]
+        spam = [mail for mail in spam if mail.sighting.keyword != NOT_JUNK]
+        ham = [m for m in ham if m.sighting.identity not in unjudged and m.sighting.keyword != JUNK]
         outcome = _learn(spam_filter, spam, ham, resources)
 
     seen = [*(mail.sighting for mail in ham), *in_inbox]
@@ -78,33 +80,42 @@ def _newest_of(
     stage, fetched = f"Reading your {label}", list[_Fetched]()
     progress(stage, None)
     chosen = _chosen(names, connection)
-    for name, sightings in chosen.items():
-        connection.open(name)
-        for batch in connection.mails(sightings, most_bytes=BYTES_OF_A_MAIL):
-            texts = NEWEST.texts([raw for _, raw in batch], spam_filter.wiring.read_mail)
-            fetched += [_Fetched(*pair, text) for pair, text in zip(batch, texts, strict=True)]
-            progress(stage, len(fetched) / sum(map(len, chosen.values())))
+    for batch in connection.mails(chosen, most_bytes=BYTES_OF_A_MAIL):
+        texts = NEWEST.texts([raw for _, raw in batch], spam_filter.wiring.read_mail)
+        fetched += [_Fetched(*pair, text) for pair, text in zip(batch, texts, strict=True)]
+        progress(stage, len(fetched) / len(chosen))
     return sorted(fetched, key=lambda mail: mail.sighting.arrived, reverse=True)
 
 
-def _chosen(names: Sequence[str], connection: Connection) -> dict[str, list[Sighting]]:
-    """By folder: the newest of them all, as many as there is room for."""
-    dated = []
+def _chosen(names: Sequence[str], connection: Connection) -> list[Sighting]:
+    """Takes the newest mail of each folder in turn, so that a busy list crowds out no other folder.
+
+    Returns them by folder.
+    """
+    ranked = []  # each mail's place among the newest of its folder, and what finds it
     for name in names:
-        uids = connection.newest_uids(connection.open(name), most=MOST_MAILS)
-        dated += [(arrived, uid, name) for uid, arrived in connection.arrivals(uids).items()]
-    newest = sorted(dated, reverse=True)[:MOST_MAILS]
-    sightings: dict[tuple[int, str], Sighting] = {}
-    for name in names:
-        if uids := [uid for _, uid, folder in newest if folder == name]:
-            connection.open(name)
-            sightings |= {(s.uid, name): s for s in connection.sightings(uids)}
-    chosen, room = defaultdict[str, list[Sighting]](list), MOST_BYTES
-    for _, uid, name in newest:
-        if (sighting := sightings.get((uid, name))) and room > 0:
-            chosen[name].append(sighting)
+        with contextlib.suppress(Declined):
+            uids = connection.newest_uids(connection.open(name), most=MOST_MAILS)
+            arrivals = connection.arrivals(uids)
+            newest_first = sorted(arrivals, key=lambda uid: (arrivals[uid], uid), reverse=True)
+            ranked += [(place, name, uid) for place, uid in enumerate(newest_first)]
+    best = sorted(ranked)[:MOST_MAILS]
+    sightings: dict[tuple[str, int], Sighting] = {}
+    for name in dict.fromkeys(name for _, name, _ in best):
+        connection.open(name)
+        uids = sorted(uid for _, folder, uid in best if folder == name)
+        sightings |= {(name, each.uid): each for each in connection.sightings(uids)}
+    chosen, room = dict[bytes, Sighting](), MOST_BYTES
+    for _, name, uid in best:
+        # At Gmail, one mail is in a folder for each of its labels.
+        if (
+            (sighting := sightings.get((name, uid)))
+            and sighting.identity not in chosen
+            and room > 0
+        ):
+            chosen[sighting.identity] = sighting
             room -= min(sighting.size, BYTES_OF_A_MAIL)
-    return chosen
+    return sorted(chosen.values(), key=lambda sighting: (sighting.folder, sighting.uid))
 
 
 def _learn(
@@ -121,7 +132,10 @@ def _learn(
     keep_data(store.journal, model, examples)
     if is_ready or spam_filter.file.is_missing:
         store.hand_over(model, in_place_of=old)
-    return FirstRun(counts.spam, counts.ham, is_ready, trial)
+    spam_folders, ham_folders = (
+        dict(Counter(mail.sighting.folder for mail in mails).most_common()) for mails in (spam, ham)
+    )
+    return FirstRun(counts.spam, counts.ham, is_ready, trial, spam_folders, ham_folders)
 
 
 def _trial_of(spam: Sequence[_Fetched], ham: Sequence[_Fetched], resources: Resources) -> Trial:

@@ -44,7 +44,11 @@ NAMES = {
 _KIND_OF_NAME = {name.strip(): kind for kind, names in NAMES.items() for name in names.split(",")}
 _KIND_OF_MARK = {f"\\{kind}": kind for kind in NAMES} | {"\\flagged": "all", "\\important": "all"}
 _HOLDS_NO_MAIL = {"\\noselect", "\\nonexistent"}
-_ABOUT_SPAM = re.compile(r"(?<!not )(?<!no )(?<!non-)\b(spam|junk)\b")
+# Words in the name of a folder whose mail is not wanted: `learn_spam`, `Junk_old`, `.EXPUNGED`.
+_UNWANTED = re.compile(
+    r"(?<!not )(?<!no )(?<!non )(?<!not)(?<!non)(?<!no)(?:spam|junk)|quarant|expunge|phish|virus"
+    r"|\b(?:recoverable|deleted|trash|blocked|unwanted)\b"
+)
 
 
 class Listed(NamedTuple):
@@ -66,19 +70,41 @@ class Listed(NamedTuple):
 
 
 class Folders(NamedTuple):
-    junk: str
+    junk: str  # into which spam is moved
+    other_junk: list[str]  # which teach as that one does
+    trash: list[str]
     sent: list[str]
     archives: list[str]
-    ordinary: list[str]  # besides the inbox: those in which a mail from Junk has been rescued
-    knows_trash: bool
+    ordinary: list[str]  # besides the watched ones: those in which a mail from Junk is rescued
+    watched: list[str]  # whose new mail is judged; the inbox is first
+    ham: list[str]  # that the first run trains on
 
 
-def sort_out(everything: Sequence[Listed], *, junk: str | None, trash: Sequence[str]) -> Folders:
-    """`junk` and `trash` are as the user has named them."""
-    real = [f for f in everything if not f.marks & _HOLDS_NO_MAIL and f.name.upper() != INBOX]
-    chosen = _named(real, junk, "junk") if junk is not None else _usual_junk(real)
+class Choices(NamedTuple):
+    """The folders as the user has named them."""
+
+    junk: str | None = None
+    trash: Sequence[str] = ()
+    ham: Sequence[str] = ()
+    watch: Sequence[str] = ()
+
+
+def sort_out(
+    everything: Sequence[Listed],
+    choices: Choices,
+    *,
+    last_junk: str | None = None,
+    others_prefixes: Sequence[str] = (),
+) -> Folders:
+    """`last_junk` has taken the spam so far. The prefixes are those of other people's folders."""
+    with_mail = [f for f in everything if not f.marks & _HOLDS_NO_MAIL]
+    real = [f for f in with_mail if f.name.upper() != INBOX]
+    own = [f for f in real if not f.name.startswith(tuple(others_prefixes))]
+    junks = _usual_junks(own)
+    chosen = _junk_for_moves(real, junks, named=choices.junk, last=last_junk)
+    named_trash = [_named(real, name, "trash") for name in choices.trash]
     own_kinds = {tuple(folder.path): folder.kind for folder in everything}
-    own_kinds |= {tuple(_named(real, name, "trash").path): "trash" for name in trash}
+    own_kinds |= {tuple(folder.path): "trash" for folder in named_trash}
     own_kinds[tuple(chosen.path)] = "junk"
 
     def kinds_of(folder: Listed) -> set[str]:
@@ -87,24 +113,50 @@ def sort_out(everything: Sequence[Listed], *, junk: str | None, trash: Sequence[
         # A server need not list a folder that holds only other folders.
         kinds = (own_kinds.get(path) or _KIND_OF_NAME.get(_folded(path[-1])) for path in paths)
         found = set(filter(None, kinds))
-        return found | {"junk"} if _ABOUT_SPAM.search(_folded(folder.name)) else found
+        is_unwanted = _UNWANTED.search(re.sub(r"[\W_]+", " ", _folded(folder.name)))
+        return found | {"junk"} if is_unwanted else found
 
     def of_kinds(*wanted: str) -> list[str]:
-        return [folder.name for folder in real if kinds_of(folder) == set(wanted)]
+        return [folder.name for folder in own if kinds_of(folder) == set(wanted)]
 
+    def of_option(option: str, names: Sequence[str]) -> list[str]:
+        found = [INBOX if n.upper() == INBOX else _named(real, n, option).name for n in names]
+        if wrong := {chosen.name, *(folder.name for folder in junks)}.intersection(found):
+            raise SpamlogitError(f"{parameter(option)}: {quoted(min(wrong), 100)} is a junk folder")
+        return list(dict.fromkeys(found))
+
+    trash = [folder.name for folder in own if own_kinds[tuple(folder.path)] == "trash"]
     # Until the trash is known, any folder might be it.
-    knows_trash = "trash" in own_kinds.values()
-    ordinary = of_kinds("archive") + (of_kinds() if knows_trash else [])
-    return Folders(chosen.name, of_kinds("sent"), of_kinds("archive"), ordinary, knows_trash)
+    ordinary = of_kinds("archive") + (of_kinds() if trash else [])
+    watched = of_option("watch", [INBOX, *choices.watch])
+    return Folders(
+        junk=chosen.name,
+        other_junk=[f.name for f in junks if f != chosen and f.name not in trash],
+        trash=trash,
+        sent=of_kinds("sent"),
+        archives=of_kinds("archive"),
+        ordinary=[name for name in ordinary if name not in watched],
+        watched=watched,
+        ham=of_option("ham", choices.ham) or [INBOX, *ordinary],
+    )
 
 
-def _usual_junk(folders: Sequence[Listed]) -> Listed:
+def _usual_junks(folders: Sequence[Listed]) -> list[Listed]:
+    """Returns the marked ones first."""
     marked = [folder for folder in folders if folder.marked_kind == "junk"]
     # Some servers keep every folder within the inbox.
     named = [f for f in folders if f.kind == "junk" and f.path[:-1] in ([], [INBOX])]
-    if marked or len(named) == 1:
-        return (marked or named)[0]
-    choices = listed([folder.name for folder in named or folders]) or "none but the inbox"
+    return marked + sorted((f for f in named if f not in marked), key=lambda folder: folder.name)
+
+
+def _junk_for_moves(
+    folders: Sequence[Listed], junks: Sequence[Listed], *, named: str | None, last: str | None
+) -> Listed:
+    if named is not None:
+        return _named(folders, named, "junk")
+    if junks:  # a server may list them in another order each time
+        return next((folder for folder in junks if folder.name == last), junks[0])
+    choices = listed([folder.name for folder in folders]) or "none but the inbox"
     raise SpamlogitError(
         f"the server marks no folder as junk; name one with {parameter('junk')}. It has: {choices}"
     )

@@ -6,14 +6,18 @@ import re
 import ssl
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientAbortError, LoginError
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
+from spamlogit import __version__
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.imap.account import Account, Secret
 
 TIMEOUT_SECONDS = 60.0  # of silence, in any command
-# RFC 9051's codes for a refusal that says nothing of the password.
-_PASSING_TROUBLE = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]")
+# A refusal that says nothing of the password: by RFC 9051's codes, or in a provider's own words.
+_PASSING_TROUBLE = re.compile(
+    r"(?i)\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG|OVERQUOTA|THROTTLED)\]"
+    r"|too many (simultaneous )?connections|try again later|bandwidth limits"
+)
 
 
 class Refused(SpamlogitError):
@@ -59,7 +63,9 @@ def _with_secret(account: Account, secret: str, *, is_token: bool) -> IMAPClient
                 "for an authority of your own, name its certificate in $SSL_CERT_FILE"
             ) from error
         client.normalise_times = False  # local time repeats an hour each autumn
+        _say_who_we_are(client)
         _authenticate(client, account, secret, is_token=is_token)
+        _say_who_we_are(client)
         on_failure.pop_all()
     return client
 
@@ -71,16 +77,29 @@ def _start_tls(client: IMAPClient, account: Account) -> None:
         raise Untrusted(f"{account.host}: it offers no TLS on port {account.port}; try imaps://")
 
 
+def _say_who_we_are(client: IMAPClient) -> None:
+    """Some servers, such as 163.com, open no folder without this (RFC 2971)."""
+    if client.has_capability("ID"):
+        try:
+            client.id_({"name": "spamlogit", "version": __version__})
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError:
+            pass  # a server may take it only before the login, or only after
+
+
 def _authenticate(client: IMAPClient, account: Account, secret: str, *, is_token: bool) -> None:
+    is_plain_text = (both := account.user + secret).isascii() and both.isprintable()
     try:
         if is_token and client.has_capability("AUTH=OAUTHBEARER"):
             client.oauthbearer_login(account.user, secret)
         elif is_token:
             client.oauth2_login(account.user, secret)
+        # LOGIN comes first, since some servers offer PLAIN and then refuse it.
+        elif is_plain_text and not client.has_capability("LOGINDISABLED"):
+            client.login(account.user, secret)
         elif client.has_capability("AUTH=PLAIN"):
             client.plain_login(account.user, secret)
-        elif (both := account.user + secret).isascii() and both.isprintable():
-            client.login(account.user, secret)
         else:
             raise Refused(f"{account.host}: it takes only names and passwords in plain ASCII")
     except LoginError as error:

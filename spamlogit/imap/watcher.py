@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
@@ -13,10 +13,11 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, parameter, warn
 from spamlogit.imap import first_run
 from spamlogit.imap.account import Account, NoSecret, Secret
-from spamlogit.imap.connection import Connection, Declined
-from spamlogit.imap.folders import Folders, sort_out
+from spamlogit.imap.connection import Connection, Declined, Unavailable
+from spamlogit.imap.cursors import FIRST_RUN, JUNK_FOLDER
+from spamlogit.imap.folders import Choices, Folders, sort_out
 from spamlogit.imap.login import Refused, Untrusted, hang_up, logged_in
-from spamlogit.imap.sorter import FIRST_RUN, Sorter
+from spamlogit.imap.sorter import Sorter
 from spamlogit.journal import mailbox
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import fact, set_fact
@@ -38,8 +39,10 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
 RETRIES_FOR_ONE_PASS, RETRIES_OF_A_TOKEN = 3, 8
 REFIT_EVERY = times.DAY
 ACCOUNT = "mailbox_account"  # a fact in the journal
+UNAVAILABLE_SINCE = "mailbox_unavailable"  # another
+PATIENCE = times.HOUR  # with one mail that the server says is unavailable, which holds up the rest
 
-_LOST = OSError, IMAPClientError
+_LOST = OSError, IMAPClientError, Unavailable
 _MAY_PASS = *_LOST, Declined, JournalError, Busy, NoSecret, Untrusted, Refused
 
 
@@ -48,8 +51,7 @@ class Watcher:
     account: Account
     secret: Secret
     spam_filter: Filter
-    junk: str | None
-    trash: Sequence[str]
+    choices: Choices
     is_once: bool
     is_dry_run: bool
     jobs: int | None
@@ -61,6 +63,7 @@ class Watcher:
         self._schedule = RefitSchedule(self._journal, period=REFIT_EVERY)
         self._tally, self._failures, self._has_logged_in = Tally(), 0, False
         self._last_said: dict[str, str] = {}  # by topic
+        self._unavailable_since: int | None = None
 
     def run(self) -> None:
         with self._alone():
@@ -83,18 +86,31 @@ class Watcher:
         client = logged_in(self.account, self.secret)
         self._has_logged_in = True
         try:
-            self._make_passes(connection := Connection(client))
+            with self._journal.reading() as db:
+                self._unavailable_since = since = fact(db, UNAVAILABLE_SINCE)
+            is_patient = since is None or times.now() - since < PATIENCE
+            self._make_passes(connection := Connection(client, is_patient=is_patient))
             connection.log_out()
+        except Unavailable:
+            self._note_unavailable(self._unavailable_since or times.now())
+            raise
         finally:
             hang_up(client)
 
+    def _note_unavailable(self, since: int | None) -> None:
+        if since != self._unavailable_since:
+            self._unavailable_since = since
+            with self._journal.writing(is_durable=False) as db:
+                set_fact(db, UNAVAILABLE_SINCE, since)
+
     def _make_passes(self, connection: Connection) -> None:
+        self._others_prefixes = connection.others_prefixes()
         folders = self._folders(connection)
         if not self._is_set_up():
             with progress_bar(self.reporter.shows_progress) as progress:
                 resources = Resources(self.jobs, progress)
                 outcome = first_run.begin(connection, self.spam_filter, folders, resources)
-            self.reporter.first_run(outcome, folders.junk)
+            self.reporter.first_run(outcome)
         sorter = Sorter(
             connection=connection,
             spam_filter=self.spam_filter,
@@ -105,6 +121,8 @@ class Watcher:
         while True:
             self.spam_filter.follow()
             read_until = sorter.sort(folders)
+            self._note_unavailable(None)
+            connection.is_patient = True
             self._refit_if_due()
             self._say_how_warm()
             self.reporter.end_of_pass(self._tally, is_last=self.is_once)
@@ -124,7 +142,8 @@ class Watcher:
         if self.is_once or not self._is_set_up():
             is_lost = self._has_logged_in and isinstance(error, _LOST)
             return is_lost and self._failures < RETRIES_FOR_ONE_PASS
-        return self._has_logged_in or isinstance(error, _LOST)
+        # At boot, the key ring that the password command asks may still be locked.
+        return self._has_logged_in or isinstance(error, (*_LOST, NoSecret))
 
     def _cause_of(self, error: Exception) -> str:
         if isinstance(error, SpamlogitError):
@@ -138,12 +157,19 @@ class Watcher:
         return True  # so that the first run never starts over for a journal in trouble
 
     def _folders(self, connection: Connection) -> Folders:
-        folders = sort_out(connection.folders(), junk=self.junk, trash=self.trash)
-        if not folders.knows_trash:
+        with self._journal.reading() as db:
+            last_junk = fact(db, JUNK_FOLDER)
+        folders = sort_out(
+            connection.folders(),
+            self.choices,
+            last_junk=last_junk,
+            others_prefixes=self._others_prefixes,
+        )
+        if not folders.trash:
             self._say(
                 "trash",
                 f"no folder looks like the trash; until you name it with {parameter('trash')}, "
-                "only a move to the inbox or the archive teaches ham",
+                "only the inbox and the archive teach ham",
             )
         return folders
 
@@ -161,8 +187,8 @@ class Watcher:
         except SpamlogitError as error:
             warn(f"there was no refit: {error}")
         else:
-            verb = "replaced" if outcome.replaced else "kept"
-            self.notify(f"a refit {verb} the model: {outcome.reason}")
+            if outcome.replaced:
+                self.notify("it has trained again on your latest mail")
 
     def _say_how_warm(self) -> None:
         if (model := self.spam_filter.model).is_starter:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spamlogit.journal.journal import Database
 
@@ -29,12 +29,14 @@ class Mail(NamedTuple):
     arrived: int
     junk_uid: int | None = None  # of its copy in Junk, once that has been seen
     verdict: int | None = None
+    junk_folder: str | None = None  # that has that copy
 
 
 class Move(NamedTuple):
-    uid: int  # in the inbox
+    uid: int  # in its folder
     identity: bytes
     junk_uid_from: int | None = None  # once it has begun: the lowest UID that its copy can have
+    folder: str = "INBOX"
 
 
 def cursors(db: Database) -> dict[str, Cursor]:
@@ -60,13 +62,26 @@ def last_seen_in_junk(db: Database) -> list[Mail]:
 
 
 def set_mails(db: Database, changed: Iterable[Mail]) -> None:
-    db.executemany("REPLACE INTO mailbox_mails VALUES (?, ?, ?, ?, ?)", changed)
+    db.executemany("REPLACE INTO mailbox_mails VALUES (?, ?, ?, ?, ?, ?)", changed)
 
 
-def forget_junk(db: Database) -> None:
-    """For another Junk folder. The old one's mail has not been rescued, though it is elsewhere."""
-    db.execute("DELETE FROM mailbox_mails WHERE place = 'junk'")
-    db.execute("UPDATE mailbox_mails SET junk_uid = NULL WHERE junk_uid IS NOT NULL")
+def note_unless_known(db: Database, seen: Iterable[Mail]) -> None:
+    db.executemany("INSERT OR IGNORE INTO mailbox_mails VALUES (?, ?, ?, ?, ?, ?)", seen)
+
+
+def corrected(db: Database, *, after: int, besides: str) -> list[tuple[Mail, bool]]:
+    """Returns each judged mail that has a later lesson, and whether that says spam.
+
+    The lessons of the teacher `besides` do not count, and of the others only a mail's last.
+    """
+    rows = db.execute(
+        """SELECT l.is_spam, l.by_key IS ?, m.* FROM lessons l
+        JOIN verdicts v ON v.key = l.key JOIN mailbox_mails m ON m.verdict = v.id
+        WHERE l.id > ? AND l.undone_at IS NULL AND l.time >= v.time ORDER BY l.id""",
+        [besides, after],
+    )
+    last = {row[0]: (_mail(*row), bool(is_spam), is_own) for is_spam, is_own, *row in rows}
+    return [(mail, is_spam) for mail, is_spam, is_own in last.values() if not is_own]
 
 
 def forget_oldest(db: Database) -> None:
@@ -78,15 +93,16 @@ def forget_oldest(db: Database) -> None:
 
 
 def moves(db: Database) -> list[Move]:
-    return list(map(Move._make, db.execute("SELECT * FROM mailbox_moves ORDER BY uid")))
+    return list(map(Move._make, db.execute("SELECT * FROM mailbox_moves ORDER BY folder, uid")))
 
 
 def set_moves(db: Database, changed: Iterable[Move]) -> None:
-    db.executemany("REPLACE INTO mailbox_moves VALUES (?, ?, ?)", changed)
+    db.executemany("REPLACE INTO mailbox_moves VALUES (?, ?, ?, ?)", changed)
 
 
 def drop_moves(db: Database, ended: Iterable[Move]) -> None:
-    db.executemany("DELETE FROM mailbox_moves WHERE uid = ?", [(move.uid,) for move in ended])
+    rows = [(move.folder, move.uid) for move in ended]
+    db.executemany("DELETE FROM mailbox_moves WHERE folder = ? AND uid = ?", rows)
 
 
 def orphaned_verdict(db: Database, identity: bytes, raw: bytes) -> int | None:
@@ -100,5 +116,5 @@ def orphaned_verdict(db: Database, identity: bytes, raw: bytes) -> int | None:
     return found[0] if found else None
 
 
-def _mail(identity: bytes, place: str, arrived: int, *rest: int | None) -> Mail:
+def _mail(identity: bytes, place: str, arrived: int, *rest: Any) -> Mail:
     return Mail(identity, Place(place), arrived, *rest)

@@ -165,6 +165,19 @@ CREATE INDEX verdicts_by_ip ON verdicts (ip_key) WHERE ip_key IS NOT NULL;
 -- The entry of the rules that matched.
 ALTER TABLE verdicts ADD COLUMN entry TEXT;
 
+-- `imap` may know several junk folders, and may judge the mail of several folders.
+ALTER TABLE mailbox_mails ADD COLUMN junk_folder TEXT;
+UPDATE mailbox_mails SET junk_folder = (SELECT value FROM facts WHERE name = 'mailbox_junk')
+    WHERE place = 'junk' OR junk_uid IS NOT NULL;
+CREATE INDEX mailbox_mails_by_verdict ON mailbox_mails (verdict) WHERE verdict IS NOT NULL;
+ALTER TABLE mailbox_moves RENAME TO first_moves;
+CREATE TABLE mailbox_moves (
+    uid INTEGER NOT NULL, identity BLOB NOT NULL, junk_uid_from INTEGER, folder TEXT NOT NULL,
+    PRIMARY KEY (folder, uid)
+);
+INSERT INTO mailbox_moves SELECT *, 'INBOX' FROM first_moves;
+DROP TABLE first_moves;
+
 -- In these two tables, `user` holds the key from now on.
 UPDATE OR REPLACE sent SET user = name_key(user), mark = iif(mark LIKE '<%', mark, name_key(mark));
 DELETE FROM overlays;

@@ -1,10 +1,11 @@
-"""What `imap` says of its work. Only a dry run shows anything of a mail."""
+"""What `imap` says of its work. Only a dry run or a terminal shows anything of a mail."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
-from spamlogit.base.errors import counted
+from spamlogit.base.errors import counted, listed
 from spamlogit.report.output import Json, json_line, one_line, write
 from spamlogit.rules.headers import Headers
 from spamlogit.stats.intervals import wilson
@@ -26,6 +27,8 @@ class FirstRun(NamedTuple):
     ham: int | None = None
     trained: bool = False
     trial: Trial | None = None
+    spam_folders: dict[str, int] | None = None  # how many came from each
+    ham_folders: dict[str, int] | None = None
 
 
 class Event(NamedTuple):
@@ -57,13 +60,13 @@ class Reporter:
     _first_run: Json | None = field(default=None, init=False)
     _passes: int = field(default=0, init=False)
 
-    def first_run(self, outcome: FirstRun, junk: str) -> None:
+    def first_run(self, outcome: FirstRun) -> None:
         if self.is_json:
             self._first_run = outcome._asdict() | {
                 "trial": outcome.trial and outcome.trial._asdict()
             }
         else:
-            write(_first_run_text(outcome, one_line(junk)))
+            write(_first_run_text(outcome))
 
     def event(self, event: Event) -> None:
         if self.is_json:
@@ -71,7 +74,8 @@ class Reporter:
         if event.what == "learned":
             write(f"learned {counted(event.mails, 'mail')} as {event.label}\n")
         else:
-            about = f": {_headline(event.raw)}" if event.raw else ""
+            is_shown = event.raw and (self.is_dry_run or sys.stdout.isatty())  # never in a log
+            about = f": {_headline(event.raw)}" if is_shown else ""
             write(f"{event.what} id {event.verdict} to {one_line(event.folder)}{about}\n")
 
     def end_of_pass(self, tally: Tally, *, is_last: bool) -> None:
@@ -86,14 +90,18 @@ class Reporter:
         self._first_run, self._passes = None, self._passes + 1
 
 
-def _first_run_text(outcome: FirstRun, junk: str) -> str:
+def _first_run_text(outcome: FirstRun) -> str:
     from spamlogit.report import tables
 
     left_alone = "The mail that is there already stays where it is.\n"
     if outcome.spam is None:
         return f"Your model is used as it is. {left_alone}"
-    found = f"{outcome.spam:,} spam from {junk}, and {outcome.ham:,} ham from the inbox and archive"
+    found = f"{outcome.spam:,} spam and {outcome.ham:,} ham"
     text = f"Trained on {found}.\n" if outcome.trained else f"Found only {found}.\n"
+    for label, folders in ("Spam", outcome.spam_folders), ("Ham", outcome.ham_folders):
+        if folders:
+            named = [f"{one_line(name)} ({count:,})" for name, count in folders.items()]
+            text += f"{label} came from: {listed(named, 50)}\n"
     if trial := outcome.trial:
         table = tables.new_table(
             "",

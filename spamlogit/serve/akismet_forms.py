@@ -87,7 +87,8 @@ def submission_in(form: Form) -> Submission:
         is_test=short("is_test").lower() not in ("", "0", "false"),
         is_test_spam=name in TEST_AUTHORS or email == TEST_EMAIL,
         is_by_administrator="administrator" in short("user_role").split(","),
-        is_recheck=bool(short("recheck_reason")),
+        # WordPress says "retry" where the first check failed, so that this is the first.
+        is_recheck=short("recheck_reason") not in ("", "retry"),
     )
 
 

@@ -80,14 +80,14 @@ def compare(
             what = harm.format(f"{count:,} of {total:,}")
             return Finding(
                 True,
-                f"the new model would {what}, and mends only "
+                f"the new model would {what}, and fixes only "
                 f"{counted(gained, 'reported error')} that way",
             )
     return Finding(
         False,
-        f"on {counted(int(is_new.sum()), 'message')} that neither trained on, the new model mends "
-        f"{counted(int(mended.sum()), 'reported error')} and disputes "
-        f"{counted(int(broken.sum()), 'verdict')}",
+        f"on {counted(int(is_new.sum()), 'message')} that neither trained on, the new model fixes "
+        f"{counted(int(mended.sum()), 'reported error')} and changes "
+        f"{counted(int(broken.sum()), 'other verdict')}",
     )
 
 

@@ -1,6 +1,7 @@
 """Labelled messages from all the sources of one command."""
 
 import bisect
+import glob
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -159,9 +160,20 @@ def load_dataset(
             raise SpamlogitError(message)
         warn(message)
     for is_spam, class_paths in (True, spam), (False, ham):
-        for path in class_paths:
-            _OneClass(dataset, path, is_spam, options).add(keep_mail)
+        matches = [each for path in class_paths for each in _paths_matching(path)]
+        before = len(dataset.messages)
+        for path in matches:
+            # In a mail store, some user has no Junk yet.
+            may_be_empty = len(matches) > 1 and os.path.isdir(os.path.join(path, "cur"))
+            _OneClass(dataset, path, is_spam, options).add(keep_mail, may_be_empty=may_be_empty)
+        if matches and len(dataset.messages) == before:
+            raise SpamlogitError(f"{listed(class_paths, 3)}: none holds any messages")
     return dataset
+
+
+def _paths_matching(path: str) -> list[str]:
+    """A name that exists is no pattern, and neither is one that matches nothing."""
+    return [path] if os.path.lexists(path) else sorted(glob.glob(path)) or [path]
 
 
 def _add_table(dataset: Dataset, path: str, options: ReadOptions) -> list[str]:
@@ -199,7 +211,7 @@ class _OneClass:
         self._unreadable: list[str] = []
         self._contradicted = 0
 
-    def add(self, keep_mail: MailKeeper) -> None:
+    def add(self, keep_mail: MailKeeper, *, may_be_empty: bool) -> None:
         dataset, path = self._dataset, self._source.path
         batches = read_messages(path, self._options, role="spam" if self._is_spam else "ham")
         for messages in keep_mail(map(dataset.sampled, map(self._usable, batches))):
@@ -212,6 +224,9 @@ class _OneClass:
             )
         warn_of_unreadable(self._unreadable)
         if not (count := len(self._places)):
+            if may_be_empty:
+                dataset.notes.append(f"{name_of(path)}: it holds no messages")
+                return
             raise SpamlogitError(f"{name_of(path)}: it holds no messages")
         self._repairs.report(count)
         dataset.skipped += len(self._unreadable)

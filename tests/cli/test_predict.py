@@ -13,6 +13,7 @@ from spamlogit.base.limits import COLUMNS, LINE_CHARS
 from tests.forking import start
 from tests.support import (
     CHAT,
+    EVERYDAY,
     SAMPLE,
     SCAM,
     cap_memory,
@@ -284,6 +285,10 @@ def test_a_dash_is_scored_as_text_with_a_warning(saved):
 
 
 def test_where_the_words_point_the_other_way_the_explanation_says_why(saved):
-    assert "bias and the rest" in run("predict", "--explain", "Your order").out
+    rows = run("predict", "--explain", "-i", EVERYDAY).out.splitlines()
+    unexplained = [
+        row for row in rows if row.startswith("ham") and " -" not in row and "\t-" not in row
+    ]
+    assert (any("bias and the rest" in row for row in rows), unexplained) == (True, [])
     assert "below the threshold" in run("predict", "--explain", "--threshold", 1, SCAM).out
     assert "bias" not in run("predict", "--explain", SCAM).out

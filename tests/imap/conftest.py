@@ -4,6 +4,7 @@ import pytest
 
 from tests.dovecot import dovecot
 from tests.imap.mailbox import FOLDERS, Mailbox
+from tests.imap.provider import Provider
 from tests.imap.relay import Relay
 
 
@@ -42,4 +43,10 @@ def box(fresh, saved):
 @pytest.fixture
 def relay(fresh):
     with contextlib.closing(Relay(fresh.port)) as running:
+        yield running
+
+
+@pytest.fixture
+def provider(fresh):
+    with contextlib.closing(Provider(fresh.port)) as running:
         yield running

@@ -10,6 +10,7 @@ from imapclient import DELETED, IMAPClient
 
 import spamlogit
 from spamlogit.imap.account import Account, Secret
+from spamlogit.imap.folders import Choices
 from spamlogit.imap.watcher import Watcher
 from spamlogit.journal import lessons, verdicts
 from spamlogit.report.mailbox import Reporter
@@ -91,7 +92,7 @@ class Mailbox:
         if how not in ("copy only", "copy and flag"):
             self.client.expunge([uid])
 
-    def sort(self, *, junk=None, trash=(), is_dry_run=False, rules=None):
+    def sort(self, *, is_dry_run=False, rules=None, port=None, **choices):
         """One pass, in this process. Returns how many it has judged, moved and learned."""
         tallies = []
 
@@ -103,11 +104,10 @@ class Mailbox:
         site = spamlogit.Filter("spamlogit.joblib", "site.db", rules, wiring=wiring)
         with contextlib.closing(site):
             Watcher(
-                account=Account.from_url(self.url()),
+                account=Account.from_url(self.url(port)),
                 secret=Secret(command=None, given="pw", is_token=False),
                 spam_filter=site,
-                junk=junk,
-                trash=trash,
+                choices=Choices(**choices),
                 is_once=True,
                 is_dry_run=is_dry_run,
                 jobs=1,

@@ -1,7 +1,6 @@
 """Training on the account's own mail, or warming up."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -33,11 +32,11 @@ def test_it_trains_on_junk_inbox_and_archive_and_leaves_them_as_they_are(fresh):
     fresh.put(letter("URGENT! You have won 5000 pounds, txt CLAIM to 80082"))
     done = run("imap", fresh.url(), "--once", env=PASSWORD)
     assert done.out == "moved id 1 to Junk\n1 judged, 1 moved, 0 learned\n"
-    env = dict(shlex.split(line)[0].split("=") for line in re.findall("export (.*)", done.err))
-    assert run_json("history", env=env)["label"] == "spam"
-    run("learn", "--as", "ham", "--id", 1, env=env)
-    assert "lacks the data" not in run_json("refit", env=env)["reason"]
-    assert Path(env["SPAMLOGIT_MODEL"]).parent.stat().st_mode & 0o077 == 0
+    (account,) = re.findall(r"spamlogit history --account (.*)", done.err)
+    assert run_json("history")["label"] == "spam"
+    run("learn", "--as", "ham", "--id", 1, "--account", fresh.user)
+    assert "lacks the data" not in run_json("refit", "--account", account)["reason"]
+    assert Path("data/spamlogit", account).stat().st_mode & 0o077 == 0
 
 
 def test_it_takes_the_newest_and_shows_its_progress(fresh, monkeypatch):

@@ -1,11 +1,12 @@
 """The folders of providers that CI cannot reach, as their manuals list them."""
 
-from spamlogit.imap.folders import Listed, sort_out
+from spamlogit.imap.folders import Choices, Listed, sort_out
 
 
 def sorted_out(separator, marks_by_name):
     listed = [Listed(name, separator, set(marks.split())) for name, marks in marks_by_name.items()]
-    return sort_out(listed, junk=None, trash=())._asdict()
+    found = sort_out(listed, Choices())._asdict()
+    return {kind: found[kind] for kind in ("junk", "sent", "archives", "ordinary", "trash")}
 
 
 def test_gmails_all_mail_is_no_archive_and_its_labels_are_ordinary():
@@ -17,7 +18,7 @@ def test_gmails_all_mail_is_no_archive_and_its_labels_are_ordinary():
         "sent": ["[Gmail]/Env"],
         "archives": [],
         "ordinary": ["Receipts"],
-        "knows_trash": True,
+        "trash": ["[Gmail]/Poubelle"],
     }
 
 
@@ -29,5 +30,5 @@ def test_unmarked_folders_within_the_inbox():
         "sent": ["INBOX.Sent Items"],
         "archives": ["INBOX.Archive.2024"],
         "ordinary": ["INBOX.Archive.2024", "INBOX.Not spam"],
-        "knows_trash": True,
+        "trash": ["INBOX.Deleted Items"],
     }

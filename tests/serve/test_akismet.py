@@ -146,7 +146,8 @@ def test_a_flood_is_one_authors_and_a_recheck_is_none(blog):
     assert {check(blog, comment_author="Bo", user_ip=f"192.0.2.{n}") for n in range(9)} == {"false"}
     bo = {"comment_author_email": "bo@example.org"}
     assert [check(blog, recheck_reason="edit", **bo) for _ in range(3)] == ["false"] * 3
-    assert [check(blog, **bo) for _ in range(3)] == ["false", "false", ("true", "FLOOD")]
+    assert check(blog, recheck_reason="retry", **bo) == "false"  # its first check, so it counts
+    assert [check(blog, **bo) for _ in range(2)] == ["false", ("true", "FLOOD")]
 
 
 def test_one_ip_floods_under_any_name(blog):

@@ -8,7 +8,7 @@ from spamlogit.mail.text_v1 import mail_text
 from spamlogit.model.formats import FORMATS
 from spamlogit.sources.dataset import load_dataset
 from spamlogit.sources.mailboxes import mbox as splitter
-from tests.support import CASES, mail, mbox
+from tests.support import CASES, CHAT, SCAM, mail, mbox, run_json
 
 
 def put(path, content):
@@ -135,3 +135,19 @@ def test_a_binary_file_in_a_folder_is_never_scored(folder, content):
     put(f"{folder}/b", content)
     with pytest.warns(SpamlogitWarning, match="skipped 1 unreadable.*(binary|compressed)"):
         assert load_dataset([], [folder.removesuffix("/cur")]).messages == [mail()]
+
+
+@pytest.mark.parametrize("is_quoted", [True, False])
+def test_a_pattern_takes_a_whole_mail_store(is_quoted):
+    for user, count in ("ann", 2), ("bob", 0), ("cy", 1):
+        for folder, text in ("Maildir", CHAT), ("Maildir/.Junk", SCAM):
+            for part in "cur", "new":
+                Path("mail", user, folder, part).mkdir(parents=True)
+            for number in range(count):
+                Path("mail", user, folder, f"cur/{number}:2,S").write_bytes(mail(f"{text} {user}"))
+    spam, ham = (
+        [pattern] if is_quoted else sorted(Path().glob(pattern))
+        for pattern in ("mail/*/Maildir/.Junk", "mail/*/Maildir")
+    )
+    report = run_json("train", "--spam", *spam, "--ham", *ham)
+    assert (report["spam"], report["ham"]) == (3, 3)
