@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from spamlogit.base.messages import Comment
 from spamlogit.base.names import name_key, optional_key
-from spamlogit.journal import lessons, retractions, verdicts
+from spamlogit.journal import lessons, retractions
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert, signed
 from spamlogit.journal.messages import message_from
+from spamlogit.journal.search import word_hashes
 from spamlogit.mail.reading import as_displayed
 from spamlogit.mail.sections import key_of
 from spamlogit.rules.headers import Headers
@@ -141,11 +142,10 @@ def _sent_filters(target: Target) -> tuple[str, dict[str, object]]:
 def _erase_verdicts(db: Database, seqs: list[int]) -> None:
     if not seqs:
         return
-    texts = db.execute(f"SELECT seq, text FROM messages WHERE seq IN {among(seqs)} ORDER BY seq")
-    insert(
-        db,
-        "words (words, rowid, hashes)",
-        [("delete", seq, verdicts.word_hashes(text)) for seq, text in texts],
+    rows = db.execute(
+        f"SELECT seq, text, other_text FROM messages WHERE seq IN {among(seqs)} ORDER BY seq"
     )
+    deletions = [("delete", seq, word_hashes(*texts)) for seq, *texts in rows]
+    insert(db, "words (words, rowid, hashes)", deletions)
     for table in "verdicts", "messages":
         db.execute(f"DELETE FROM {table} WHERE seq IN {among(seqs)}")

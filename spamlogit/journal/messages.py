@@ -14,6 +14,7 @@ class Kept(NamedTuple):
     mail: bytes | None = None
     sender: Sender = NOBODY  # a comment's
     content_from: int = 0
+    other_views: str = ""  # what a mail holds besides `text`, such as its alternative part
 
     @property
     def columns(self) -> tuple[str, bytes | None, str | None]:

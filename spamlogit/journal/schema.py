@@ -5,6 +5,7 @@ import sqlite3
 from spamlogit.base.names import optional_key
 from spamlogit.base.times import DAY
 from spamlogit.journal.errors import NotAJournal, Unsupported
+from spamlogit.journal.search import word_hashes
 
 APPLICATION_ID = 0x73706C67  # "splg"
 OLDEST_SQLITE = 3, 33  # the first that knows `sqlite_schema`
@@ -165,6 +166,13 @@ CREATE INDEX verdicts_by_ip ON verdicts (ip_key) WHERE ip_key IS NOT NULL;
 -- The entry of the rules that matched.
 ALTER TABLE verdicts ADD COLUMN entry TEXT;
 
+-- A search also sees who sent a message, and a mail's other views. And it finds a word's beginning.
+ALTER TABLE messages ADD COLUMN other_text TEXT;
+UPDATE messages SET other_text = (SELECT author FROM verdicts v WHERE v.seq = messages.seq)
+    WHERE seq IN (SELECT seq FROM verdicts WHERE author IS NOT NULL);
+INSERT INTO words (words) VALUES ('delete-all');
+INSERT INTO words (rowid, hashes) SELECT seq, word_hashes(text, other_text) FROM messages;
+
 -- `imap` may know several junk folders, and may judge the mail of several folders.
 ALTER TABLE mailbox_mails ADD COLUMN junk_folder TEXT;
 UPDATE mailbox_mails SET junk_folder = (SELECT value FROM facts WHERE name = 'mailbox_junk')
@@ -240,6 +248,7 @@ def version_of(db: sqlite3.Connection, path: str) -> int:
 def migrate(db: sqlite3.Connection, path: str) -> None:
     """Takes the steps that the journal lacks. The caller has begun a transaction."""
     db.create_function("name_key", 1, optional_key)
+    db.create_function("word_hashes", 2, word_hashes)
     version = version_of(db, path)  # another process may have been quicker
     for step in STEPS[version:]:
         for statement in step.split(";\n"):

@@ -1,32 +1,47 @@
-"""Counts for an overview. Each reads an index or the newest rows, never the whole journal."""
+"""Counts for an overview. All goes by the time of the verdict, whenever it was corrected."""
 
 from typing import NamedTuple
 
-from spamlogit.base.times import DAY
 from spamlogit.journal.journal import Database
 from spamlogit.journal.verdicts import TAUGHT
 
 NEWEST_SCORES = 20_000
 
 
-class Day(NamedTuple):
-    start: int
-    messages: int
-    spam: int
-    corrections: int  # its lessons, but for those that agree with their verdict
+class Checked(NamedTuple):
+    """A verdict on a message that someone has labelled since."""
+
+    time: int
+    was_blocked: bool
+    is_spam: bool
+    is_spot_check: bool
+
+    @property
+    def was_wrong(self) -> bool:
+        return self.was_blocked != self.is_spam
 
 
-def day(db: Database, start: int) -> Day:
-    within = "time >= :start AND time < :end"
-    counts = db.execute(
-        f"""SELECT (SELECT count(*) FROM verdicts WHERE {within}),
-            (SELECT count(*) FROM verdicts WHERE {within} AND label = 'spam'),
-            (SELECT count(*) FROM lessons l WHERE {within} AND undone_at IS NULL AND NOT EXISTS (
-                SELECT 1 FROM verdicts v
-                WHERE v.id = l.verdict AND v.label = iif(l.is_spam, 'spam', 'ham')))""",
-        {"start": start, "end": start + DAY},
+def traffic(db: Database, *, start: int, end: int) -> tuple[int, int]:
+    """Returns how many verdicts there were, and how many of them were spam."""
+    within = "FROM verdicts WHERE time >= :start AND time < :end"
+    messages, blocked = db.execute(
+        f"SELECT (SELECT count(*) {within}), (SELECT count(*) {within} AND label = 'spam')",
+        {"start": start, "end": end},
     ).fetchone()
-    return Day(start, *counts)
+    return messages, blocked
+
+
+def checked(db: Database, *, since: int) -> list[Checked]:
+    rows = db.execute(
+        f"""SELECT v.time, v.label = 'spam', {TAUGHT}, v.is_sampled FROM verdicts v
+        WHERE v.key IN (SELECT key FROM lessons WHERE time >= :since) AND +v.time >= :since""",
+        {"since": since},
+    )
+    return [
+        Checked(time, bool(was_blocked), label == "spam", bool(is_sampled))
+        for time, was_blocked, label, is_sampled in rows
+        if label
+    ]
 
 
 def spread(db: Database, *, reach: int) -> dict[int, int]:
@@ -38,9 +53,3 @@ def spread(db: Database, *, reach: int) -> dict[int, int]:
         {"reach": reach},
     )
     return dict(rows)
-
-
-def answered_lots(db: Database) -> list[tuple[str, bool]]:
-    """Of each answered verdict that was drawn by lot: the answer, and if it was blocked."""
-    rows = db.execute(f"SELECT {TAUGHT}, v.label = 'spam' FROM verdicts v WHERE v.is_sampled")
-    return [(answer, bool(was_blocked)) for answer, was_blocked in rows if answer]

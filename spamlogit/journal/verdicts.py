@@ -1,8 +1,6 @@
 """Writes and finds verdicts."""
 
 import contextlib
-import re
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,11 +12,7 @@ from spamlogit.journal.errors import NoSuchEntry
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert, take_numbers
 from spamlogit.journal.messages import MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.retractions import Basis
-
-# Han, kana, Thai and their neighbours put no space between words, so each character is indexed.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(f"[^\\W_{_UNSPACED}]+|[{_UNSPACED}]")
-_SPACE_FOR_SIGNS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
+from spamlogit.journal.search import holds_all, word_hashes
 
 # The label that its message was given since, for everyone or for its user.
 _LESSON = """FROM lessons l WHERE l.key = v.key AND l.undone_at IS NULL
@@ -102,17 +96,6 @@ class Search:
         return f"{where} AND v.id NOT IN {among(self.besides)}" if self.besides else where, values
 
 
-def word_hashes(text: str) -> str:
-    folded = text.casefold()
-    # The same words, several times as fast.
-    words = (
-        folded.encode().translate(_SPACE_FOR_SIGNS).split()
-        if folded.isascii()
-        else map(str.encode, _WORD.findall(folded))
-    )
-    return " ".join([f"{zlib.crc32(word) >> 10}" for word in set(words)])
-
-
 def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
     lacking = sum(verdict.id is None for verdict in verdicts)
     spare_ids = iter(take_numbers(db, "next_id", lacking) if lacking else ())
@@ -120,8 +103,17 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
     columns = ", ".join(NewVerdict._fields[:-1])
     rows = [(seq, v.id or next(spare_ids), *v[1:-1], *_name_keys(v)) for seq, v in numbered]
     insert(db, f"verdicts (seq, {columns}, user_key, author_key, email_key, ip_key)", rows)
-    insert(db, "messages", [(seq, *v.message.columns) for seq, v in numbered])
-    insert(db, "words (rowid, hashes)", [(seq, word_hashes(v.message.text)) for seq, v in numbered])
+    texts = [(seq, v.message, _other_text(v)) for seq, v in numbered]
+    insert(db, "messages", [(seq, *kept.columns, other) for seq, kept, other in texts])
+    hashes = [(seq, word_hashes(kept.text, other)) for seq, kept, other in texts]
+    insert(db, "words (rowid, hashes)", hashes)
+
+
+def _other_text(verdict: NewVerdict) -> str | None:
+    """Returns what a search sees besides the message's own text."""
+    sender = verdict.message.sender
+    parts = verdict.author, sender.name, sender.email, sender.url, verdict.message.other_views
+    return "\n".join(filter(None, parts)) or None
 
 
 def _name_keys(verdict: NewVerdict) -> tuple[str | None, ...]:
@@ -136,21 +128,20 @@ def find(db: Database, search: Search) -> list[Entry]:
     """Returns the verdicts that the search asks for, newest first."""
     where, values = search.filters()
     tables, order = "verdicts v", "v.seq"
-    if hashes := word_hashes(" ".join(search.words)):
+    if hashes := word_hashes(*search.words):
         tables, order = "words CROSS JOIN verdicts v ON v.seq = words.rowid", "words.rowid"
         where, values["hashes"] = f"words MATCH :hashes AND {where}", hashes
     first, last = _range_of(db, search)
     rows = db.execute(
-        f"""SELECT {_COLUMNS} FROM {tables} CROSS JOIN messages m ON m.seq = v.seq
+        f"""SELECT {_COLUMNS}, m.other_text FROM {tables} CROSS JOIN messages m ON m.seq = v.seq
         WHERE {where} AND {order} BETWEEN {first} AND {last}
         ORDER BY {order} {"DESC" if search.after is None else "ASC"}""",
         values,
     )
-    wanted, found = [" ".join(word.casefold().split()) for word in search.words], list[Entry]()
-    for entry in map(Entry._make, rows):
-        # Hashes can collide, and know nothing of the order of a phrase.
-        text = " ".join(entry.text.casefold().split()) if wanted else ""
-        if all(word in text for word in wanted):
+    found = []
+    for *columns, other_text in rows:
+        entry = Entry._make(columns)
+        if holds_all(search.words, entry.text, other_text):
             found.append(entry)
         if len(found) == search.limit:
             break

@@ -28,6 +28,7 @@ class Options(NamedTuple):
     skips_header_comments: bool = False  # in the MIME fields
     reads_comments: bool = False  # a short message's markup is read as a site would show it
     has_senders: bool = False  # who sent it is judged apart from its text
+    keeps_paragraphs: bool = False  # for people to read; no model is given that
     parses_html: bool = True  # or else its tags are only taken out, as after a failure
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from spamlogit.base.limits import HTML_TAGS, READ_CHARS
-from spamlogit.mail.direction import in_shown_order
+from spamlogit.mail.direction import BLOCK_END, in_shown_order
 from spamlogit.mail.encodings import codec_for, decode_text, header_text
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.marks import without_report, without_tags
@@ -202,7 +202,8 @@ class _Views:
         carried = [self._file_names, " ".join(" ".join(hosts).split())]
         lasting = self._headers[:2] + (carried if self._options.knows_mail_by_links else [])
         text = "".join(view.texts)
-        body = _body(as_displayed(text) if self._options.reads_as_displayed else text)
+        text = as_displayed(text) if self._options.reads_as_displayed else text
+        body = _paragraphs(text) if self._options.keeps_paragraphs else _body(text)
         full_head = _joined(self._headers + carried)
         if not self._options.has_senders:
             return Section(full_head, body, _joined(lasting), name), [*lasting, body]
@@ -272,3 +273,10 @@ def _body(text: str) -> str:
     if ">From " in text:
         text = _MBOX_ESCAPE.sub("", text)
     return " ".join(text.split())[:READ_CHARS]
+
+
+def _paragraphs(text: str) -> str:
+    """Keeps the lines of a plain text and the blocks of a page, with at most one gap between."""
+    blocks = (block for block in text[: 2 * READ_CHARS].split(BLOCK_END) if block.strip())
+    lines = (" ".join(line.split()) for line in "\n\n".join(blocks).splitlines())
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()[:READ_CHARS]

@@ -58,6 +58,7 @@ class Explanation(_Explained):
 
     passage: str | None = None
     view: str | None = None
+    is_unfamiliar: bool = False  # it passes because the model does not know its script
 
 
 class Model:
@@ -128,6 +129,7 @@ class Model:
         reasons = sorted(map(Reason._make, weights.items()), key=lambda r: -abs(r.weight))
         explanation = Explanation(float(sigmoid(scores.log_odds)[0]), bias, reasons)
         explanation.passage, explanation.view = passage, view
+        explanation.is_unfamiliar = bool(scores.is_unfamiliar[0])
         return explanation
 
     def learn(self, texts: Iterable[Message], labels: Iterable[object]) -> Learned:

@@ -10,26 +10,23 @@ from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.safe_write import PathLike, replacing
 from spamlogit.rules.file import load_rules
 
-LISTS = (
-    *("allow.senders", "allow.unverified_senders", "allow.authors"),
-    *("block.senders", "block.authors", "block.links"),
-)
 _ONE_AT_A_TIME = threading.Lock()
 
 
 def set_listed(path: PathLike, name: str, entry: str, *, is_listed: bool) -> bool:
-    """`name` is one of LISTS. Returns whether that changed anything."""
+    """`name` is such as `block.links`. Returns whether that changed anything."""
     table, key = name.split(".")
     with _ONE_AT_A_TIME:
         load_rules(path)  # a file with a mistake is its owner's to mend
         document = tomlkit.parse(Path(path).read_bytes().decode("utf-8-sig"))
         entries = document.setdefault(table, tomlkit.table()).setdefault(key, tomlkit.array())
-        if (entry in entries) == is_listed:
+        places = [place for place, each in enumerate(entries) if each.strip() == entry]
+        if bool(places) == is_listed:
             return False
         if is_listed:
             entries.append(entry)
-        else:
-            entries.remove(entry)
+        for place in reversed(places):
+            del entries[place]
         with replacing(path, document.as_string().encode()) as draft:
             try:
                 load_rules(draft)

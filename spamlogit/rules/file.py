@@ -31,6 +31,7 @@ KEYS = {
     "trust": ("authserv_id", "authors_after"),
     "flood": ("copies", "minutes"),
 }
+LISTS = [f"{table}.{key}" for table in ("allow", "block") for key in KEYS[table]]
 KEY_PARTS = 100  # a line of a phrase, which may look like a key, has room for no more
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?m)(?:^[ \t\[]*+|[{{,])(?:{_KEY_PART}\.){{{KEY_PARTS}}}")
@@ -86,6 +87,12 @@ def load_rules(path: PathLike) -> Rules:
             named = listed([quoted(entry, 60) for entry in dict.fromkeys(entries)], 3)
             warn(f"{path}: {name}: {named} can never match, since {cause}")
     return rules
+
+
+def entries_in(path: PathLike) -> dict[str, list[str]]:
+    """Returns the entries of each of LISTS."""
+    tables = _Tables(path)
+    return {name: tables.strings(*name.split(".")) for name in LISTS}
 
 
 def _dead_entries(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
+from datetime import UTC, tzinfo
 from functools import partial
 
 from aiohttp import web
@@ -12,6 +13,7 @@ from spamlogit.base.errors import SpamlogitError, quoted
 from spamlogit.journal import lessons, verdicts
 from spamlogit.journal.erasure import Target
 from spamlogit.journal.journal import Journal
+from spamlogit.journal.search import terms_in
 from spamlogit.model.cutoffs import LABELS
 from spamlogit.report.journal import (
     explained_json,
@@ -40,7 +42,10 @@ PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 class Parameters:
     """A misspelt one is refused, or else `undo` would take back more than was meant."""
 
-    def __init__(self, given: Mapping[str, object], known: Sequence[str]) -> None:
+    def __init__(
+        self, given: Mapping[str, object], known: Sequence[str], zone: tzinfo = UTC
+    ) -> None:
+        self._zone = zone
         if unknown := given.keys() - set(known):
             raise BadRequest(
                 f"unknown parameter {quoted(min(unknown))}; there are {', '.join(known)}"
@@ -68,7 +73,11 @@ class Parameters:
 
     def moment(self, key: str) -> int | None:
         try:
-            return None if (typed := self.text(key)) is None else times.moment_of(typed, key)
+            return (
+                None
+                if (typed := self.text(key)) is None
+                else times.moment_of(typed, key, self._zone)
+            )
         except SpamlogitError as error:
             raise BadRequest(str(error).removeprefix("--")) from error
 
@@ -78,7 +87,7 @@ class Parameters:
         if self.is_set("queue") and self.text("words"):
             raise BadRequest("the queue takes no words to search for")
         return verdicts.Search(
-            words=(self.text("words") or "").split(),
+            words=terms_in(self.text("words") or ""),
             label=self.text("label"),
             user=self.text("user"),
             author=self.text("author"),

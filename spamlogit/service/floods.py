@@ -36,15 +36,21 @@ class Floods:
         if not (content := _content(message, text)).strip():
             return 0
         is_mail = isinstance(message, bytes)
-        counts = [self._add(each, content, is_mail=is_mail) for each in _posters(message, origin)]
+        counts = [
+            self._add(each, content, is_mail=is_mail, own_id=origin.verdict)
+            for each in _posters(message, origin)
+        ]
         return max(counts, default=0)
 
-    def _add(self, poster: Poster, content: str, *, is_mail: bool) -> int:
+    def _add(self, poster: Poster, content: str, *, is_mail: bool, own_id: int | None) -> int:
         texts = [content]
         if poster not in self._sketches:
             written = people.recent_posts(self._db, poster, since=self._since, most=RECENT_POSTS)
             earlier = {id: _content(message, "") for id, message in written.items()}
-            texts = [*(earlier | self._unwritten[poster]).values()][-RECENT_POSTS:] + texts
+            others = [
+                text for id, text in (earlier | self._unwritten[poster]).items() if id != own_id
+            ]
+            texts = others[-RECENT_POSTS:] + texts
         new = near_copies.sketches([near_copies.gist(text, is_mail=is_mail) for text in texts])
         sketches = self._sketches.setdefault(poster, [])
         sketches[:] = (sketches + list(map(near_copies.packed, new)))[-RECENT_POSTS:]

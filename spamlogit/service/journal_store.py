@@ -78,9 +78,9 @@ class JournalStore:
     def teach(self, given: Sequence[Taught], is_spam: Sequence[bool], teacher: Teacher) -> Learned:
         reading = self._reading(given)
         with self._turn() as old:
-            texts = reading.by(old)
+            texts, now = reading.by(old), times.now()
             rows = [
-                row_of(old, teacher, taught, text, is_spam=label)
+                row_of(old, teacher, taught, text, is_spam=label, time=now)
                 for taught, text, label in zip(given, texts, is_spam, strict=True)
             ]
             with self.journal.writing() as db:

@@ -69,20 +69,22 @@ def take_over_unjournalled(journal: Journal, model: Model, replayer: Replayer) -
         said = {(unsigned(lesson.key), lesson.is_spam) for lesson in in_force(standing)}
         messages = verdicts.messages_by_key(db, [signed(key) for key, _ in labels.items() - said])
         texts = replayer.read(model, list(messages.values()))
+        now = times.now()
         rows = [
-            row_of(model, Teacher(), Taught(message), text, is_spam=labels[unsigned(key)])
+            row_of(model, Teacher(), Taught(message), text, is_spam=labels[unsigned(key)], time=now)
             for (key, message), text in zip(messages.items(), texts, strict=True)
         ]
         recorded.add(db, rows)
 
 
 def row_of(
-    model: Model, teacher: Teacher, taught: Taught, read: Text, *, is_spam: bool
+    model: Model, teacher: Teacher, taught: Taught, read: Text, *, is_spam: bool, time: int
 ) -> recorded.NewLesson:
+    """Lessons that are given together have one time, by which they are known as one answer."""
     kept = kept_forms(taught.message, read)
     headers = None if kept.mail is None else Headers(kept.mail)
     return recorded.NewLesson(
-        time=times.now(),
+        time=time,
         key=signed(key_of(read)),
         format=model.format.number,
         is_spam=is_spam,

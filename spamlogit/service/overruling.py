@@ -34,7 +34,7 @@ class Overruler:
         self._floods = Floods(db, unwritten, since=since) if db and rules.flood_copies else None
 
     def ruling_on(self, case: Case) -> Ruling | None:
-        rules, (user, author, _, trap) = self._rules, case.origin
+        rules, (user, author, _, trap, _) = self._rules, case.origin
         sender = sender_of(case.message)
         listed = ruling_on_people(rules, case.headers, author=author, sender=sender)
         if ruling := listed or case.on_content:

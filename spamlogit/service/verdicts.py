@@ -41,6 +41,7 @@ class Origin(NamedTuple):
     author: str | None = None
     ref: str | None = None  # the caller's own id for it
     trap: bool = False  # a form's hidden field was filled in
+    verdict: int | None = None  # its id, if it is in the journal and is being judged again
 
     @classmethod
     def checked(

@@ -25,10 +25,10 @@ FORGED = "Authentication-Results: mx.example.org; dkim=pass header.d=customer.ex
 
 
 def letter(text, sender="news@club.example", headers=""):
-    fields = f"From: {sender}\nSubject: {text if text == SURE_SPAM else 'hi'}\nMessage-ID: {make_msgid(domain='x.example')}\n"
-    return f"{headers}{fields}Date: Mon, 7 Dec 2026 10:00:00 +0000\n\n{text}\n".replace(
-        "\n", "\r\n"
-    ).encode()
+    subject, id = text if text == SURE_SPAM else "hi", make_msgid(domain="x.example")
+    fields = f"From: {sender}\nSubject: {subject}\nMessage-ID: {id}\n"
+    whole = f"{headers}{fields}Date: Mon, 7 Dec 2026 10:00:00 +0000\n\n{text}\n"
+    return whole.replace("\n", "\r\n").encode()
 
 
 class Office:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import spamlogit
-from spamlogit.journal.verdicts import word_hashes
+from spamlogit.journal.search import word_hashes
 from tests.serve.running import serving
 from tests.support import (
     CHAT,
@@ -116,7 +116,7 @@ def test_the_search_index_keeps_no_hash_of_an_erased_word(site):
         with sqlite3.connect("site.db") as db:
             blocks = b"".join(block for (block,) in db.execute("SELECT block FROM words_data"))
         db.close()
-        return word_hashes(SECRET).encode() in blocks
+        return any(each.encode() in blocks for each in word_hashes(SECRET).split())
 
     site.judge(SECRET)
     assert is_indexed()

@@ -44,7 +44,7 @@ def test_each_option_narrows_the_list(site, days_ago):
     assert ids("--label", "spam", "--since", "1d", "cash") == [3]
     assert ids("--ref", "7@example.org") == ids("--author", "A@example.org") == [3]
     assert (ids("--author", "kim"), ids("--user", "Ann")) == ([1], [2])
-    assert "--since" in error_of("history", "--since", "yesterday")
+    assert "--since" in error_of("history", "--since", "last spring")
 
 
 def test_a_verdict_keeps_the_reasons_that_it_had(site):
@@ -93,3 +93,18 @@ def test_the_queue_offers_doubt_and_lots_and_one_of_each_campaign(site):
 @pytest.mark.parametrize("command", [["history"], ["lessons"], ["undo", 1], ["refit"]])
 def test_without_a_journal_it_says_how_to_name_one(saved, command):
     assert "--journal" in error_of(*command, env={"SPAMLOGIT_JOURNAL": ""})
+
+
+@pytest.mark.parametrize(
+    ("text", "found", "missed"),
+    [
+        ("Please subscribe now", ["subs", "subscri", "SUBSCRIBE"], ["subscribed", "scribe"]),
+        ("Meet at the Café", ["cafe", "CAFÉ", "cafe\u0301"], ["cafes"]),
+        ("I don\u2019t know", ["don't", "don\u2019t know"], ["know don't"]),
+        ("무료대출을 받으세요", ["대출", "무료대출을"], ["출대"]),
+    ],
+)
+def test_a_search_finds_a_word_as_people_type_it(site, text, found, missed):
+    site.judge(text, author="Kim Lee")
+    assert [ids(words) for words in [*found, "kim"]] == [[1]] * (len(found) + 1)
+    assert not any(map(ids, missed))

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import math
 import re
 from collections.abc import Iterator
 from importlib import resources
@@ -60,6 +61,16 @@ def _ago(moment: int) -> str:
     return "just now"
 
 
+def _sentence(cause: str) -> str:
+    return f"{cause[:1].upper()}{cause[1:]}."
+
+
+def _scale(most: float) -> float:
+    """Returns the round number at which an axis ends, to hold values up to that."""
+    power = 10.0 ** math.floor(math.log10(most)) if most > 0 else 1.0
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= most)
+
+
 def _link(screen: str, **parameters: object) -> str:
     """Relative, so that it holds under any path."""
     given = {name: value for name, value in parameters.items() if value}
@@ -85,10 +96,16 @@ class Renderer:
             auto_reload=False,
         )
         self._templates.globals.update(
-            style=Markup(style), script=Markup(script), link=_link, runs_of=runs_of
+            style=Markup(style), script=Markup(script), link=_link, runs_of=runs_of, scale=_scale
         )
         self._templates.filters.update(
-            ago=_ago, iso=times.iso, counted=counted, summary=summary_of, short=one_line
+            ago=_ago,
+            iso=times.iso,
+            local=times.local,
+            counted=counted,
+            summary=summary_of,
+            short=one_line,
+            sentence=_sentence,
         )
         self.headers = {
             "Content-Security-Policy": (

@@ -1,30 +1,33 @@
 """The page's addresses, and the sign-in that stands before all of them."""
 
+import asyncio
+import contextlib
 import hmac
 import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import urlencode
 
 from aiohttp import web
 
-from spamlogit.base.errors import SpamlogitError
+from spamlogit.journal import lessons
 from spamlogit.journal.journal import Journal
 from spamlogit.serve import limits
 from spamlogit.serve.dispatcher import Dispatcher
-from spamlogit.serve.http_bodies import Route, read_up_to
+from spamlogit.serve.http_bodies import Route
 from spamlogit.serve.http_guard import Guard
 from spamlogit.serve.http_journal import Parameters, original
 from spamlogit.serve.intake import Intake
 from spamlogit.serve.limits import BadRequest, NotFound, Refusal
-from spamlogit.serve.page.actions import Actions, Form
+from spamlogit.serve.page.actions import Actions
+from spamlogit.serve.page.forms import Form
 from spamlogit.serve.page.rendering import Renderer
-from spamlogit.serve.page.screens import SCREENS, Facts, Visit
-from spamlogit.serve.page.sessions import Outcome, Session, Sessions
+from spamlogit.serve.page.screens import SCREENS, WITH_A_SEARCH_FORM, Facts, Visit
+from spamlogit.serve.page.sessions import Session, Sessions
 
 Handler = Callable[[web.Request, Session, Form], Awaitable[web.Response]]
 
-SIGN_IN_BYTES, MOST_FIELDS, NAME_CHARS = 10_000, 1_000, 100
+SIGN_IN_BYTES = 10_000
 _OWN_ADDRESS = re.compile(rf"(\./|{'|'.join(SCREENS)})(\?[\w%&=.+~-]*)?", re.ASCII)
 
 
@@ -32,14 +35,15 @@ class Page:
     def __init__(self, dispatcher: Dispatcher, guard: Guard) -> None:
         self._dispatcher, self._guard = dispatcher, guard
         self._sessions, self._renderer = Sessions(), Renderer()
+        self._teaching = asyncio.Lock()  # so that of two answers at once, one sees the other
 
     def routes(self) -> Iterator[tuple[str, str, Route]]:
         """All at one depth, so that a relative link means the same on each."""
         handlers: dict[tuple[str, str], Handler] = {
-            ("GET", _address_of(screen).replace("./", "")): partial(self._show, screen)
+            ("GET", "" if screen == "queue" else screen): partial(self._show, screen)
             for screen in SCREENS
         }
-        handlers["POST", "try"] = partial(self._show, "try")
+        handlers["POST", "try"] = self._try
         handlers["GET", "original"] = self._original
         handlers["POST", "act"] = self._act
         handlers["POST", "sign-out"] = self._sign_out
@@ -50,17 +54,21 @@ class Page:
     async def _if_signed_in(
         self, handler: Handler, request: web.Request, intake: Intake
     ) -> web.Response:
+        here = _address_of(request)
         if "token" in request.query:
-            return self._admit(request, request.query["token"], name=None)
+            return self._admit(request, request.query["token"], then=here)
         session = self._sessions.of(request)
         if session is None and request.method == "GET" and self._guard.is_administrator(request):
-            session = Session()
+            session = Session(has_cookie=False)
         if session is None:
-            return self._renderer.page("sign_in", {}, 401)
-        form: Form = {}
+            return self._renderer.page("sign_in", {"here": here}, 401)
+        if "zone" in request.query:  # the script sends it once, if the browser's is another
+            session.set_zone(request.query["zone"])
+            return self._go_to(here)
+        form = Form()
         if request.method == "POST":
-            form = await _form_of(request, intake, most=limits.JSON_BYTES)
-            if not hmac.compare_digest(_first(form, "proof").encode(), session.proof.encode()):
+            form = await Form.read(request, intake, most_bytes=limits.JSON_BYTES)
+            if not hmac.compare_digest(form["proof"].encode(), session.proof.encode()):
                 return self._failure(session, "that form is out of date; try again", 403)
         try:
             return await handler(request, session, form)
@@ -69,56 +77,69 @@ class Page:
             return self._failure(session, str(refusal), status)
 
     async def _sign_in(self, request: web.Request, intake: Intake) -> web.Response:
-        form = await _form_of(request, intake, most=SIGN_IN_BYTES)
-        return self._admit(request, _first(form, "token"), _first(form, "name")[:NAME_CHARS])
+        form = await Form.read(request, intake, most_bytes=SIGN_IN_BYTES)
+        return self._admit(request, form["token"], then=form["here"], name=form["name"])
 
-    def _admit(self, request: web.Request, token: str, name: str | None) -> web.Response:
-        """The redirect takes the token out of the address bar."""
+    def _admit(
+        self, request: web.Request, token: str, *, then: str, name: str = ""
+    ) -> web.Response:
+        """The redirect takes the token out of the address bar. Any other tab stays signed in."""
         if not self._guard.is_admin_token(token):
-            return self._renderer.page("sign_in", {"is_wrong": True}, 401)
-        response = self._renderer.redirect("./")
-        self._sessions.begin(request, response, name)
+            return self._renderer.page("sign_in", {"is_wrong": True, "here": then}, 401)
+        response = self._go_to(then)
+        session = self._sessions.of(request) or self._sessions.begin(request, response)
+        session.rename(name)
         return response
 
     async def _sign_out(self, request: web.Request, session: Session, form: Form) -> web.Response:
         self._sessions.end(session)
-        return self._renderer.redirect("./")
+        return self._go_to("./")
 
     async def _show(
         self, screen: str, request: web.Request, session: Session, form: Form
     ) -> web.Response:
-        query = _filled_in(request.query)
-        given = (
-            _filled_in({name: _first(form, name) for name in form}) if screen == "try" else query
-        )
-        here = f"{_address_of(screen)}?{urlencode(query)}".removesuffix("?")
+        given = _filled_in(request.query)
 
         def page(journal: Journal) -> web.Response:
-            facts = SCREENS[screen](Visit(self._dispatcher, journal, session, given))
-            facts |= self._common(session) | {"given": given, "here": here}
-            return self._renderer.page(screen, facts)
+            with journal.reading() as db:  # first, so that the screen shows all up to there
+                seen = lessons.last_id(db)
+            facts = {"given": given, "here": _address_of(request), "seen": seen}
+            try:
+                facts |= SCREENS[screen](Visit(self._dispatcher, journal, session, given))
+            except BadRequest as mistake:
+                if screen not in WITH_A_SEARCH_FORM:
+                    raise
+                facts["mistake"] = str(mistake)
+            status = 400 if "mistake" in facts else 200
+            return self._renderer.page(screen, facts | self._common(session), status)
 
         return await self._dispatcher.read_journal(page)
+
+    async def _try(self, request: web.Request, session: Session, form: Form) -> web.Response:
+        """The result is at an address of its own, so that Back and Reload work."""
+        return self._go_to(f"try?trial={session.trials.add(_filled_in(form))}")
 
     async def _original(self, request: web.Request, session: Session, form: Form) -> web.Response:
         id = Parameters(request.query, ["id"]).number("id") or 0
         return await self._dispatcher.read_journal(lambda journal: original(journal, id))
 
     async def _act(self, request: web.Request, session: Session, form: Form) -> web.Response:
-        try:
-            session.news = await Actions(self._dispatcher, session, form).run()
-        except (Refusal, SpamlogitError, OSError) as error:
-            session.news = Outcome(f"Nothing was changed: {error}.", is_failure=True)
-        if session.news.take_back:
-            session.done.append(session.news)
-        back = _first(form, "here")
-        return self._renderer.redirect(back if _OWN_ADDRESS.fullmatch(back) else "./")
+        teaches = form["do"].startswith(("spam", "ham", "share"))
+        async with self._teaching if teaches else contextlib.nullcontext():
+            session.note = await Actions(self._dispatcher, self._sessions, session, form).run()
+        return self._go_to(form["here"])
+
+    def _go_to(self, address: str) -> web.Response:
+        return self._renderer.redirect(address if _OWN_ADDRESS.fullmatch(address) else "./")
 
     def _common(self, session: Session) -> Facts:
-        news, session.news = session.news, None
+        note, notices = session.note, session.notices
+        session.note, session.notices = None, []
         return {
             "session": session,
-            "news": news,
+            "steps": session.steps.items.copy(),
+            "note": note,
+            "notices": notices,
             "may_learn": self._dispatcher.duties.may_learn,
             "has_rules": self._dispatcher.filter.judging.rules is not None,
         }
@@ -128,21 +149,11 @@ class Page:
         return self._renderer.page("failure", facts, status)
 
 
-def _address_of(screen: str) -> str:
-    return "./" if screen == "queue" else screen
-
-
-def _first(form: Form, name: str) -> str:
-    return form.get(name, [""])[0]
+def _address_of(request: web.Request) -> str:
+    """Returns it as a relative link, without what was only meant for the sign-in."""
+    query = {k: v for k, v in _filled_in(request.query).items() if k not in ("token", "zone")}
+    return f"{request.path.lstrip('/') or './'}?{urlencode(query)}".removesuffix("?")
 
 
 def _filled_in(fields: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value.strip()}
-
-
-async def _form_of(request: web.Request, intake: Intake, *, most: int) -> Form:
-    data = await read_up_to(most, request, intake)
-    try:
-        return parse_qs(data.decode("latin-1"), max_num_fields=MOST_FIELDS)
-    except ValueError as error:
-        raise BadRequest("the form has too many fields") from error

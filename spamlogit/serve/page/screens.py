@@ -4,26 +4,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from spamlogit.base import times
+from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.messages import Message
-from spamlogit.journal import tallies, trainings, verdicts
+from spamlogit.journal import answers, lessons, tallies, trainings, verdicts
+from spamlogit.journal.erasure import Target
 from spamlogit.journal.journal import Journal
-from spamlogit.mail.links import hosts_of
-from spamlogit.mail.sections import RichText
-from spamlogit.rules.file import Rules
-from spamlogit.rules.links import hosts_in
-from spamlogit.rules.listed import is_guest
+from spamlogit.journal.search import holds_all
+from spamlogit.rules.file import entries_in
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_journal import HISTORY_PARAMETERS, PAGING, Parameters
 from spamlogit.serve.limits import BadRequest
+from spamlogit.serve.page import weeks
+from spamlogit.serve.page.layout import layout_of, unseen_text
+from spamlogit.serve.page.listings import hosts_to_block, listings_of_people
+from spamlogit.serve.page.obstacles import judged_again, obstacle_to
 from spamlogit.serve.page.sessions import Session
 from spamlogit.service import history
-from spamlogit.service.verdicts import Origin, Verdict
+from spamlogit.service.purge import would_purge
+from spamlogit.service.verdicts import Origin
 from spamlogit.service.warming_up import progress_of
-from spamlogit.stats.intervals import wilson
 
 Facts = dict[str, object]
-IN_QUEUE, IN_A_LIST, DAYS, REACH, MOST_HOSTS = 18, 50, 30, 10, 5
+IN_QUEUE, IN_A_LIST, REACH = 18, 50, 10
 
 
 class Visit(NamedTuple):
@@ -32,95 +34,114 @@ class Visit(NamedTuple):
     session: Session
     given: Mapping[str, str]  # the fields that are filled in
 
+    def parameters(self, *known: str) -> Parameters:
+        return Parameters(self.given, known, self.session.zone)
+
 
 def queue(visit: Visit) -> Facts:
     skipped = frozenset(visit.session.skipped)
     offers = history.queue(visit.journal, verdicts.Search(limit=IN_QUEUE, besides=skipped))
-    is_new = not history.verdicts_in(visit.journal, verdicts.Search(limit=1))
-    return {"offers": offers, "skipped": len(skipped), "is_new": is_new}
+    card_of = {id: offer.entry.id for offer in offers for id in (offer.entry.id, *offer.copies)}
+    wanted = visit.session.note.cursor if visit.session.note else ()
+    return {
+        "offers": offers,
+        "cursor": next((card_of[id] for id in [*wanted, *card_of] if id in card_of), None),
+        "unseen": {offer.entry.id: _unseen_cause(visit, offer.entry) for offer in offers},
+        "skipped": len(skipped),
+        "is_new": not history.verdicts_in(visit.journal, verdicts.Search(limit=1)),
+    }
+
+
+def _unseen_cause(visit: Visit, entry: verdicts.Entry) -> str | None:
+    """Or else a moderator would answer for the harmless part of a mail alone."""
+    if not entry.is_mail or entry.label == "ham":
+        return None
+    now = judged_again(
+        visit.dispatcher.filter, *history.verdict_with_message(visit.journal, entry.id)
+    )
+    return unseen_text(now.reading, now.explanation.view if now.explanation else None)
 
 
 def past_verdicts(visit: Visit) -> Facts:
-    search = Parameters(visit.given, HISTORY_PARAMETERS).search()
+    search = visit.parameters(*HISTORY_PARAMETERS).search()
     entries = history.verdicts_in(visit.journal, replace(search, limit=IN_A_LIST + 1))
     return {"entries": entries[:IN_A_LIST], "has_more": len(entries) > IN_A_LIST}
 
 
 def one_message(visit: Visit) -> Facts:
-    if (id := Parameters(visit.given, ["id"]).number("id")) is None:
+    if (id := visit.parameters("id").number("id")) is None:
         raise BadRequest("choose a message in the history")
     entry, message = history.verdict_with_message(visit.journal, id)
     spam_filter = visit.dispatcher.filter
-    origin = Origin(entry.user, entry.author, trap=entry.rule == "HONEYPOT")
-    now = spam_filter.trial(message, origin)
+    now = judged_again(spam_filter, entry, message)
     is_same_model = entry.model == now.model
     then = now.explanation if is_same_model else history.reasons_then(visit.journal, entry)
-    rules = spam_filter.judging.rules
-    listings = _listings(entry, now, rules) if rules else []
-    return {"entry": entry, "then": then, "now": now, "listings": listings}
-
-
-class Listing(NamedTuple):
-    """A rule that can be made of a message."""
-
-    words: str
-    name: str  # of the list
-    entry: str
-
-
-def _listings(entry: verdicts.Entry, now: Verdict, rules: Rules) -> list[Listing]:
-    found = []
-    if entry.sender and rules.authserv_id:
-        found.append(Listing("Allow, when proven, the sender", "allow.senders", entry.sender))
-    elif entry.sender:
-        words = "Allow anyone who claims to be"
-        found.append(Listing(words, "allow.unverified_senders", entry.sender))
-    if entry.sender:
-        found.append(Listing("Block the sender", "block.senders", entry.sender))
-    if entry.author and not is_guest(entry.author):
-        found.append(Listing("Allow the author", "allow.authors", entry.author))
-    if entry.author:
-        found.append(Listing("Block the author", "block.authors", entry.author))
-    text = now.reading
-    body = text.sections[0].body if isinstance(text, RichText) else text
-    written = f"{entry.website or ''} {body[:20_000]}"
-    hosts = dict.fromkeys(
-        [
-            *(host for link in getattr(text, "links", ()) for host in hosts_of(link)),
-            *hosts_in(written),
-        ]
-    )
-    return found + [Listing("Block links to", "block.links", h) for h in list(hosts)[:MOST_HOSTS]]
+    view, rules = then.view if then else None, spam_filter.judging.rules
+    return {
+        "entry": entry,
+        "then": then,
+        "now": now,
+        "obstacle": entry.taught
+        and obstacle_to(entry.taught, spam_filter, visit.journal, entry, now),
+        "layout": layout_of(message, spam_filter.wiring.read_mail, deciding_view=view),
+        "listings": listings_of_people(entry, rules) if rules else [],
+        "hosts": hosts_to_block(entry, now.reading) if rules else [],
+    }
 
 
 def past_lessons(visit: Visit) -> Facts:
-    choice = Parameters(visit.given, ["by", "user", *PAGING]).choice(IN_A_LIST + 1)
-    entries = history.lessons_in(visit.journal, choice)
-    return {"entries": entries[:IN_A_LIST], "has_more": len(entries) > IN_A_LIST}
+    """With `answer`, a lesson's id, it lists the messages of that one answer."""
+    given = visit.parameters("by", "user", "answer", *PAGING)
+    choice = given.choice(IN_A_LIST)
+    with visit.journal.reading() as db:
+        if (lesson := given.number("answer")) is None:
+            found, before = answers.find(db, choice)
+        else:
+            found, before = answers.by_message(db, lesson, choice)
+        newest = lessons.find(db, lessons.Choice(ids=[answer.lessons[0] for answer in found]))
+        of_the_person = replace(choice, before=None, after=None)
+        standing = len(lessons.standing_among(db, of_the_person)) if choice.by else 0
+    by_id = {entry.id: entry for entry in newest}
+    return {
+        "rows": [(by_id[answer.lessons[0]], answer) for answer in found],
+        "before": before,
+        "standing": standing,
+        "since": choice.since,
+    }
 
 
-class Rate(NamedTuple):
-    errors: int
-    answers: int
-    interval: list[float] | None
+def rules_in_force(visit: Visit) -> Facts:
+    judging, words = visit.dispatcher.filter.judging, visit.given.get("words", "").split()
+    if judging.rules_path is None:
+        return {}
+    try:
+        lists = entries_in(judging.rules_path)
+    except SpamlogitError as error:
+        raise BadRequest(f"{error}; the rules from before that mistake are in force") from error
+    matching = {name: [e for e in each if holds_all(words, e)] for name, each in lists.items()}
+    return {
+        "lists": {name: each for name, each in matching.items() if each},
+        "rules": judging.rules,
+    }
+
+
+def erasure(visit: Visit) -> Facts:
+    if not (author := visit.given.get("author")):
+        return {}
+    return {"doomed": would_purge(visit.journal, Target(author=author))}
 
 
 def overview(visit: Visit) -> Facts:
-    model, today = visit.dispatcher.filter.model, times.now() // times.DAY * times.DAY
+    model = visit.dispatcher.filter.model
     with visit.journal.reading() as db:
-        days = [tallies.day(db, today - back * times.DAY) for back in reversed(range(DAYS))]
-        spread, lots = tallies.spread(db, reach=REACH), tallies.answered_lots(db)
+        days, spread = weeks.recent_days(db, visit.session.zone), tallies.spread(db, reach=REACH)
         training = trainings.get(db, model.training_id)
-
-    def rate(label: str) -> Rate:
-        are_wrong = [blocked != (label == "spam") for answer, blocked in lots if answer == label]
-        errors, answers = sum(are_wrong), len(are_wrong)
-        return Rate(errors, answers, wilson(errors / answers, answers) if answers else None)
-
     return {
         "days": days,
+        "weeks": weeks.weeks_of(days),
+        "whole": weeks.together(days),
+        "comparison": weeks.comparison,
         "spread": [(points, spread.get(points, 0)) for points in range(-REACH, REACH)],
-        "rates": {"Ham that is blocked": rate("ham"), "Spam that gets through": rate("spam")},
         "model": model,
         "can_roll_back": bool(training and training.replaced),
         "warming_up": (counts := visit.dispatcher.follower.warming_up) and progress_of(counts),
@@ -129,11 +150,16 @@ def overview(visit: Visit) -> Facts:
 
 
 def trial(visit: Visit) -> Facts:
-    if not (text := visit.given.get("text")):
+    typed = visit.session.trials.items.get(visit.parameters("trial").number("trial") or 0, {})
+    if not (text := typed.get("text")):
         return {}
-    message: Message = text.encode() if "is_mail" in visit.given else text
-    origin = Origin.checked(user=visit.given.get("user"), author=visit.given.get("author"))
-    return {"verdict": visit.dispatcher.filter.trial(message, origin)}
+    message: Message = text.encode() if "is_mail" in typed else text
+    origin = Origin.checked(user=typed.get("user"), author=typed.get("author"))
+    spam_filter = visit.dispatcher.filter
+    verdict = spam_filter.trial(message, origin)
+    view = verdict.explanation.view if verdict.explanation else None
+    layout = layout_of(message, spam_filter.wiring.read_mail, deciding_view=view)
+    return {"given": typed, "verdict": verdict, "layout": layout}
 
 
 # By template. Each is at the address of its name, but the queue is at the root.
@@ -142,6 +168,9 @@ SCREENS: dict[str, Callable[[Visit], Facts]] = {
     "history": past_verdicts,
     "message": one_message,
     "lessons": past_lessons,
+    "rules": rules_in_force,
+    "erase": erasure,
     "overview": overview,
     "try": trial,
 }
+WITH_A_SEARCH_FORM = "history", "lessons", "rules"  # they show a mistake beside it

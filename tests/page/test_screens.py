@@ -1,4 +1,4 @@
-"""The review page, in Chromium. CI installs it."""
+"""The plain paths through each screen, and who may see them."""
 
 import re
 import urllib.error
@@ -7,62 +7,21 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import spamlogit
+from tests.page.browsing import RULES, click, post, press, standing
 from tests.serve.proxy import proxy_under
 from tests.serve.running import serving
-from tests.support import CHAT, SAMPLE, SCAM, mail, program, run, run_json, run_json_lines
+from tests.support import CHAT, SAMPLE, SCAM, mail, run, run_json, run_json_lines
 
 pytestmark = pytest.mark.usefixtures("journalled")
 HOSTILE = (
     '"><script>document.title="owned"</script><img src="/beacon" onerror="alert(1)">'
     '<a href="/trap">x</a></textarea>{{ 7 * 7 }} \u202egnp.exe \x1b[2J' + "w" * 300
 )
-SCREENS = "", "history", "history?words=nothing", "message?id=1", "lessons", "overview", "try"
-RULES = '# Ours.\n[block]\nlinks = ["old.example"]  # since May\n'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        context.set_default_timeout(60_000)
-        yield context.new_page()
-
-
-@pytest.fixture
-def running(saved, page):
-    """A server, to which the page has signed in by the printed link."""
-    Path("rules.toml").write_text(RULES)
-    with serving("--allow-learn", "--per-user", "--rules", "rules.toml") as server:
-        (link,) = re.findall(r"review page is at (\S+)", server.log)
-        server.address, server.token = link.split("?token=")
-        page.goto(link)
-        yield server
-
-
-def post(server, *texts, **more):
-    server.http("/v1/predict", {"messages": [{"text": text, **more} for text in texts]})
-
-
-def press(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def click(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def standing():
-    return {(row["text"], row["label"]) for row in run_json_lines("lessons") if not row["undone"]}
+WITH_MESSAGES = "", "history", "message?id=1", "lessons", "try"
+SCREENS = *WITH_MESSAGES, "history?since=x", "rules", "erase?author=kim", "overview"
 
 
 def status_of(address, data=None, **headers):
@@ -110,7 +69,7 @@ def test_the_queue_by_keyboard_alone(running, page):
     for key in ["x", "ArrowDown"] * 3:
         page.keyboard.press(key)
     press(page, "s")
-    expect(page.get_by_role("status")).to_contain_text("Marked 4 messages as spam")
+    expect(page.get_by_role("status")).to_contain_text("You marked 4 messages as spam")
     expect(page.locator("main")).to_contain_text("Nothing is waiting")
     page.goto(f"{running.address}overview")
     expect(page.locator("main")).to_contain_text(re.compile(r"of \d spot checks?\. Its 95%"))
@@ -141,7 +100,7 @@ def test_lessons_are_undone_brought_back_and_shared(running, page):
     running.http("/v1/learn?as=ham&by=bob", {"texts": [SCAM, "Free cash now"]})
     running.http("/v1/learn?as=spam&user=ann", {"texts": [CHAT]})
     page.goto(f"{running.address}lessons?by=bob&since=1h")
-    click(page, "Undo all by bob since 1h")
+    click(page, "Undo all 2 lessons by bob")
     assert (standing(), running.labels(SCAM)) == ({(CHAT, "spam")}, ["spam"])
     click(page, "Undo")
     assert running.labels(SCAM, CHAT) == ["ham", "ham"]
@@ -163,13 +122,16 @@ def test_refit_and_rollback(running, page):
         expect(page.locator("main")).to_contain_text(f"trained on {count} messages")
 
 
-def test_a_trial_is_not_recorded(running, page):
+def test_a_trial_is_not_recorded_and_back_shows_it_again(running, page):
     page.goto(f"{running.address}try")
     page.get_by_label("Message").fill(SCAM)
     click(page, "Judge it")
     expect(page.get_by_role("status").locator(".label")).to_have_text("spam")
     page.goto(f"{running.address}history")
     assert run_json_lines("history") == []
+    page.go_back()
+    expect(page.get_by_label("Message")).to_have_value(SCAM)
+    expect(page.get_by_role("status").locator(".label")).to_have_text("spam")
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
@@ -189,9 +151,9 @@ def test_hostile_text_stays_text_and_every_screen_is_accessible(running, page, s
             page.get_by_label("Message").fill(HOSTILE)
             click(page, "Judge it")
         shown = page.locator("main").inner_text()
-        assert ("<script>" in shown) == (screen not in ("overview", "history?words=nothing"))
+        assert ("<script>" in shown) == (screen in WITH_MESSAGES)
         assert not set(shown) & set("\u202e\x1b")
-        expect(page.locator("main script, img, a[href*=trap]")).to_have_count(0)
+        expect(page.locator("main script, img, a[href='/trap']")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         found = Axe().run(page)
         assert not found.violations_count, found.generate_report()
