@@ -42,14 +42,13 @@ def command_rows(root: Path, floor: str) -> Iterator[list[str]]:
     )
 
     run("head -n 100000 many.txt >some.txt")
-    for count in 10, ENTRIES:
-        _write_rules(Path(f"{count}.toml"), count)
-    predict = f"{OURS} predict -m sms.joblib <some.txt --rules"
+    _write_rules(Path("rules.toml"), ENTRIES)
+    predict = f"{OURS} predict -m sms.joblib <some.txt"
     yield from race(
         f"`predict`, 100,000 lines, {ENTRIES:,} rules",
-        3,
-        spamlogit=f"{predict} {ENTRIES}.toml",
-        **{"ten rules": f"{predict} 10.toml"},
+        5,
+        spamlogit=f"{predict} --rules rules.toml",
+        **{"no rules": predict},
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from spamlogit.base.arrays import Codes, Flags, Indices
 from spamlogit.base.limits import READ_CHARS
+from spamlogit.features import kernel
 from spamlogit.features.folding import (
     CODE_MASK,
     EDGE,
@@ -20,7 +21,9 @@ from spamlogit.features.folding import (
     LAST_SIGN,
     SPACE,
     Kind,
+    code_points_of,
     fold,
+    offsets,
 )
 
 TEXTS_AT_ONCE = 1024  # a row number has ten bits
@@ -53,6 +56,19 @@ class CleanedTexts:
         lengths = np.fromiter(map(len, texts), np.intp, len(texts))
         if lengths.max() > READ_CHARS:
             texts, lengths = [text[:READ_CHARS] for text in texts], lengths.clip(max=READ_CHARS)
+        self.origins: Indices | None = None
+        if kernel.compiled and not track:
+            starts = np.zeros(len(texts) + 1, np.intp)
+            lengths.cumsum(out=starts[1:])
+            typed = code_points_of("".join(texts))
+            self.entries, self.edges = kernel.clean(typed, starts, offsets(), most_chars=most_chars)
+        else:
+            self._clean(texts, lengths, most_chars=most_chars, track=track)
+        self.spans: Indices = self.edges[1:] - self.edges[:-1]
+
+    def _clean(
+        self, texts: Sequence[str], lengths: Indices, *, most_chars: int, track: bool
+    ) -> None:
         self.entries = fold(f" {' '.join(texts)} ")
         self.entries[0] = self.entries[(lengths + 1).cumsum()] = EDGE
         self.origins = np.arange(-1, len(self.entries) - 1) if track else None
@@ -63,7 +79,6 @@ class CleanedTexts:
         self._drop(_padding(self.entries))
         self.edges = self._find_edges()
         self._trim(most_chars)
-        self.spans: Indices = self.edges[1:] - self.edges[:-1]
 
     @cached_property
     def is_digit(self) -> Flags:

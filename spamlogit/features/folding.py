@@ -40,7 +40,7 @@ LAST_SIGN = constant(int(FIRST_SYMBOL + CODE_MASK))
 
 
 @cache
-def _offsets() -> Codes:
+def offsets() -> Codes:
     """For each code point, what to add to it to get its entry."""
     with open(os.path.join(os.path.dirname(__file__), "folding.txt"), encoding="ascii") as file:
         file.readline()
@@ -50,8 +50,13 @@ def _offsets() -> Codes:
     )
 
 
+def code_points_of(text: str) -> Codes:
+    encoded = text.encode("utf-32-le", "surrogatepass")
+    return np.frombuffer(encoded, "<u4").astype(np.uint32, copy=False)
+
+
 def fold(text: str) -> Codes:
-    code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-    entries: Codes = _offsets().take(code_points, mode="wrap")
+    code_points = code_points_of(text)
+    entries: Codes = offsets().take(code_points, mode="wrap")
     entries += code_points
     return entries

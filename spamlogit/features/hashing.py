@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spamlogit.base.arrays import Codes, Flags, Indices, constant
+from spamlogit.features import kernel
 from spamlogit.features.cleaning import TEXTS_AT_ONCE, CleanedTexts
 from spamlogit.features.folding import (
     CODE_MASK,
@@ -32,6 +33,7 @@ MULTIPLIER = constant(0x9E3779B1)
 SHAPE_SALT, DIGIT_SALT = constant(0x68E31DA4), constant(0x1B56C4E9)
 _GRAM_SHIFT, _WORD_SHIFT, _MIX_SHIFT = map(constant, (32 - GRAM_BITS, 32 - WORD_BITS, 15))
 _ROWS = np.arange(TEXTS_AT_ONCE, dtype=np.uint32) << BUCKET_BITS
+_BUCKET_MASK = constant((1 << BUCKET_BITS) - 1)
 _NEIGHBOURS = np.array([[-1], [0], [1]])
 _LAST_THREE = np.array([[1], [2], [3]])
 
@@ -51,9 +53,15 @@ class Features(NamedTuple):
     starts: Indices
 
 
-def find_features(cleaned: CleanedTexts) -> Features:
+def find_features(cleaned: CleanedTexts, *, in_order: bool = True) -> Features:
+    """Each message's buckets ascend, unless the caller can do without that."""
     # With the row above the bucket, one sort groups messages and brings repeats together.
     rows = _ROWS[: len(cleaned.spans)]
+    if kernel.compiled:
+        keys, starts = kernel.features(cleaned.entries, cleaned.edges, _lengths(cleaned))
+        if in_order:
+            keys = np.sort(keys | rows.repeat(np.diff(starts))) & _BUCKET_MASK
+        return Features(keys, starts)
     row_at = rows.repeat(cleaned.spans)
     families, end = find_families(cleaned), 0
     keys = np.empty(sum(len(family.buckets) for family in families), np.uint32)
@@ -66,7 +74,7 @@ def find_features(cleaned: CleanedTexts) -> Features:
     keys = keys.compress(is_first)
     starts = np.empty(len(rows) + 1, np.intp)
     starts[:-1], starts[-1] = keys.searchsorted(rows), len(keys)
-    keys &= np.uint32((1 << BUCKET_BITS) - 1)
+    keys &= _BUCKET_MASK
     return Features(keys, starts)
 
 
@@ -78,7 +86,6 @@ def find_families(cleaned: CleanedTexts) -> list[Family]:
     kinds = cleaned.entries >> KIND_SHIFT
     is_symbol = kinds == np.uint32(Kind.SYMBOL)
     alone = (is_symbol | (cleaned.codes > 0x7F)).nonzero()[0]
-    lengths = LENGTH_STEPS.searchsorted(cleaned.spans, "right") + FIRST_LENGTH_BUCKET
     return [
         Family(pairs >> _GRAM_SHIFT, slice(None), 2),
         _five_grams(cleaned, codes, pairs),
@@ -86,8 +93,13 @@ def find_families(cleaned: CleanedTexts) -> list[Family]:
         _shapes(cleaned, codes, kinds, is_symbol),
         _digits(cleaned),
         _words(cleaned, codes),
-        Family(lengths.astype(np.uint32), cleaned.edges[:-1], 0),
+        Family(_lengths(cleaned), cleaned.edges[:-1], 0),
     ]
+
+
+def _lengths(cleaned: CleanedTexts) -> Codes:
+    steps = LENGTH_STEPS.searchsorted(cleaned.spans, "right")
+    return (steps + FIRST_LENGTH_BUCKET).astype(np.uint32)
 
 
 def _scrambled(values: Codes) -> Codes:

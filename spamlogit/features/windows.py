@@ -1,21 +1,21 @@
 """Overlapping windows on long messages, so that ordinary prose cannot dilute a passage of spam.
 
 A body is cut into chunks of equal length, and a window is a few chunks in a row, with the
-message's head. N-grams are found once, and one sort serves every window.
+message's head. N-grams are found once, and serve every window.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Codes, Flags, Floats, Indices
+from spamlogit.features import kernel
 from spamlogit.features.cleaning import CleanedTexts
-from spamlogit.features.hashing import BUCKET_BITS, Family, find_families
+from spamlogit.features.hashing import BUCKET_BITS, Family, Features, find_families
 
 CHUNKS_IN_WINDOW = 3
-_CELLS_OF_A_CHUNK = CHUNKS_IN_WINDOW + 1
 
 
 class Windows:
@@ -45,9 +45,16 @@ class Windows:
         span, share = body_spans.repeat(chunks + 1), chunks.repeat(chunks + 1)
         lengths = number * span // share - (number - 1) * span // share
         lengths[self.heads] = cleaned.spans[::2]
-        self.chunk_at: Codes = np.arange(self.chunk_count, dtype=np.uint32).repeat(lengths)
-        # Without the length, which says nothing of a window.
-        self._families = [family for family in find_families(cleaned) if family.width]
+        self._lengths = lengths
+
+    @cached_property
+    def chunk_at(self) -> Codes:
+        return np.arange(self.chunk_count, dtype=np.uint32).repeat(self._lengths)
+
+    @cached_property
+    def _families(self) -> list[Family]:
+        """Without the length, which says nothing of a window."""
+        return [family for family in find_families(self.cleaned) if family.width]
 
     def places_in(self, window: int) -> Flags:
         """(places,): those of one window, and of its message's head."""
@@ -63,8 +70,11 @@ class Windows:
             found.append(Family(buckets[is_inside[places]], places[is_inside[places]], width))
         return found
 
-    def occurrences(self) -> "Occurrences":
-        """Each bucket once for each chunk that holds it.
+    def occurrences(self) -> Features:
+        """Each bucket once for each chunk that holds it, unless its message's head has it.
+
+        They come grouped by cell. A chunk has three cells, one for each gap: how many chunks back
+        the bucket last stood.
 
         A key is a bucket with a chunk's number in its low bits, so sorted keys list each bucket's
         chunks in order. Say that bucket 7 stands in chunks 1, 2 and 6, and a chunk takes 3 bits:
@@ -75,6 +85,11 @@ class Windows:
         The window of chunks 1 to 3 counts the first and not the second, whose gap of 1 reaches back
         to a chunk inside it. The window of chunks 2 to 4 counts the second, as its first chunk.
         """
+        cell_count = self.chunk_count * CHUNKS_IN_WINDOW
+        if kernel.compiled:
+            entries, edges = self.cleaned.entries, self.cleaned.edges
+            bounds = np.append(0, self._lengths.cumsum())
+            return Features(*kernel.occurrences(entries, edges, bounds, cells=cell_count))
         chunk_bits = max(self.chunk_count - 1, 1).bit_length()
         # The narrower sorts faster.
         kind: Any = np.uint32 if chunk_bits + BUCKET_BITS <= 32 else np.uint64
@@ -87,21 +102,20 @@ class Windows:
         chunks = (keys & chunk_mask).astype(np.intp)
         # Another bucket, or another message, is always further back than any window reaches.
         gaps = np.minimum(keys[1:] - keys[:-1], CHUNKS_IN_WINDOW)
-        cells = chunks * _CELLS_OF_A_CHUNK
-        cells[0] += CHUNKS_IN_WINDOW
-        cells[1:] += gaps.astype(np.intp)
+        cells = chunks * CHUNKS_IN_WINDOW + np.append(CHUNKS_IN_WINDOW, gaps.astype(np.intp)) - 1
         # A key less its chunk's number within the message is the key that the head would have.
         numbers = self._number.astype(kind).take(chunks, mode="wrap")
         last_in_a_head = np.maximum.accumulate(keys * (numbers == 0))
-        cells *= (keys - numbers != last_in_a_head) | (numbers == 0)
-        return Occurrences((keys >> shift).astype(np.uint32, copy=False), cells)
+        counts = (keys - numbers != last_in_a_head) | (numbers == 0)
+        by_cell = np.sort((cells[counts] << BUCKET_BITS) | (keys[counts] >> shift).astype(np.intp))
+        starts = by_cell.searchsorted(np.arange(cell_count + 1) << BUCKET_BITS)
+        return Features((by_cell & ((1 << BUCKET_BITS) - 1)).astype(np.uint32), starts)
 
-    def sums(self, occurrences: "Occurrences", values: NDArray[np.floating[Any]]) -> Floats:
-        """From a value for each occurrence to (windows,): the sum over distinct buckets."""
-        size = self.chunk_count * _CELLS_OF_A_CHUNK
-        by_gap = np.bincount(occurrences.cells, values, size).reshape(-1, _CELLS_OF_A_CHUNK)
+    def sums(self, by_cell: Floats) -> Floats:
+        """From a sum for each cell to (windows,): the sum over distinct buckets."""
+        by_gap = by_cell.reshape(-1, CHUNKS_IN_WINDOW)
         # Column i: what a chunk adds as a window's chunk i, being absent from the i before it.
-        adds = by_gap[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        adds = by_gap[:, ::-1].cumsum(axis=1)[:, ::-1]
         total: Floats = adds[self.heads, 0].repeat(self.counts)
         for offset in range(CHUNKS_IN_WINDOW):
             total += adds[self.firsts + offset, offset]
@@ -111,13 +125,6 @@ class Windows:
         """From (places,) to (windows,), without the heads."""
         by_chunk = np.bincount(self.chunk_at, by_place, self.chunk_count)
         return np.asarray(sum(by_chunk[self.firsts + at] for at in range(CHUNKS_IN_WINDOW)))
-
-
-class Occurrences(NamedTuple):
-    buckets: Codes  # (occurrences,) ascending
-    # (occurrences,) its chunk, and how many chunks back the bucket last stood. Cell 0 is never
-    # summed: it takes what the message's head has already.
-    cells: Indices
 
 
 def _count_up(lengths: Indices) -> Indices:

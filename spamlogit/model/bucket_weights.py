@@ -1,19 +1,28 @@
 """The weight and the scale of every hash bucket."""
 
 import threading
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamlogit.base.arrays import Codes, Flags, Indices
-from spamlogit.features.hashing import BUCKETS
+from spamlogit.base.arrays import Codes, Flags, Floats, Indices
+from spamlogit.features import kernel
+from spamlogit.features.hashing import BUCKETS, Features
 
 # weight + i · scale²: as one number, the two take one memory access.
 Pairs = NDArray[np.complex64]
 
 # Filling the table of all buckets costs about as much as searching for this many.
 TABLE_WORTH_KEYS = 50_000
+
+
+class Sums(NamedTuple):
+    """Over each group of buckets. All are (groups,)."""
+
+    weights: Floats
+    squared_scales: Floats
+    unseen: Floats  # how many have no weight
 
 
 class BucketWeights:
@@ -58,15 +67,31 @@ class BucketWeights:
         places = self.buckets[:-1].searchsorted(buckets)
         return places, self.buckets[places] == buckets
 
+    def sums(self, features: Features) -> Sums:
+        buckets, starts = features
+        if not kernel.compiled:
+            found, is_filled = self.look_up(buckets), starts[1:] > starts[:-1]
+            sums = np.zeros((3, len(is_filled)))
+            for row, values in zip(sums, (found.real, found.imag, found.real == 0), strict=True):
+                row[is_filled] = np.add.reduceat(values, starts[:-1][is_filled], dtype=float)
+            return Sums(*sums)
+        if (table := self._table_for(buckets)) is None:
+            table, buckets = self.search(buckets), np.arange(len(buckets), dtype=np.uint32)
+        return Sums(*kernel.sums(table, buckets, starts))
+
     def look_up(self, buckets: Codes) -> Pairs:
+        if (table := self._table_for(buckets)) is None:
+            return self.search(buckets)
+        return table.take(buckets, mode="wrap")  # in range anyway, and the quickest mode
+
+    def _table_for(self, buckets: Codes) -> Pairs | None:
+        """Returns None until enough buckets have been looked up to pay for it."""
         if self._table is None:
             with self._lock:
                 self._keys_searched += len(buckets)
                 if self._table is None and self._keys_searched >= TABLE_WORTH_KEYS:
                     self._table = self._filled_table()
-        if self._table is None:
-            return self.search(buckets)
-        return self._table.take(buckets, mode="wrap")  # in range anyway, and the quickest mode
+        return self._table
 
     def _filled_table(self) -> Pairs:
         table = np.full(BUCKETS, 1j * self.unseen_squared_scale, np.complex64)

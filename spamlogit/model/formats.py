@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
-import numpy as np
-
 from spamlogit.base.messages import Comment, Message
 from spamlogit.base.parallel import forked_map
 from spamlogit.mail.comments import read_short_messages
@@ -67,7 +65,7 @@ def _has_much_mail(messages: Sequence[Message]) -> bool:
 
 
 _WHOLE_MESSAGES: ScorerReaders = {
-    "default": partial(NgramScorer.from_plain, scored_chars=SCORED_CHARS, precision=np.complex128),
+    "default": partial(NgramScorer.from_plain, scored_chars=SCORED_CHARS),
     "baseline": WordScorer.from_plain,
 }
 _WITH_WINDOWS: ScorerReaders = {

@@ -1,4 +1,4 @@
-"""Scores messages under the default preset, with NumPy alone.
+"""Scores messages under the default preset.
 
 margin = Σ weight / √(Σ scale²) + bias, both sums over a message's distinct buckets.
 """
@@ -41,7 +41,6 @@ class NgramScorer:
     bias: float
     familiar_scripts: Flags  # (SCRIPTS,)
     scored_chars: int
-    precision: type = np.complex64  # of the two sums
     foreign_ceiling: float = -FOREIGN_LEEWAY
     taught_foreign: Fingerprints | None = None  # these have no ceiling
 
@@ -59,21 +58,19 @@ class NgramScorer:
         self, cleaned: CleanedTexts, found_by_text: list[Found] | None = None
     ) -> Scores:
         """`found_by_text` gains each text's features, for a caller that has more use for them."""
-        buckets, starts = find_features(cleaned)
-        found = self.weights.look_up(buckets)
+        buckets, starts = features = find_features(cleaned, in_order=False)
         if found_by_text is not None:
-            found_by_text += (
-                Found(buckets[a:b], found.imag[a:b]) for a, b in pairwise(starts.tolist())
-            )
-        sums = np.add.reduceat(found, starts[:-1], dtype=self.precision).astype(np.complex128)
+            for start, end in pairwise(starts.tolist()):
+                own = np.sort(buckets[start:end])
+                found_by_text.append(Found(own, self.weights.look_up(own).imag))
+        sums = self.weights.sums(features)
         foreign = ~self.familiar_scripts[main_scripts(cleaned)]
         if np.count_nonzero(foreign):
-            unseen = np.add.reduceat(found.real == 0, starts[:-1], dtype=np.intp)
-            foreign &= ~passes_for_latin(cleaned, unseen / np.diff(starts))
+            foreign &= ~passes_for_latin(cleaned, sums.unseen / np.diff(starts))
             if self.taught_foreign is not None:
                 foreign &= ~np.isin(cleaned_fingerprints(cleaned), self.taught_foreign)
         return Scores.of_whole(
-            sums.real / np.sqrt(sums.imag) + self.bias,
+            sums.weights / np.sqrt(sums.squared_scales) + self.bias,
             is_blank=cleaned.spans <= 1,
             is_foreign=foreign,
             ceiling=self.foreign_ceiling,
@@ -114,9 +111,7 @@ class NgramScorer:
         }
 
     @classmethod
-    def from_plain(
-        cls, plain: dict[str, Any], scored_chars: int, precision: type = np.complex64
-    ) -> Self:
+    def from_plain(cls, plain: dict[str, Any], scored_chars: int) -> Self:
         familiar = np.zeros(SCRIPTS, bool)
         familiar[plain["familiar_scripts"]] = True
         if not math.isfinite(bias := float(plain["bias"])):
@@ -126,6 +121,5 @@ class NgramScorer:
             bias=bias,
             familiar_scripts=familiar,
             scored_chars=scored_chars,
-            precision=precision,
             foreign_ceiling=float(plain["foreign_ceiling"]),
         )

@@ -172,10 +172,9 @@ class WindowScorer:
 
     def window_margins(self, windows: Windows, is_foreign: Flags) -> Floats:
         """(windows,). In a foreign message, only the windows in a familiar script count."""
-        occurrences = windows.occurrences()
-        found = self.ngrams.weights.look_up(occurrences.buckets)
-        squared_norms = windows.sums(occurrences, found.imag)
-        margins = windows.sums(occurrences, found.real) / np.sqrt(squared_norms) + self.ngrams.bias
+        by_cell = self.ngrams.weights.sums(windows.occurrences())
+        norms = np.sqrt(windows.sums(by_cell.squared_scales))
+        margins = windows.sums(by_cell.weights) / norms + self.ngrams.bias
         # What cleaning has left of a long text may be short, or blank.
         is_void = (windows.cleaned.spans[1::2] <= self._long_from).repeat(windows.counts)
         if np.any(is_foreign):

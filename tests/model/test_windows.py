@@ -18,12 +18,13 @@ def chat(length, seed=0):
 def test_a_windows_sum_counts_each_of_its_buckets_once():
     parts = ["a head", chat(900), "", "spam spam " * 40, CHAT, chat(300, 1)]
     windows = Windows(parts, width=90, most_chars=10_000)
-    occurrences = windows.occurrences()
+    buckets, starts = windows.occurrences()
+    by_cell = np.array([np.sqrt(own).sum() for own in np.split(buckets, starts[1:-1])])
     slow = [
         np.sqrt(np.unique(np.concatenate([f.buckets for f in windows.families_in(window)]))).sum()
         for window in range(windows.counts.sum())
     ]
-    assert windows.sums(occurrences, np.sqrt(occurrences.buckets)) == pytest.approx(slow)
+    assert windows.sums(by_cell) == pytest.approx(slow)
 
 
 @pytest.mark.parametrize(("before", "after"), [(0, 1_000), (500, 500), (40_000, 0)])

@@ -63,9 +63,9 @@ def test_every_host_can_be_blocked_and_so_can_its_domain(running, page):
 
 
 def test_a_correction_counts_in_the_week_of_its_verdict(running, page, saved):
-    with spamlogit.Filter(saved, "site.db") as site:
-        with mock.patch.object(times, "now", return_value=times.now() - 10 * times.DAY):
-            old = [site.judge(f"{SCAM} {number}") for number in range(12)]
+    ten_days_ago = mock.patch.object(times, "now", return_value=times.now() - 10 * times.DAY)
+    with spamlogit.Filter(saved, "site.db") as site, ten_days_ago:
+        old = [site.judge(f"{SCAM} {number}") for number in range(12)]
     running.http("/v1/learn?as=ham", {"ids": [verdict.id for verdict in old]})
     post(running, *[CHAT] * 12)
     page.goto(f"{running.address}overview")
