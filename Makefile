@@ -3,10 +3,12 @@ VENV ?= .venv
 DATA ?= data/sample.tsv
 CORPORA ?= $(or $(SPAMLOGIT_CORPORA),corpora)
 BIN := $(VENV)/bin
+KERNEL := spamlogit/features/_kernel.c
+HEADERS = -isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 # One more than the cores, since many tests wait for a server.
 TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
 
-.PHONY: demo review test lint test-install test-oldest data starter folding peers quality bench clients postfix
+.PHONY: demo review test test-kernel lint test-install test-oldest data starter folding peers quality bench clients postfix
 
 demo: $(VENV)/.has-product
 	@mkdir -p build
@@ -26,12 +28,25 @@ test: $(VENV)/.has-test
 	$(BIN)/python -m compileall -q spamlogit  # or each new interpreter may compile it again
 	$(BIN)/pytest -n $(TEST_JOBS)
 
+# The released models on NumPy alone, and the kernel under the sanitizers, in a copy of the package.
+test-kernel: $(VENV)/.has-test
+	SPAMLOGIT_KERNEL=numpy $(BIN)/pytest -q -n 2 tests/compatibility
+	rm -rf build/sanitized && mkdir -p build/sanitized
+	cp -r spamlogit tests data pyproject.toml build/sanitized
+	$(CC) -shared -fPIC -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all $(HEADERS) \
+		$(KERNEL) -o build/sanitized/spamlogit/features/_kernel.abi3.so
+	cd build/sanitized && LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
+		ASAN_OPTIONS=detect_leaks=0 SPAMLOGIT_KERNEL=c \
+		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/features/test_kernel.py
+
 lint: $(VENV)/.has-lint
+	$(CC) -c -O3 -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror $(HEADERS) \
+		$(KERNEL) -o /dev/null
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The built wheel, in a clean environment and another folder.
+# The wheel and the git URL, with and without a compiler, in a clean environment.
 test-install:
 	bash tools/test_install.sh $(PYTHON)
 
@@ -74,12 +89,12 @@ postfix:
 	test -d build/postfix || { mkdir -p build && cd build && apt-get download postfix \
 		&& dpkg -x postfix_*.deb postfix && rm postfix_*.deb; }
 
-$(VENV)/.has-product: pyproject.toml
+$(VENV)/.has-product: pyproject.toml $(KERNEL)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -e .
 	@touch $@
 
-$(VENV)/.has-%: pyproject.toml
+$(VENV)/.has-%: pyproject.toml $(KERNEL)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -e ".[$*]"
 	@touch $@

@@ -10,6 +10,7 @@ cd "$work"
 env/bin/pip wheel --quiet --no-deps --wheel-dir dist "$project"
 env/bin/pip install --quiet dist/*.whl
 
+env/bin/spamlogit inspect starter --format json | grep -q '"kernel": "c"'
 scam="WINNER! Claim your cash prize now, call 09098790123"
 env/bin/spamlogit predict -m starter "$scam" | grep '^spam'
 env/bin/spamlogit train "$project/data/sample.tsv" --quiet >/dev/null
@@ -23,7 +24,17 @@ server=$!
 trap 'kill $server; rm -rf "$work"' EXIT
 timeout 60 sh -c 'until grep -q "is in use" log; do sleep 0.1; done'
 address=$(sed -n 's/^http: listening on //p' log)
-for screen in "" history lessons overview try; do
+for screen in "" history lessons rules overview try; do
   curl --silent --fail --header "Authorization: Bearer boss" "$address/$screen" | grep '<title>'
 done
 ls env/lib/*/site-packages/spamlogit/py.typed >/dev/null
+
+check_install() { # the compiler, what to install, and the kernel that it should then have
+  CC=$1 env/bin/pip install --quiet --no-deps --force-reinstall --no-cache-dir "$2"
+  env/bin/spamlogit inspect starter --format json | grep -q "\"kernel\": \"$3\""
+  env/bin/spamlogit predict "$scam" | grep '^spam'
+}
+CC=/no/compiler env/bin/pip wheel --quiet --no-deps --wheel-dir pure "$project"
+check_install /no/compiler pure/*-py3-none-any.whl numpy
+check_install cc "git+file://$project" c
+check_install /no/compiler "git+file://$project" numpy

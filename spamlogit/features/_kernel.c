@@ -21,6 +21,14 @@ typedef Py_ssize_t Index;
 #define PREFETCH(address) ((void)0)
 #endif
 
+/* The hashes' multiplications can run eight at a time with AVX2, so there is a second copy of that
+ * code for the processors that have it. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__) && defined(__GLIBC__)
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
 /* ---- As in folding.py ---- */
 
 enum Kind { INVISIBLE, EDGE_KIND, SPACE_KIND, SYMBOL, DIGIT, MARK, LETTER, CAPITAL };
@@ -137,11 +145,11 @@ static inline uint32_t triple(uint32_t first, uint32_t second, uint32_t third, u
     return gram_bucket((((first + salt) * MULTIPLIER + second) * MULTIPLIER + third) * MULTIPLIER);
 }
 
-static inline bool is_sign(Entry entry) { return entry - FIRST(SYMBOL) <= CODE_MASK; }
-static inline bool is_han(Entry entry) { return (entry > LAST_SIGN) & (entry < FIRST(DIGIT)); }
+static inline uint32_t is_sign(Entry entry) { return entry - FIRST(SYMBOL) <= CODE_MASK; }
+static inline uint32_t is_han(Entry entry) { return (kind_of(entry) == SYMBOL) ^ is_sign(entry); }
 static inline bool is_in_word(Entry entry) { return entry >= FIRST(DIGIT); }
 
-static inline bool stands_out(Entry entry) {
+static inline uint32_t stands_out(Entry entry) {
     return is_sign(entry) | (kind_of(entry) == DIGIT) | (kind_of(entry) == CAPITAL);
 }
 
@@ -151,11 +159,11 @@ typedef struct {
     const uint32_t *codes;
 } Cleaned;
 
-static inline uint32_t form_at(Cleaned text, Index at) {
-    return is_sign(text.entries[at]) ? text.codes[at] : kind_of(text.entries[at]);
+static inline uint32_t form_of(Entry entry, uint32_t code) {
+    return is_sign(entry) ? code : kind_of(entry);
 }
 
-static uint32_t word_bucket(Cleaned text, Index at, Index edge) {
+static inline uint32_t word_bucket(Cleaned text, Index at, Index edge) {
     uint32_t hash = 0, last = 0;
     for (; at < edge && is_in_word(text.entries[at]); at++) {
         hash += scrambled(last * MULTIPLIER + text.codes[at]);
@@ -168,6 +176,7 @@ static uint32_t word_bucket(Cleaned text, Index at, Index edge) {
 /* Writes the buckets of the places from `start` to `stop`, as often as each occurs, and returns
  * their end. The message lies between the edges at `opening` and `edge`. Each family has a loop of
  * its own, which the compiler can run on several places at once. */
+ALSO_FOR_AVX2
 static uint32_t *find_buckets(Cleaned text, Index start, Index stop, Index opening, Index edge,
                               uint32_t *out) {
     const Entry *entries = text.entries;
@@ -186,12 +195,19 @@ static uint32_t *find_buckets(Cleaned text, Index start, Index stop, Index openi
     if (start < stop && whole_until < stop) /* those 5-grams would reach into the next message */
         *out++ = CONSTANT_BUCKET;
 
-    for (Index at = start; at < stop && at + 1 < edge; at++) {
+    /* A plain shape is written as UINT32_MAX, and then dropped. A branch would be slower. */
+    Index shapes = (stop < edge - 1 ? stop : edge - 1) - start;
+    for (Index at = start; at < start + shapes; at++) {
         Entry before = entries[at], middle = entries[at + 1], after = entries[at + 2];
-        if (stands_out(before) | stands_out(middle) | stands_out(after) |
-            (is_han(middle) != is_han(before)) | (is_han(middle) != is_han(after)))
-            *out++ = triple(form_at(text, at), form_at(text, at + 1), form_at(text, at + 2),
-                            SHAPE_SALT);
+        uint32_t counts = stands_out(before) | stands_out(middle) | stands_out(after) |
+                          (is_han(middle) ^ is_han(before)) | (is_han(middle) ^ is_han(after));
+        out[at - start] = triple(form_of(before, codes[at]), form_of(middle, codes[at + 1]),
+                                 form_of(after, codes[at + 2]), SHAPE_SALT) | (counts - 1);
+    }
+    const uint32_t *written = out;
+    for (Index at = 0; at < shapes; at++) {
+        uint32_t bucket = *out = written[at];
+        out += bucket != UINT32_MAX;
     }
 
     for (Index at = start > opening ? start : opening + 1; at < stop; at++) {
@@ -247,6 +263,7 @@ static bool rise_to(const Index *values, Index count, Index last, Index step) {
     return count > 0 && values[0] == 0 && values[count - 1] == last;
 }
 
+ALSO_FOR_AVX2
 static uint32_t *codes_of(const Entry *entries, Index count) {
     uint32_t *codes = malloc((size_t)count * sizeof(uint32_t));
     for (Index at = 0; codes && at < count; at++)
@@ -405,6 +422,7 @@ typedef struct {
 
 #define LOOK_AHEAD 24 /* the table is larger than the cache, so its pairs are asked for early */
 
+ALSO_FOR_AVX2
 static const char *sums(Py_buffer *given, Index unused) {
     (void)unused;
     const Pair *table = given[0].buf;

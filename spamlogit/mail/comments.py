@@ -19,6 +19,7 @@ from spamlogit.mail.reading import as_displayed
 from spamlogit.mail.sections import (
     AUTHOR,
     EVERYTHING,
+    SHOWN,
     TYPED,
     CommentText,
     Section,
@@ -37,7 +38,6 @@ _USUAL_TAGS = "a|b|bdo|blockquote|br|code|div|em|font|h[1-6]|hr|i|iframe|img|li|
 _SURELY_HTML = re.compile(rf"(?i)</[a-z][a-z0-9-]*+\s*+>|<(?:{_USUAL_TAGS}){_ATTRIBUTES}>|<!--")
 _TAG_OR_STRAY = re.compile(rf"({_TAG}|<!--)|<")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,9}|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,30});")
-_USUAL_ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}  # only for speed
 _LINK_TO_A_NAME = re.compile(
     r"(?is)<a\s([^<>]*+)>((?:\s*+<span[^<>]*+>)?\s*+[@#](?:<span>)?([^<>/\s]{1,64}+).{0,30}?)</a>"
 )
@@ -82,15 +82,16 @@ def _read(typed: str, sender: Sender) -> Text:
     shown = plain if shown == typed else _displayed(shown)
     if not shown.strip():  # a blank text is always ham, whoever sent it
         shown, line = line, ""
-    views = [
-        Section("", _displayed(text), view=view, sender=clues) for view, text in others.items()
-    ]
-    views += [Section("", line, view=AUTHOR, sender=clues)] if line else []
+    views = [Section("", line, view=AUTHOR, sender=clues)] if line else []
+    if others:
+        views[:0] = (
+            Section("", _displayed(text), "", view, clues) for view, text in others.items()
+        )
     return CommentText(
-        (Section("", shown, sender=clues),),
+        (Section("", shown, "", SHOWN, clues),),
         identity=hashlib.sha256(plain_bytes(plain) + _signature(sender)).digest(),
         other_views=tuple(views),
-        links=tuple(dict.fromkeys(links)),
+        links=tuple(dict.fromkeys(links)) if links else (),
         captions=(plain,),
     )
 
@@ -108,7 +109,7 @@ def _views(typed: str) -> tuple[str, dict[str, str], list[str]]:
     others = {TYPED: typed} if may_hide_words else {}
     text = _CHAT_MARKUP.sub(r"\1\2", typed) if has_tags else typed
     if not (has_tags and _SURELY_HTML.search(text)):
-        shown = _ENTITY.sub(_unescaped, text)
+        shown = _unescaped(text)
         return shown, others if shown != typed else {}, []
     page = _TAG_OR_STRAY.sub(lambda found: found[1] or "&lt;", text)
     shown_view, everything = _read_page(page)
@@ -121,8 +122,9 @@ def _views(typed: str) -> tuple[str, dict[str, str], list[str]]:
     return shown, others, links
 
 
-def _unescaped(entity: re.Match[str]) -> str:
-    return _USUAL_ENTITIES.get(entity[0]) or html.unescape(entity[0])
+def _unescaped(text: str) -> str:
+    usual = text.replace("&lt;", "<").replace("&gt;", ">")  # only for speed
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in usual else usual
 
 
 def _read_page(page: str) -> tuple[View, View]:

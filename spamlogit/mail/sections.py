@@ -107,14 +107,20 @@ def are_plain(texts: Sequence[Text]) -> bool:
     return {MailText, CommentText}.isdisjoint(map(type, texts))
 
 
+def rich_among(texts: Sequence[Text]) -> dict[int, RichText]:
+    """Returns them by row. Among many short messages there are usually few."""
+    return {row: text for row, text in enumerate(texts) if not isinstance(text, str)}
+
+
 def strings(texts: Sequence[Text]) -> Sequence[str]:
     """Returns the text of each that n-grams are taken from."""
     if are_plain(texts):
         return cast(Sequence[str], texts)
-    return [
-        text if isinstance(text, str) else "\n".join([section.text for section in text.sections])
-        for text in texts
-    ]
+    plain = list(texts)
+    for row, text in rich_among(texts).items():
+        first, *more = text.sections
+        plain[row] = "\n".join([each.text for each in text.sections]) if more else first.text
+    return cast(Sequence[str], plain)
 
 
 def as_it_came(message: Readable, read: Text) -> str:

@@ -23,6 +23,7 @@ from spamlogit.mail.sections import (
     Text,
     are_plain,
     key_of,
+    rich_among,
     sections_of,
     strings,
 )
@@ -69,9 +70,7 @@ class WindowScorer:
 
         `found` gains the features of each text; of a mail, those of its shown original.
         """
-        if are_plain(texts) or all(
-            _is_only_a_body(text) for text in texts if type(text) is not str
-        ):
+        if are_plain(texts) or all(map(_is_only_a_body, rich_among(texts).values())):
             plain = strings(texts)
             return self._score(plain, lambda row: Section("", plain[row]), found)
         by_text = list(map(sections_of, texts))
@@ -244,11 +243,9 @@ class WindowScorer:
         return cls(ngrams, means, width, handicap, of_subject or None, senders)
 
 
-def _is_only_a_body(text: Text) -> bool:
-    if isinstance(text, str):
-        return True
-    (first, *more) = sections_of(text)
-    return not (more or first.head or first.sender)
+def _is_only_a_body(text: RichText) -> bool:
+    first, *more = text.sections
+    return not (more or text.other_views or first.head or first.sender)
 
 
 def _judged_clues(section: Section) -> Clues | None:

@@ -44,6 +44,8 @@ def model_tables(description: Json) -> Iterator[Table]:
         rows["Weakest source"] = (
             "{name}: blocks {fpr:.0%} of its ham, and catches {recall:.0%} of its spam"
         ).format(**weakest)
+    if kernel := description.get("kernel"):
+        rows["Kernel"] = "C" if kernel == "c" else "NumPy; with a C compiler, an install is faster"
     table = new_table("", "")
     for name, value in rows.items():
         table.add_row(name, user_text(value))

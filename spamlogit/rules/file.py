@@ -2,11 +2,12 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 from urllib.parse import unquote
+
+import tomli  # the standard library's parser, but compiled: a list may have 100,000 entries
 
 from spamlogit.base.errors import SpamlogitError, listed, quoted, warn
 from spamlogit.base.names import name_key
@@ -160,12 +161,12 @@ class _Tables:
                 data = file.read(MOST_BYTES + 1)
             if len(data) > MOST_BYTES:
                 self._refuse(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
-            self._tables = tomllib.loads(self._without_long_keys(data.decode("utf-8-sig")))
+            self._tables = tomli.loads(self._without_long_keys(data.decode("utf-8-sig")))
         except OSError as error:
             self._refuse(f"cannot read the rules: {error.strerror}")
         except UnicodeDecodeError:
             self._refuse("it is not UTF-8, as TOML has to be")
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (tomli.TOMLDecodeError, RecursionError) as error:
             self._refuse(f"it is not valid TOML: {error}")
         for name, table in self._tables.items():
             self._check_known(name, "", list(KEYS))

@@ -1,13 +1,13 @@
 """The rules that need no journal: what the file allows and blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamlogit.base.errors import quoted
 from spamlogit.base.messages import Sender, sender_of
 from spamlogit.base.names import name_key
 from spamlogit.features.cleaning import split_by_size
-from spamlogit.mail.sections import Readable, RichText, Text, are_plain, sections_of, strings
+from spamlogit.mail.sections import Readable, RichText, Text, rich_among, sections_of
 from spamlogit.rules.file import GUEST, Rules
 from spamlogit.rules.headers import Headers
 from spamlogit.rules.proof import why_unproven
@@ -57,10 +57,9 @@ def rulings_on_content(
             entries = listed.found_in(folded) if listed else {}
             found |= {rows[start + at]: entry for at, entry in entries.items()}
         start += len(some)
-    if links and not are_plain(texts):
-        for row, text in enumerate(texts):
-            if isinstance(text, RichText) and (entry := links.entry_among(text.links)):
-                of_links[row] = entry
+    for row, text in rich_among(texts).items() if links else ():
+        if text.links and (entry := links.entry_among(text.links)):
+            of_links[row] = entry
     by_phrase = {row: Ruling("BLOCK_PHRASE", entry) for row, entry in of_phrases.items()}
     return by_phrase | {row: Ruling("BLOCK_LINK", entry) for row, entry in of_links.items()}
 
@@ -94,19 +93,17 @@ def _written_parts(
     messages: Sequence[Readable], texts: Sequence[Text]
 ) -> tuple[Sequence[str], Sequence[int]]:
     """Returns all the texts to search, and the row of each."""
-    if are_plain(texts):
-        return strings(texts), range(len(texts))
-    pairs = [
-        (part, row)
-        for row, (message, text) in enumerate(zip(messages, texts, strict=True))
-        for part in _parts_of(message, text)
-    ]
-    return [part for part, _ in pairs], [row for _, row in pairs]
+    rich = rich_among(texts)
+    rows = [row for row in range(len(texts)) if row not in rich]
+    parts = [str(texts[row]) for row in rows]
+    for row, text in rich.items():
+        own = _parts_of(messages[row], text)
+        parts += own
+        rows += [row] * len(own)
+    return parts, rows
 
 
-def _parts_of(message: Readable, text: Text) -> Iterator[str]:
-    """Yields each view's body, and a mail's subject and sender's name, but no other header."""
-    if isinstance(text, RichText):
-        yield from text.captions
-    yield from (section.body for section in sections_of(text))
-    yield from filter(None, [sender_of(message).url])
+def _parts_of(message: Readable, text: RichText) -> list[str]:
+    """Returns each view's body, and a mail's subject and sender's name, but no other header."""
+    parts = [*text.captions, *(section.body for section in sections_of(text))]
+    return [*parts, url] if (url := sender_of(message).url) else parts
