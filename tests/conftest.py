@@ -34,7 +34,8 @@ def _signals_are_heard():
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
-    for name in [*(name for name in os.environ if name.startswith("SPAMLOGIT_")), "FORCE_COLOR"]:
+    own = {name for name in os.environ if name.startswith("SPAMLOGIT_")} - {"SPAMLOGIT_KERNEL"}
+    for name in [*own, "FORCE_COLOR"]:
         monkeypatch.delenv(name, raising=False)
 
 

@@ -25,7 +25,7 @@ trap 'kill $server; rm -rf "$work"' EXIT
 timeout 60 sh -c 'until grep -q "is in use" log; do sleep 0.1; done'
 address=$(sed -n 's/^http: listening on //p' log)
 for screen in "" history lessons rules overview try; do
-  curl --silent --fail --header "Authorization: Bearer boss" "$address/$screen" | grep '<title>'
+  curl --silent --fail --header "Authorization: Bearer boss" "$address/$screen" | grep 'spamlogit</title>'
 done
 ls env/lib/*/site-packages/spamlogit/py.typed >/dev/null
 

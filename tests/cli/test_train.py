@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.forking import COMMAND
+from spamlogit.features import kernel
 from tests.support import (
     SAMPLE,
     SCAM,
@@ -37,7 +38,9 @@ def test_train_reports_and_inspect_agrees():
     assert len(report["history"]) == report["iterations"]
     assert report["history"][-1]["loss"] == report["loss"]
     assert report["validation"]["f1"] > 0.9
-    assert run_json("inspect").items() <= report.items()
+    inspected = run_json("inspect")
+    assert inspected.pop("kernel") == kernel.name()
+    assert inspected.items() <= report.items()
 
 
 def test_the_table_fits_80_columns_and_notices_go_to_standard_error():

@@ -6,6 +6,7 @@ from random import Random
 from spamlogit.mail.reading import read_strictly
 from spamlogit.model.formats import FORMATS
 from spamlogit.rules.headers import Headers
+from spamlogit.rules.proof import why_unproven
 from tests.mail.costly_pages import page
 from tests.support import CASES
 
@@ -84,7 +85,7 @@ def broken_mail(seed):
 def read_in_every_way(raw):
     """Returns the texts. Unlike the product, it lets any failure through."""
     headers = Headers(raw)
-    _ = headers.sole_sender, headers.mailing_list, headers.sent_marks, headers.is_proven("mx")
+    _ = headers.sole_sender, headers.mailing_list, headers.sent_marks, why_unproven(headers, "mx")
     return [read_strictly(raw, each.reading) for each in FORMATS.values()]
 
 
