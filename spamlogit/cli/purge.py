@@ -36,7 +36,7 @@ def command(
     common: WithJournal,
     output_format: flags.ReportFormat = "table",
 ) -> None:
-    """Erase messages from the journal for good, with their lessons."""
+    """Erase messages from the journal permanently, with their lessons."""
     from spamlogit.journal.erasure import Target
     from spamlogit.report.journal import purge_json, purge_text
     from spamlogit.service import purge

@@ -79,7 +79,7 @@ class CorrectedData:
                     if (fields := rows.fields(index)) is None:
                         raise SpamlogitError(
                             f"{path}:{line}: {rows.problems[index].cause}, so "
-                            f"{parameter('fix')} would lose it; mend that line first"
+                            f"{parameter('fix')} would lose it; correct that line first"
                         )
                     self._rows.append(fields)
                     if not self._options.labels.is_missing(rows.labels[index]):
