@@ -16,7 +16,7 @@ from benchmarks.markdown import print_table
 from benchmarks.peers import FASTTEXT_OPTIONS
 from benchmarks.timing import HEADER, OURS, SPAMLOGIT, race, run
 
-PARTS = "small", "large", "mail", "server", "journal", "cluster"
+PARTS = "small", "large", "largest", "mail", "server", "journal", "cluster"
 HERE, PYTHON = Path(__file__).parent.resolve(), quote(sys.executable)
 SCRIPT, FLOOR = (f"{PYTHON} {quote(str(HERE / name))}" for name in ("plain_script.py", "floor.py"))
 FASTTEXT_TRAIN = f"fasttext supervised {' '.join(FASTTEXT_OPTIONS)} -thread 2"
@@ -64,7 +64,7 @@ def large_rows(root: Path) -> Iterator[list[str]]:
     yield from race(
         "`evaluate --cv 5`, 50,000 messages", 3, spamlogit=f"{OURS} evaluate many.tsv --cv 5"
     )
-    for count, rounds in (100_000, 7), (1_000_000, 3):
+    for count, rounds in (100_000, 3), (1_000_000, 3):
         workloads.write_for_all(workloads.generated(root, count), "many")
         yield from race(
             f"`train`, {count:,} messages",
@@ -72,6 +72,7 @@ def large_rows(root: Path) -> Iterator[list[str]]:
             spamlogit=f"{OURS} train many.tsv -m many.joblib",
             fastText=f"{FASTTEXT_TRAIN} -input many.fasttext -output many",
             script=f"{SCRIPT} train many.tsv many.pickle",
+            **_without_the_kernel(f"{OURS} train many.tsv -m many.joblib"),
         )
     if shutil.which("fasttext"):
         workloads.write_for_all(workloads.sms_rows(root), "sms")
@@ -82,12 +83,22 @@ def large_rows(root: Path) -> Iterator[list[str]]:
     }
     # Both get the same raw lines, since tokenising them beforehand would be work too.
     for where, (model, output) in set_ups.items():
+        predict = f"{OURS} predict -m {model}.joblib <many.txt >{output}"
         yield from race(
             f"`predict`, 1,000,000 lines: {where}",
             5,
-            spamlogit=f"{OURS} predict -m {model}.joblib <many.txt >{output}",
+            spamlogit=predict,
             fastText=f"fasttext predict-prob {model}.bin many.txt >{output}",
+            **_without_the_kernel(predict),
         )
+
+
+def _without_the_kernel(command: str) -> dict[str, str]:
+    return {"spamlogit, on NumPy": f"SPAMLOGIT_KERNEL=numpy {command}"}
+
+
+def largest_rows(root: Path) -> Iterator[list[str]]:
+    workloads.write_table(workloads.generated(root, 1_000_000), "many")
     workloads.write_table(workloads.generated(root, 10_000_000), "most")
     yield from race(
         "`train`, 10,000,000 messages",
@@ -101,18 +112,22 @@ def large_rows(root: Path) -> Iterator[list[str]]:
 def mail_rows(root: Path) -> Iterator[list[str]]:
     workloads.write_mail(corpora.read_mail(root), Path("mail"), 6_000)
     bogofilter = "bogofilter -C -d words -M"
+    train = f"{OURS} train --spam mail.spam --ham mail.ham -m mail.joblib"
+    predict = f"{OURS} predict -m mail.joblib -i all.mbox"
     yield from race(
         "`train`, 6,000 mails",
-        7,
-        spamlogit=f"{OURS} train --spam mail.spam --ham mail.ham -m mail.joblib",
+        5,
+        spamlogit=train,
         bogofilter=f"rm -rf words; {bogofilter} -s <mail.spam && {bogofilter} -n <mail.ham",
+        **_without_the_kernel(train),
     )
     run("cat mail.spam mail.ham >all.mbox")
     yield from race(
         "`predict`, 6,000 mails",
-        7,
-        spamlogit=f"{OURS} predict -m mail.joblib -i all.mbox",
+        5,
+        spamlogit=predict,
         bogofilter=f"{bogofilter} -e -T <all.mbox",
+        **_without_the_kernel(predict),
     )
 
 
@@ -138,6 +153,8 @@ def print_part(part: str, root: Path) -> None:
         print(f"A running `predict` answers a line in {wait:.2f} ms.\n")
     elif part == "large":
         print_table(HEADER, large_rows(root))
+    elif part == "largest":
+        print_table(HEADER, largest_rows(root))
     elif part == "mail" and (root / "mail").is_dir():
         print_table(HEADER, mail_rows(root))
     elif part == "server":

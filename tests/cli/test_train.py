@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.forking import COMMAND
 from spamlogit.features import kernel
+from tests.forking import COMMAND
 from tests.support import (
     SAMPLE,
     SCAM,
