@@ -33,7 +33,7 @@ MULTIPLIER = constant(0x9E3779B1)
 SHAPE_SALT, DIGIT_SALT = constant(0x68E31DA4), constant(0x1B56C4E9)
 _GRAM_SHIFT, _WORD_SHIFT, _MIX_SHIFT = map(constant, (32 - GRAM_BITS, 32 - WORD_BITS, 15))
 _ROWS = np.arange(TEXTS_AT_ONCE, dtype=np.uint32) << BUCKET_BITS
-_BUCKET_MASK = constant((1 << BUCKET_BITS) - 1)
+BUCKET_MASK = constant((1 << BUCKET_BITS) - 1)
 _NEIGHBOURS = np.array([[-1], [0], [1]])
 _LAST_THREE = np.array([[1], [2], [3]])
 
@@ -60,7 +60,7 @@ def find_features(cleaned: CleanedTexts, *, in_order: bool = True) -> Features:
     if kernel.compiled:
         keys, starts = kernel.features(cleaned.entries, cleaned.edges, _lengths(cleaned))
         if in_order:
-            keys = np.sort(keys | rows.repeat(np.diff(starts))) & _BUCKET_MASK
+            keys = np.sort(keys | rows.repeat(np.diff(starts))) & BUCKET_MASK
         return Features(keys, starts)
     row_at = rows.repeat(cleaned.spans)
     families, end = find_families(cleaned), 0
@@ -74,7 +74,7 @@ def find_features(cleaned: CleanedTexts, *, in_order: bool = True) -> Features:
     keys = keys.compress(is_first)
     starts = np.empty(len(rows) + 1, np.intp)
     starts[:-1], starts[-1] = keys.searchsorted(rows), len(keys)
-    keys &= _BUCKET_MASK
+    keys &= BUCKET_MASK
     return Features(keys, starts)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from spamlogit.base.arrays import Codes, Flags, Floats, Indices
 from spamlogit.features import kernel
 from spamlogit.features.cleaning import CleanedTexts
-from spamlogit.features.hashing import BUCKET_BITS, Family, Features, find_families
+from spamlogit.features.hashing import BUCKET_BITS, BUCKET_MASK, Family, Features, find_families
 
 CHUNKS_IN_WINDOW = 3
 
@@ -109,7 +109,7 @@ class Windows:
         counts = (keys - numbers != last_in_a_head) | (numbers == 0)
         by_cell = np.sort((cells[counts] << BUCKET_BITS) | (keys[counts] >> shift).astype(np.intp))
         starts = by_cell.searchsorted(np.arange(cell_count + 1) << BUCKET_BITS)
-        return Features((by_cell & ((1 << BUCKET_BITS) - 1)).astype(np.uint32), starts)
+        return Features((by_cell & BUCKET_MASK).astype(np.uint32), starts)
 
     def sums(self, by_cell: Floats) -> Floats:
         """From a sum for each cell to (windows,): the sum over distinct buckets."""

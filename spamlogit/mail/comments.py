@@ -19,7 +19,6 @@ from spamlogit.mail.reading import as_displayed
 from spamlogit.mail.sections import (
     AUTHOR,
     EVERYTHING,
-    SHOWN,
     TYPED,
     CommentText,
     Section,
@@ -82,13 +81,12 @@ def _read(typed: str, sender: Sender) -> Text:
     shown = plain if shown == typed else _displayed(shown)
     if not shown.strip():  # a blank text is always ham, whoever sent it
         shown, line = line, ""
-    views = [Section("", line, view=AUTHOR, sender=clues)] if line else []
-    if others:
-        views[:0] = (
-            Section("", _displayed(text), "", view, clues) for view, text in others.items()
-        )
+    views = [
+        Section("", _displayed(text), view=view, sender=clues) for view, text in others.items()
+    ]
+    views += [Section("", line, view=AUTHOR, sender=clues)] if line else []
     return CommentText(
-        (Section("", shown, "", SHOWN, clues),),
+        (Section("", shown, sender=clues),),
         identity=hashlib.sha256(plain_bytes(plain) + _signature(sender)).digest(),
         other_views=tuple(views),
         links=tuple(dict.fromkeys(links)) if links else (),

@@ -98,6 +98,11 @@ def sections_of(text: Text) -> Sequence[Section]:
     return [Section("", text)] if isinstance(text, str) else text.sections + text.other_views
 
 
+def unseen_views(text: Text) -> list[Section]:
+    """Returns the views that hold more than its reader seems to see."""
+    return [view for view in sections_of(text) if view.view in (ALTERNATIVE, EVERYTHING)]
+
+
 def clues_in(text: Text) -> Clues | None:
     """Returns the clues to its sender; of a wrapper or a forward, those of the mail inside."""
     return None if isinstance(text, str) else text.sections[text.original_index].sender

@@ -5,7 +5,7 @@ from dataclasses import replace
 from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
 from spamlogit.base.messages import Comment
 from spamlogit.journal.messages import Kept
-from spamlogit.mail.sections import ALTERNATIVE, EVERYTHING, Readable, RichText, Text
+from spamlogit.mail.sections import Readable, Text, unseen_views
 from spamlogit.sources.decoding import repaired
 
 MAIL_TEXT_CHARS = 100_000  # for a search
@@ -20,8 +20,7 @@ def as_kept(message: Readable) -> Readable:
 
 def kept_forms(message: Readable, read: Text) -> Kept:
     if isinstance(message, bytes):
-        views = read.other_views if isinstance(read, RichText) else ()
-        others = "\n".join(view.body for view in views if view.view in (ALTERNATIVE, EVERYTHING))
+        others = "\n".join(view.body for view in unseen_views(read))
         shown, others = (repaired(text[:MAIL_TEXT_CHARS]) for text in (str(read), others))
         return Kept(shown, message[:MAIL_BYTES], other_views=others)
     text = repaired(str(message)[:READ_CHARS])

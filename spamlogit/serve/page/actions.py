@@ -278,7 +278,7 @@ class Actions:
         return note._replace(words=f"{note.words} {obstacle.words}", offers=obstacle.offers)
 
     async def _lessons(self, choice: Choice) -> list[lessons.Entry]:
-        return await self._read(lambda db: lessons.find(db, choice))
+        return await self._dispatcher.read_journal(partial(history.lessons_in, choice=choice))
 
     async def _read(self, query: Callable[[Database], Found]) -> Found:
         def read(journal: Journal) -> Found:

@@ -6,7 +6,15 @@ from spamlogit.base.messages import Comment
 from spamlogit.mail.encodings import header_text
 from spamlogit.mail.mime import parse
 from spamlogit.mail.reading import MailReader
-from spamlogit.mail.sections import ALTERNATIVE, EVERYTHING, SHOWN, Readable, RichText, sections_of
+from spamlogit.mail.sections import (
+    ALTERNATIVE,
+    EVERYTHING,
+    SHOWN,
+    Readable,
+    Text,
+    sections_of,
+    unseen_views,
+)
 from spamlogit.model.formats import NEWEST
 
 HEADERS, HEADER_CHARS = ("Subject", "From", "Reply-To", "To", "Cc", "Date", "List-Id"), 1_000
@@ -51,11 +59,9 @@ def layout_of(message: Readable, read_mail: MailReader, *, deciding_view: str | 
     return Layout(_headers_of(message), sorted(parts, key=lambda part: not part.has_decided))
 
 
-def unseen_text(read: Readable, deciding_view: str | None) -> str | None:
+def unseen_text(read: Text, deciding_view: str | None) -> str | None:
     """Returns the text of the view that decided, if a mail's summary does not show that."""
-    views = read.other_views if isinstance(read, RichText) else ()
-    unseen = (view for view in views if view.view in (ALTERNATIVE, EVERYTHING))
-    return next((view.body for view in unseen if view.view == deciding_view), None)
+    return next((view.body for view in unseen_views(read) if view.view == deciding_view), None)
 
 
 def _headers_of(raw: bytes) -> list[tuple[str, str]]:

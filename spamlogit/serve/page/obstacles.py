@@ -73,8 +73,7 @@ def obstacle_to(
         )
     if now.note and wanted == "ham":  # why an entry that allows it does not apply
         return Obstacle(f"{still}: {now.note}.")
-    (for_anyone,) = spam_filter.judge_all([now.message], is_trial=True)
-    if entry.user and for_anyone.label == wanted:
+    if entry.user and _label_for_anyone(spam_filter, now) == wanted:
         with journal.reading() as db:
             own = answers.of_its_user(db, entry.id, is_spam=wanted == "ham")
         if not own:
@@ -88,3 +87,9 @@ def obstacle_to(
     if entry.taught == wanted:
         return Obstacle(f"{still}, because a near copy was taught with the other label.")
     return Obstacle(f"{still}: that is the model's own verdict.")
+
+
+def _label_for_anyone(spam_filter: Filter, now: Verdict) -> str:
+    """Returns the label that it would get without its user's own lessons."""
+    (verdict,) = spam_filter.judge_all([now.message], is_trial=True)
+    return verdict.label
