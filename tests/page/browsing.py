@@ -28,6 +28,12 @@ def press(page, key):
         page.keyboard.press(key)
 
 
+def follow(link):
+    """A bare click returns before the next page has run its script, which would lose a key."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def click(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name, exact=True).first.click()

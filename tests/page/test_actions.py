@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.page.browsing import RULES, click, note, post, press, standing
+from tests.page.browsing import RULES, click, follow, note, post, press, standing
 from tests.support import CHAT, ROOT, SAMPLE, SCAM, mail, run, run_json_lines, until
 
 LINES = (ROOT / "data/everyday.tsv").read_text("utf-8").splitlines()
@@ -36,7 +36,7 @@ def test_back_never_ticks_another_message(running, page):
         page.locator(".together").bounding_box()["y"] > page.locator("nav").bounding_box()["height"]
     )
     assert page.locator(".tick").first.bounding_box()["height"] >= 44
-    page.locator(".queue a").last.click()
+    follow(page.locator(".queue a").last)
     post(running, *TEXTS[4:])
     page.go_back()
     assert card_texts(page)[:2] != shown[:2]
@@ -157,7 +157,7 @@ def test_block_after_allow_says_so_and_rules_can_be_removed(running, page):
     expect(note(page)).to_contain_text("Message 1 is now ham.")
     click(page, "Block the sender news@shop.example")
     expect(note(page)).to_contain_text("still ham, because allow.senders has news@shop.example")
-    page.get_by_role("link", name="Rules").click()
+    follow(page.get_by_role("link", name="Rules"))
     expect(page.locator("h2")).to_have_text(["allow.senders", "block.senders", "block.links"])
     click(page, "Remove news@shop.example from allow.senders")
     page.goto(f"{running.address}message?id=1")
@@ -179,7 +179,7 @@ def test_an_answer_is_one_thing_however_many_copies_it_has(running, page):
     press(page, "s")
     page.goto(f"{running.address}lessons")
     expect(page.locator(".list > li")).to_have_count(1)
-    page.get_by_role("link", name="and 601 other messages").click()
+    follow(page.get_by_role("link", name="and 601 other messages"))
     row = page.locator(".list > li").filter(has_text="and 600 exactly like it")
     with page.expect_navigation():
         row.get_by_role("button", name="Undo this").click()
@@ -204,7 +204,7 @@ def test_undo_all_and_erase_reach_only_what_they_counted(running, page):
     post(running, *TEXTS[2:4], author="Kim")
     post(running, SCAM, author="lee")
     page.goto(f"{running.address}message?id=1")
-    page.get_by_role("link", name="Erase this person's messages").click()
+    follow(page.get_by_role("link", name="Erase this person's messages"))
     post(running, TEXTS[4], author="kim")
     click(page, "Erase 2 messages")
     expect(note(page)).to_contain_text("Nothing was changed")

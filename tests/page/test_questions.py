@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import spamlogit
 from spamlogit.base import times
-from tests.page.browsing import click, link_of, note, post, press
+from tests.page.browsing import click, follow, link_of, note, post, press
 from tests.serve.proxy import proxy_under
 from tests.serve.running import serving
 from tests.support import CHAT, SCAM, doc_blocks, run_json
@@ -37,7 +37,7 @@ def test_a_mail_shows_the_view_that_decided_its_headers_and_its_paragraphs(runni
     page.reload()
     expect(page.locator(".queue")).to_contain_text(f"Another part of it decided: {SCAM}")
     page.goto(f"{running.address}history?words=prize")
-    page.locator(".list a").click()
+    follow(page.locator(".list a"))
     expect(page.locator("dt")).to_have_text(["Subject", "From", "To"])
     expect(page.locator("dd").nth(1)).to_have_text("René <rene@example.org>")
     expect(page.locator(".message h2").first).to_contain_text("alternative part")
@@ -121,7 +121,7 @@ def test_an_unsure_comment_through_akismet_behind_a_proxy(saved, journalled, pag
         expect(page.get_by_role("button", name="Block links to shop.example")).to_be_visible()
         page.goto(f"{root}history?words=kim")
         expect(page.locator(".list > li")).to_have_count(1)
-        page.get_by_role("link", name="Queue").click()
+        follow(page.get_by_role("link", name="Queue"))
         press(page, "s")
         assert page.url == root
         assert server.http("/1.1/comment-check", form.encode(), **kind) == "true"

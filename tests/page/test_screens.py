@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import spamlogit
-from tests.page.browsing import RULES, click, post, press, standing
+from tests.page.browsing import RULES, click, follow, post, press, standing
 from tests.serve.proxy import proxy_under
 from tests.serve.running import serving
 from tests.support import CHAT, SAMPLE, SCAM, mail, run, run_json, run_json_lines
@@ -78,11 +78,11 @@ def test_the_queue_by_keyboard_alone(running, page):
 def test_from_a_search_to_a_message_and_a_rule(running, page):
     post(running, CHAT)
     running.http("/v1/predict", raw := mail(f"{SCAM} http://casino.example/win"))
-    page.get_by_role("link", name="History").click()
+    follow(page.get_by_role("link", name="History"))
     page.get_by_label("Words").fill("cash")
     press(page, "Enter")
     assert "words=cash" in page.url
-    page.locator(".list a").click()
+    follow(page.locator(".list a"))
     expect(page.locator("mark.spam").filter(has_text="09098790123").first).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
@@ -169,7 +169,7 @@ def test_it_is_read_only_without_allow_learn_and_works_under_a_path(saved, page)
             click(page, "Sign in")
             expect(page.locator("main")).to_contain_text("without --allow-learn")
             expect(page.locator("main button")).to_have_count(0)
-            page.locator(".queue a").click()
+            follow(page.locator(".queue a"))
             assert page.url == f"{address}message?id=1"
             assert page.context.cookies()[0]["path"] == "/spam"
         assert "boss" not in server.log
