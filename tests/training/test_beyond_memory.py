@@ -49,8 +49,13 @@ def test_scratch_files_are_private_and_go_with_the_process(scratch, number):
     command, env = [*COMMAND, "train", "-q", SAMPLE, "--spam", "-"], os.environ | on_disk(scratch)
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as process:
         files = Path(f"/proc/{process.pid}/fd")
-        opened = until(lambda: [f for f in files.iterdir() if scratch in f.resolve().parents])
-        assert {(f.stat().st_mode & 0o077, f.stat().st_nlink) for f in opened} == {(0, 0)}
+
+        def nameless():  # Python first tries the folder with a file that has a name
+            targets = {file: file.resolve() for file in files.iterdir()}
+            return [f for f, to in targets.items() if to.parent == scratch and "deleted" in to.name]
+
+        assert {f.stat().st_mode & 0o077 for f in until(nameless)} == {0}
+        assert not any(scratch.iterdir())
         process.send_signal(number)
         assert process.wait(60) in (130, -number)
     assert not any(scratch.iterdir())

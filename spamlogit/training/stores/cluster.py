@@ -60,6 +60,7 @@ def _connect(distributed: Any, address: str) -> Any:
 class _Cluster:
     def __init__(self, client: Any, asked: str) -> None:
         self.client, self._asked = client, asked
+        self._gatherer = concurrent.futures.ThreadPoolExecutor(1)
 
     def check_workers(self) -> None:
         from importlib import metadata
@@ -85,18 +86,16 @@ class _Cluster:
             yield tasks
 
     def results(self, tasks: list[Any]) -> list[Any]:
-        from distributed import wait
-
+        """On a thread: Dask waits for ever for results whose last worker has died."""
         last_worker_seen = time.monotonic()
+        gathering = self._gatherer.submit(self.client.gather, tasks)
         with self._naming_failures():
-            while True:
-                with contextlib.suppress(TimeoutError), self.client.as_current():
-                    wait(tasks, timeout=1)
-                    return list(self.client.gather(tasks))
+            while not concurrent.futures.wait([gathering], timeout=1).done:
                 if self.client.nthreads():
                     last_worker_seen = time.monotonic()
                 elif time.monotonic() - last_worker_seen > SECONDS_WITHOUT_WORKERS:
                     raise SpamlogitError(f"{self._asked}: every worker has gone; start some again")
+            return list(gathering.result())
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:
