@@ -9,12 +9,15 @@ from itertools import compress
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags
+from spamlogit.base.arrays import Flags, Floats
 from spamlogit.service.evidence import Kind, Piece
 from spamlogit.training.second_opinions import doubting_margins
 from spamlogit.training.vectoriser import Resources
 
-SPAM_BELOW = 0.1  # a suspect scores above this share of the spam
+# A suspect scores above this share of all the spam, or above that share of the reported spam. The
+# unreported spam is as hard as the reported, and where most spam is easy, the first would miss it.
+SHARE_OF_SPAM, SHARE_OF_REPORTED = 0.1, 0.7
+FEWEST_REPORTED = 5
 
 
 def set_suspects_apart(
@@ -27,10 +30,18 @@ def set_suspects_apart(
 
 def _are_suspects(pieces: Sequence[Piece], resources: Resources) -> Flags:
     is_spam = np.array([piece.is_spam for piece in pieces])
-    is_unvouched = ~is_spam & np.array([piece.kind == Kind.SETTLED for piece in pieces])
+    kinds = np.array([piece.kind for piece in pieces])
+    is_unvouched = ~is_spam & (kinds == Kind.SETTLED)
     texts = [piece.text for piece in pieces]
     margins = doubting_margins(texts, is_spam, resources) if is_unvouched.any() else None
     if margins is None:
         return np.zeros(len(pieces), bool)
-    like_spam = np.quantile(margins[is_spam], SPAM_BELOW, method="lower")
-    return np.asarray(is_unvouched & (margins > like_spam))
+    return np.asarray(is_unvouched & (margins > like_spam(margins, is_spam, kinds == Kind.LESSON)))
+
+
+def like_spam(margins: Floats, is_spam: Flags, is_lesson: Flags) -> float:
+    """Returns the margin above which a settled ham is a suspect."""
+    limits = [np.quantile(margins[is_spam], SHARE_OF_SPAM, method="lower")]
+    if len(reported := margins[is_spam & is_lesson]) >= FEWEST_REPORTED:
+        limits.append(np.quantile(reported, SHARE_OF_REPORTED, method="higher"))
+    return float(min(limits))

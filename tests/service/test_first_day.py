@@ -1,11 +1,13 @@
 """From the starter to a model of one's own mail."""
 
+import numpy as np
 import pytest
 
 import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.lessons import Choice
 from spamlogit.service import refit, schedule
+from spamlogit.service.suspects import like_spam
 from spamlogit.service.verdicts import Origin, Taught
 from spamlogit.service.warming_up import counts_so_far
 from tests.serve.running import serving
@@ -66,6 +68,13 @@ def test_spam_that_nobody_reported_is_not_learnt_as_ham(new):
     assert refitted(new).replaced
     assert len(HAM) - 15 <= new.model.info["ham"] <= len(HAM) + 15
     assert new.model.predict(SPAM[1::2]).count("spam") >= 0.75 * len(SPAM[1::2])
+
+
+def test_easy_spam_does_not_hide_the_unreported_spam_that_is_as_hard_as_the_reported():
+    easy, reported = np.full(200, 6.0), np.linspace(-1, 1, 11)
+    margins, is_lesson = np.append(easy, reported), np.arange(211) >= 200
+    assert 0 < like_spam(margins, np.ones(211, bool), is_lesson) < 1
+    assert like_spam(margins[:204], np.ones(204, bool), is_lesson[:204]) == 6  # too few to tell
 
 
 def test_the_gate_guards_the_first_refit(new):
