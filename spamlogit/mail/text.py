@@ -82,6 +82,16 @@ def mail_text(raw: bytes, options: Options) -> MailText:
     )
 
 
+def has_a_page(raw: bytes, options: Options) -> bool:
+    """Whether reading it may call the HTML parser."""
+    parts = [parse(raw, skips_comments=options.skips_header_comments)]
+    for part in parts:
+        if _is_page(part) or _is_named_page(part):
+            return True
+        parts += [part.attached] if part.attached else part.children
+    return False
+
+
 class _Reader:
     def __init__(self, options: Options) -> None:
         self._has_other_views = options.has_other_views

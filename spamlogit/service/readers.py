@@ -1,18 +1,19 @@
-"""Reads mail in other processes, so that one which stalls or crashes the reader harms no other."""
+"""Reads risky mail in other processes, so that one which stalls or crashes harms no other."""
 
 import contextlib
 import os
 
-import spamlogit.mail.html
-import spamlogit.mail.text  # noqa: F401 - so that a reader has them before its first mail
+import spamlogit.mail.html  # noqa: F401 - so that a reader has it before its first mail
 from spamlogit.base import limits
 from spamlogit.base.child_process import FreshChildren, deadline
 from spamlogit.base.errors import SpamlogitError, cause_without_text
 from spamlogit.mail.reading import Options, read_mail, read_strictly
 from spamlogit.mail.sections import Text
+from spamlogit.mail.text import has_a_page
 
 MOST_READERS = 8
 READER_BYTES = 1 << 30
+SMALL_BYTES = 20_000
 
 
 class MailReaders:
@@ -26,10 +27,13 @@ class MailReaders:
         self._children.start(1)
 
     def read(self, raw: bytes, options: Options) -> Text:
-        return read_mail(raw[: limits.MAIL_BYTES], options, attempt=self._in_a_child)
+        return read_mail(raw[: limits.MAIL_BYTES], options, attempt=self._attempt)
 
-    def _in_a_child(self, raw: bytes, options: Options) -> Text:
-        return self._children((raw, options))
+    def _attempt(self, raw: bytes, options: Options) -> Text:
+        # A small mail without HTML cannot stall or crash, and the trip would double its time.
+        if len(raw) > SMALL_BYTES or options.is_first_reader or has_a_page(raw, options):
+            return self._children((raw, options))
+        return read_strictly(raw, options)
 
 
 def read_within_limits(request: tuple[bytes, Options]) -> Text:

@@ -199,7 +199,7 @@ def test_a_mail_that_crashes_its_reader_is_judged_and_holds_up_no_other(box):
         "import os, spamlogit.mail.text as text\nreal = text.mail_text\n"
         "text.mail_text = lambda raw, *a: os.abort() if b'poison' in raw else real(raw, *a)"
     )
-    both = [box.put(letter(f"poison {SCAM}")), box.put(spam())]
+    both = [box.put(letter(f"poison {SCAM}", "Content-Type: text/html\n")), box.put(spam())]
     done = run("imap", box.url(), *FILES, "--once", env=env | PASSWORD)
     assert ("could not be read" in done.err, box.mails("Junk")) == (True, both)
 

@@ -15,6 +15,7 @@ from tests.support import CASES, SCAM, breaking, limit, mail, until
 
 PING = b"PING SPAMC/1.5\r\n\r\n"
 READER = "spamlogit.mail.text.mail_text"
+HTML = "Content-Type: text/html\n"
 
 
 def also(code):
@@ -42,14 +43,14 @@ def test_a_mail_that_stalls_in_native_code_is_judged_and_holds_up_no_other(saved
     )
     also("import spamlogit.base.limits; spamlogit.base.limits.MAIL_SECONDS = 2")
     with serving("--allow-learn", env=env) as running:
-        stalled = sent(running, spamd_request("PROCESS", mail(f"stall {SCAM}")))
+        stalled = sent(running, spamd_request("PROCESS", mail(f"stall {SCAM}", headers=HTML)))
         until(Path("began").exists)
         assert b"PONG" in running.send(PING)
         assert b"Spam: True" in running.spamd("CHECK", mail(SCAM))
         assert running.http("/health")["status"] == "ok"
         assert b"Spam: True" in read_all(stalled)
         assert "limit of 2 s" in running.log
-        assert running.http("/v1/learn?as=spam", mail("stall"))["learned"] == 1
+        assert running.http("/v1/learn?as=spam", mail("stall", headers=HTML))["learned"] == 1
         running.process.terminate()
         assert running.process.wait() == 0
 
@@ -59,8 +60,19 @@ def test_a_mail_that_crashes_its_reader_is_judged_as_plain_text(saved):
         env=breaking(READER, "b'crash' in args[0] and os.abort(); return real(*args)")
     ) as running:
         for _ in range(5):  # each costs two readers, and there are eight
-            assert b"Spam: True" in running.spamd("CHECK", mail(f"crash {SCAM}"))
+            assert b"Spam: True" in running.spamd("CHECK", mail(f"crash {SCAM}", headers=HTML))
         assert b"Spam: True" in running.spamd("CHECK", mail(SCAM))
+
+
+def test_only_a_small_mail_without_html_is_read_in_the_server_itself(saved):
+    note_it = "open('pids', 'a').write(f'{os.getpid()} '); return real(*args)"
+    attached = mail(mail(headers=HTML).decode(), headers="Content-Type: message/rfc822\n")
+    named = mail(headers="Content-Type: text/plain; name=a.html\n")
+    with serving(env=breaking(READER, note_it)) as running:
+        for raw in mail(), mail(headers=HTML), attached, named, mail("word " * 5_000):
+            assert b"EX_OK" in running.spamd("CHECK", raw)
+    pids = map(int, Path("pids").read_text().split())
+    assert [pid == running.process.pid for pid in pids] == [True, False, False, False, False]
 
 
 def test_our_own_time_does_not_count_against_the_client(saved):
