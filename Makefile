@@ -3,7 +3,8 @@ VENV ?= .venv
 DATA ?= data/sample.tsv
 CORPORA ?= $(or $(SPAMLOGIT_CORPORA),corpora)
 BIN := $(VENV)/bin
-KERNEL := spamlogit/features/_kernel.c
+KERNEL := spamlogit/kernel/compiled.c
+KERNEL_FILES := $(wildcard spamlogit/kernel/*.[ch])
 HEADERS = -isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 # One more than the cores, since many tests wait for a server.
 TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
@@ -34,10 +35,10 @@ test-kernel: $(VENV)/.has-test
 	rm -rf build/sanitized && mkdir -p build/sanitized
 	cp -r spamlogit tests data pyproject.toml build/sanitized
 	$(CC) -shared -fPIC -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all $(HEADERS) \
-		$(KERNEL) -o build/sanitized/spamlogit/features/_kernel.abi3.so
+		$(KERNEL) -o build/sanitized/spamlogit/kernel/_compiled.abi3.so
 	cd build/sanitized && LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
 		ASAN_OPTIONS=detect_leaks=0 SPAMLOGIT_KERNEL=c \
-		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/features/test_kernel.py
+		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/test_kernel.py
 
 lint: $(VENV)/.has-lint
 	$(CC) -c -O3 -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror $(HEADERS) \
@@ -89,12 +90,12 @@ postfix:
 	test -d build/postfix || { mkdir -p build && cd build && apt-get download postfix \
 		&& dpkg -x postfix_*.deb postfix && rm postfix_*.deb; }
 
-$(VENV)/.has-product: pyproject.toml $(KERNEL)
+$(VENV)/.has-product: pyproject.toml $(KERNEL_FILES)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -e .
 	@touch $@
 
-$(VENV)/.has-%: pyproject.toml $(KERNEL)
+$(VENV)/.has-%: pyproject.toml $(KERNEL_FILES)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -e ".[$*]"
 	@touch $@

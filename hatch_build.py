@@ -9,16 +9,16 @@ from pathlib import Path
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 
-FOLDER = "spamlogit/features"
+FOLDER = "spamlogit/kernel"
 
 
 class KernelHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict) -> None:
         self._work = tempfile.TemporaryDirectory()
         kernel = Extension(
-            "_kernel",
-            [f"{FOLDER}/_kernel.c"],
-            extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
+            "_compiled",
+            [f"{FOLDER}/compiled.c"],
+            extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops"],
             py_limited_api=True,
             optional=True,
         )
@@ -26,7 +26,7 @@ class KernelHook(BuildHookInterface):
         build.build_lib = build.build_temp = self._work.name
         build.ensure_finalized()
         build.run()
-        if not (built := Path(build.get_ext_fullpath("_kernel"))).exists():
+        if not (built := Path(build.get_ext_fullpath("_compiled"))).exists():
             return
         if version == "editable":
             # A running process may have the old file mapped, so that must not be written over.

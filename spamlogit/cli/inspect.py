@@ -28,7 +28,7 @@ def command(
     if path is not None and common.model:
         raise SpamlogitError("name the model once: as an argument, or with --model")
     common = common if path is None else replace(common, model=path)
-    from spamlogit.features import kernel
+    from spamlogit import kernel
 
     description = common.load_model().describe(common.model_path) | {"kernel": kernel.name()}
     if output_format == "json":

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Flags, Indices
 from spamlogit.base.limits import READ_CHARS
-from spamlogit.features import kernel
 from spamlogit.features.folding import (
     CODE_MASK,
     EDGE,

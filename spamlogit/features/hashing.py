@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Flags, Indices, constant
-from spamlogit.features import kernel
 from spamlogit.features.cleaning import TEXTS_AT_ONCE, CleanedTexts
 from spamlogit.features.folding import (
     CODE_MASK,

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Flags, Floats, Indices
-from spamlogit.features import kernel
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.hashing import BUCKET_BITS, BUCKET_MASK, Family, Features, find_families
 

@@ -15,6 +15,7 @@ ELEMENT_STARTS, ELEMENT_END = {"rtl": "\ufdd0", "ltr": "\ufdd1"}, "\ufdd2"
 
 _TO_THE_LEFT, _TO_THE_RIGHT = "\u202e\ufdd0", "\u202d\ufdd1"
 _OTHER_STARTS, _ENDS = "\u202a\u202b\u2066\u2067\u2068", "\u202c\u2069\ufdd2"
+_OVERRIDES = (*_TO_THE_LEFT, *_TO_THE_RIGHT)
 OVERRIDE = re.compile(f"[{_TO_THE_LEFT}{_TO_THE_RIGHT}]")
 _ELEMENT_MARK = re.compile("[\ufdd0-\ufdd2]")
 _CONTROLS = _TO_THE_LEFT + _TO_THE_RIGHT + _OTHER_STARTS + _ENDS
@@ -41,7 +42,7 @@ class _Span:
 
 def in_shown_order(text: str, *, is_page: bool = False) -> str:
     """In a page, a line break is only a space."""
-    if text.isascii() or not OVERRIDE.search(text):
+    if text.isascii() or not any(map(text.__contains__, _OVERRIDES)):
         return text
     spans, too_deep = [_Span("")], 0
 

@@ -23,6 +23,11 @@ MOST_REOPENINGS = 1_000_000
 # A formatting tag of this size is paid for by MOST_REOPENINGS. A further attribute costs the
 # parser about as much memory as that many characters.
 USUAL_TAG_CHARS, USUAL_ATTRIBUTES, CHARS_OF_AN_ATTRIBUTE = 200, 5, 50
+_PLAIN_ATTRIBUTE = rf"""[{_SPACE}]++[a-zA-Z-]++(?:=(?:"[^">]*+"|[^{_SPACE}>"']++))?+"""
+_MAYBE_LARGE_TAG = re.compile(
+    rf"{_FORMATTING_TAG.pattern}(?!(?=[^>]{{0,{USUAL_TAG_CHARS}}}+>)"
+    rf"(?:{_PLAIN_ATTRIBUTE}){{0,{USUAL_ATTRIBUTES}}}+[{_SPACE}]*+>)"
+)
 
 
 @dataclass
@@ -61,7 +66,8 @@ def with_few_reopenings(page: str, allowance: Allowance) -> str:
     """
     if (tags := page.count("<")) == 0:
         return page
-    if len(_FORMATTING_TAG.findall(page)) * tags <= MOST_REOPENINGS:
+    is_small = tags * tags <= MOST_REOPENINGS  # even if every tag were a formatting one
+    if is_small or len(_FORMATTING_TAG.findall(page)) * tags <= MOST_REOPENINGS:
         copied = tags * _surplus_chars(page, most=allowance.reopened_chars // tags)
         if copied <= allowance.reopened_chars:
             allowance.reopened_chars -= copied
@@ -72,7 +78,7 @@ def with_few_reopenings(page: str, allowance: Allowance) -> str:
 def _surplus_chars(page: str, *, most: int) -> int:
     """By how much the formatting tags are larger than usual. It stops counting past `most`."""
     largest_link = others = 0  # a new link ends the one before, so only one is ever open
-    for tag in _FORMATTING_TAG.finditer(page):
+    for tag in _MAYBE_LARGE_TAG.finditer(page):
         end, attributes = tag.end(), 0
         while attribute := _ATTRIBUTE.match(page, end):
             end, attributes = attribute.end(), attributes + 1

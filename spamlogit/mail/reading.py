@@ -12,7 +12,7 @@ from spamlogit.base.limits import READ_CHARS
 from spamlogit.mail.sections import MailText, Section, Text
 
 # They are letters or symbols to Unicode, but every font shows a gap.
-_FILLER = re.compile("[\u115f\u1160\u2800\u3164\uffa0\U0001d159]")
+_FILLERS = "\u115f\u1160\u2800\u3164\uffa0\U0001d159"
 _FROM_AN_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}\S*")
 MOST_LINKS = 30_000  # with escapes; more would reach past the part of a text that is scored
 
@@ -71,8 +71,14 @@ def read_strictly(raw: bytes, options: Options) -> Text:
 
 def as_displayed(text: str) -> str:
     if not text.isascii():
-        text = _FILLER.sub(" ", text)
+        text = _without_fillers(text)
     return _FROM_AN_ESCAPE.sub(_unescaped, text, MOST_LINKS) if "%" in text else text
+
+
+def _without_fillers(text: str) -> str:
+    for filler in _FILLERS:  # far faster than one pattern
+        text = text.replace(filler, " ")
+    return text
 
 
 def all_as_displayed(texts: Sequence[Text]) -> Sequence[Text]:
@@ -91,5 +97,5 @@ def _unescaped(found: re.Match[str]) -> str:
     word = found.string[max(found.start() - 200, 0) : found.end()].split()[-1].rstrip(".")
     if "." in word or "/" in word or len(word) > 200:
         with contextlib.suppress(UnicodeError):  # then it was no escape
-            return _FILLER.sub(" ", unquote(re.sub("%(?:25)++", "%", found[0]), errors="strict"))
+            return _without_fillers(unquote(re.sub("%(?:25)++", "%", found[0]), errors="strict"))
     return found[0]

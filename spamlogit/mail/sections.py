@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from itertools import compress, count
+from typing import Any, NamedTuple, cast
 
 from spamlogit.base.messages import Comment
 from spamlogit.senders.clues import Clues
@@ -65,6 +66,11 @@ class RichText:
     links: tuple[str, ...] = ()  # the addresses of its links and pictures, in any view
     captions: tuple[str, ...] = ()  # a mail's subjects and senders' names; a comment as typed
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Training pickles many, and a frozen dataclass's own way is slow."""
+        lists = self.other_views, self.links, self.captions
+        return type(self), (self.sections, self.identity, self.original_index, *lists)
+
     def __str__(self) -> str:
         return "\n".join([section.full_text for section in self.sections])
 
@@ -89,6 +95,8 @@ class CommentText(RichText):
     __slots__ = ()
 
 
+_RICH = frozenset({MailText, CommentText})
+
 Text = str | RichText  # a message that has been read
 Readable = Text | bytes | Comment  # a message, read or not
 
@@ -109,20 +117,21 @@ def clues_in(text: Text) -> Clues | None:
 
 
 def are_plain(texts: Sequence[Text]) -> bool:
-    return {MailText, CommentText}.isdisjoint(map(type, texts))
+    return _RICH.isdisjoint(map(type, texts))
 
 
 def rich_among(texts: Sequence[Text]) -> dict[int, RichText]:
     """Returns them by row. Among many short messages there are usually few."""
-    return {row: text for row, text in enumerate(texts) if not isinstance(text, str)}
+    rows = compress(count(), map(_RICH.__contains__, map(type, texts)))
+    return cast(dict[int, RichText], {row: texts[row] for row in rows})
 
 
-def strings(texts: Sequence[Text]) -> Sequence[str]:
-    """Returns the text of each that n-grams are taken from."""
-    if are_plain(texts):
+def strings(texts: Sequence[Text], rich: dict[int, RichText] | None = None) -> Sequence[str]:
+    """Returns the text of each that n-grams are taken from. `rich` is `rich_among` them."""
+    if not (rich := rich_among(texts) if rich is None else rich):
         return cast(Sequence[str], texts)
     plain = list(texts)
-    for row, text in rich_among(texts).items():
+    for row, text in rich.items():
         first, *more = text.sections
         plain[row] = "\n".join([each.text for each in text.sections]) if more else first.text
     return cast(Sequence[str], plain)

@@ -103,7 +103,7 @@ class Cascade:
         return self._inline_styles[css]
 
 
-@lru_cache(maxsize=4)  # a newsletter's is the same in every issue
+@lru_cache(maxsize=16)  # a newsletter's is the same in every issue
 def _rules_of_sheet(css: str, has_media: bool) -> list[_Rule]:
     return list(
         _rules(tinycss2.parse_stylesheet(_LONG_NUMBER.sub(r"\1", css), True, True), has_media)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Flags, Floats, Indices
-from spamlogit.features import kernel
 from spamlogit.features.hashing import BUCKETS, Features
 
 # weight + i · scale²: as one number, the two take one memory access.

@@ -11,7 +11,7 @@ from spamlogit.base.arrays import Floats
 from spamlogit.features.hashing import Features
 from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.class_means import ClassMeans
-from spamlogit.senders.clues import SENDER_BUCKETS, Clues
+from spamlogit.senders.clues import HASH_BYTES, SENDER_BUCKETS, Clues, buckets_of
 
 # A spammer can copy a ham's header, so even the best sender excuses only this much.
 FLOOR = -2.5
@@ -44,8 +44,8 @@ class SenderScorer:
         terms += (margin - terms.sum()) * np.abs(terms) / np.abs(terms).sum()  # the bias
         if margin < FLOOR:
             terms *= FLOOR / margin
-        by_field = np.bincount(np.frombuffer(clues.field_numbers, np.uint8), terms)
-        return [pair for pair in zip(clues.labels, by_field.tolist(), strict=False) if pair[1]]
+        by_field = np.bincount(clues.field_numbers(), terms).tolist()
+        return [pair for pair in zip(clues.labels, by_field, strict=False) if pair[1]]
 
     def calibrated(self, *, slope: float, intercept: float) -> Self:
         mail_bias = self.mail_bias * slope + intercept
@@ -63,6 +63,11 @@ class SenderScorer:
 
 
 def features_of(senders: Sequence[Clues]) -> Features:
-    packed = [clues.packed_buckets for clues in senders]
-    starts = np.cumsum([0, *map(len, packed)]) // np.dtype("<u4").itemsize
-    return Features(np.frombuffer(b"".join(packed), "<u4"), starts)
+    """Returns each sender's distinct buckets. With the row above the bucket, one sort finds all."""
+    hashes = [clues.hashes for clues in senders]
+    firsts = np.arange(len(senders) + 1) * SENDER_BUCKETS  # the lowest key of each row
+    counts = [len(each) // HASH_BYTES for each in hashes]
+    keys = firsts[:-1].repeat(counts) + buckets_of(b"".join(hashes))
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    return Features((keys & (SENDER_BUCKETS - 1)).astype(np.uint32), keys.searchsorted(firsts))

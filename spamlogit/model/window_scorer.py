@@ -21,7 +21,6 @@ from spamlogit.mail.sections import (
     RichText,
     Section,
     Text,
-    are_plain,
     key_of,
     rich_among,
     sections_of,
@@ -70,8 +69,8 @@ class WindowScorer:
 
         `found` gains the features of each text; of a mail, those of its shown original.
         """
-        if are_plain(texts) or all(map(_is_only_a_body, rich_among(texts).values())):
-            plain = strings(texts)
+        if all(map(_is_only_a_body, (rich := rich_among(texts)).values())):
+            plain = strings(texts, rich)
             return self._score(plain, lambda row: Section("", plain[row]), found)
         by_text = list(map(sections_of, texts))
         counts, of_sections = (

@@ -1,44 +1,50 @@
 """What a model sees of a sender. All of this folder is part of model format 4."""
 
 import hashlib
+import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Codes
+from spamlogit.base.arrays import Codes, Indices
 
 SENDER_BUCKETS = 1 << 20
 MOST_FIELDS, LABEL_CHARS = 100, 80
-_BUCKET_MASK = SENDER_BUCKETS - 1
+HASH_BYTES = 4
+_BUCKET_MASK = np.uint32(SENDER_BUCKETS - 1)
 
 
 class Field(NamedTuple):
     name: str
     shown: str  # the part of its value that an explanation gives
-    buckets: list[int]
+    hashes: bytes  # of its tokens
 
     @classmethod
-    def of(cls, name: str, shown: str, tokens: Iterable[bytes]) -> "Field":
+    def of(cls, name: str, shown: str, tokens: Sequence[bytes]) -> "Field":
         """Hashes each token together with the field's name."""
         hashes = map(zlib.crc32, tokens, repeat(zlib.crc32(name.encode())))
-        return cls(name, shown, [hash & _BUCKET_MASK for hash in hashes])
+        return cls(name, shown, struct.pack(f"<{len(tokens)}I", *hashes))
 
 
 class Identity(NamedTuple):
     """Something that a sender's next message will have too, and few other people's."""
 
-    hash: int = 0  # 0 where the message has none of this kind
-    label: str = ""
+    name: str = ""
+    value: str | None = None  # None where the message has none of this kind
+    together_with: str = ""
 
-    @classmethod
-    def of(cls, name: str, value: str | None, *, together_with: str = "") -> "Identity":
-        if not value:
-            return cls()
-        whole = f"{name} {value} {together_with}".encode(errors="replace")
-        return cls(int.from_bytes(hashlib.sha256(whole).digest()[:8]), label_of(name, value))
+    @property
+    def hash(self) -> int:
+        """It is 0 where there is no value."""
+        whole = f"{self.name} {self.value} {self.together_with}".encode(errors="replace")
+        return int.from_bytes(hashlib.sha256(whole).digest()[:8]) if self.value else 0
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.value or "")
 
 
 class Identities(NamedTuple):
@@ -48,34 +54,42 @@ class Identities(NamedTuple):
 
 
 class Clues(NamedTuple):
-    """The arrays are held as bytes, since many of these are pickled and compared."""
+    """It holds only strings and bytes, since many of these are pickled and compared."""
 
-    packed_buckets: bytes  # distinct, four bytes each
+    hashes: bytes  # of all its fields, end to end
     is_of_mail: bool
     identities: Identities = Identities()
-    labels: tuple[str, ...] = ()  # of its fields
-    field_numbers: bytes = b""  # for each bucket, the place of its field in `labels`
+    names: tuple[str, ...] = ()  # of each field, like the next two
+    shown: tuple[str, ...] = ()
+    sizes: tuple[int, ...] = ()  # in `hashes`
+
+    @classmethod
+    def of(cls, fields: Sequence[Field], identities: Identities, *, is_of_mail: bool) -> "Clues":
+        names, shown, hashes = zip(*fields[:MOST_FIELDS], strict=True)
+        return cls(b"".join(hashes), is_of_mail, identities, names, shown, tuple(map(len, hashes)))
 
     @property
     def buckets(self) -> Codes:
-        return np.frombuffer(self.packed_buckets, "<u4")
+        """They are distinct, and ascend."""
+        return np.unique(buckets_of(self.hashes))
+
+    @property
+    def labels(self) -> list[str]:
+        return list(map(label_of, self.names, self.shown))
 
     @property
     def for_training(self) -> "Clues":
         """These clues without what only lessons and explanations need."""
-        return Clues(self.packed_buckets, self.is_of_mail)
+        return Clues(self.hashes, self.is_of_mail)
+
+    def field_numbers(self) -> Indices:
+        """Returns, for each bucket, the place in `labels` of the first field that has it."""
+        _, firsts = np.unique(buckets_of(self.hashes), return_index=True)
+        return np.cumsum(self.sizes).searchsorted(firsts * HASH_BYTES, "right")
 
 
-def clues_of(fields: Sequence[Field], identities: Identities, *, is_of_mail: bool) -> Clues:
-    fields = fields[:MOST_FIELDS]
-    field_of = {bucket: number for number, field in enumerate(fields) for bucket in field.buckets}
-    return Clues(
-        packed_buckets=np.array(list(field_of), "<u4").tobytes(),
-        is_of_mail=is_of_mail,
-        identities=identities,
-        labels=tuple([label_of(field.name, field.shown) for field in fields]),
-        field_numbers=bytes(field_of.values()),
-    )
+def buckets_of(hashes: bytes) -> Codes:
+    return np.asarray(np.frombuffer(hashes, "<u4") & _BUCKET_MASK)
 
 
 def label_of(name: str, shown: str) -> str:

@@ -9,7 +9,7 @@ import unicodedata
 from spamlogit.base.messages import Sender
 from spamlogit.base.names import ip_key, name_key
 from spamlogit.senders import sites
-from spamlogit.senders.clues import Clues, Field, Identities, Identity, clues_of
+from spamlogit.senders.clues import Clues, Field, Identities, Identity
 
 PIECE_CHARS = 5  # a spammer's domain runs words together, as in `bestcasinobonus`
 _WORD = re.compile(r"[^\W_]+")
@@ -33,11 +33,11 @@ def comment_clues(sender: Sender, *, host: str, path: str) -> Clues | None:
         if shown and tokens
     ]
     identities = Identities(
-        address=Identity.of("email", address),
-        site=Identity.of("url", site),
-        ip=Identity.of("ip", ip),
+        address=Identity("email", address),
+        site=Identity("url", site),
+        ip=Identity("ip", ip),
     )
-    return clues_of(fields, identities, is_of_mail=False) if fields else None
+    return Clues.of(fields, identities, is_of_mail=False) if fields else None
 
 
 def _address(email: str) -> str | None:

@@ -6,11 +6,11 @@ model that had learnt one would need it.
 
 import re
 import string
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby
 
-from spamlogit.senders.clues import Clues, Field, Identities, Identity, clues_of
+from spamlogit.senders.clues import Clues, Field, Identities, Identity
 
 FIELD_BYTES, MOST_HOPS = 500, 12
 # A header with none of these says nothing of who sent the mail.
@@ -19,8 +19,9 @@ _NAMING_A_SENDER = {b"from", b"sender", b"return-path", b"received", b"message-i
 _HOST_OR_ADDRESS = re.compile(rb"(?<![\w.=-])([\w.=-]++@)?([\w-]++(?:\.[\w-]++)++)")
 _IPV4 = re.compile(rb"(\d{1,3}\.\d{1,3})\.\d{1,3}(?=\.\d{1,3}$)")
 _TAG = re.compile(rb"\+[\w.=-]{0,64}+(?=@)")  # a filter may deliver spam to `kim+spam@`
-# A hop inside one machine, or one that a filter has added. Junk may have those when no ham does.
-_OWN_HOP = re.compile(rb"\[127\.|\[(?:ipv6:)?::1]|(?:^|\s)by\s.*(?:spam|junk|quarantin|amavis)")
+_LOOPBACK = b"[127.", b"[::1]", b"[ipv6:::1]"
+_IN_A_FILTERS_NAME = b"spam", b"junk", b"quarantin", b"amavis"
+_AFTER_AT = re.compile(rb"@([\w.-]++)")
 _BOUNDARY = re.compile(rb'(?i)boundary="?([^";]*)')
 _ZONE = re.compile(rb"\d:\d\d(?::\d\d)? *(.*)")
 _SIGNER = re.compile(rb"(?:^|;)\s*([ds]\s*=[^;]*)")
@@ -60,13 +61,13 @@ def _hop(value: bytes) -> _Reading:
 
 
 def _hosts_of_ids(value: bytes) -> _Reading:
-    return _words_and_hosts(b" ".join(re.findall(rb"@([\w.-]++)", value)))
+    return _words_and_hosts(b" ".join(_AFTER_AT.findall(value)))
 
 
 def _message_id(value: bytes) -> _Reading:
     """Its shape tells which program made it."""
     shown, tokens = _hosts_of_ids(value)
-    shape = re.sub(rb"(.)\1+", rb"\1", value.partition(b"@")[0].translate(_TO_SHAPE))
+    shape = bytes([kind for kind, _ in groupby(value.partition(b"@")[0].translate(_TO_SHAPE))])
     return shown, [*tokens, b"shape " + shape]
 
 
@@ -110,34 +111,43 @@ def mail_clues(header: Mapping[bytes, Sequence[bytes]]) -> Clues | None:
     """`header` has the values of each field by its lower-case name, in the mail's own order."""
     if _NAMING_A_SENDER.isdisjoint(header):
         return None
-    fields = list(_fields_of(header))
-    return clues_of(fields, Identities(_identity(fields)), is_of_mail=True) if fields else None
+    fields = _fields_of(header)
+    return Clues.of(fields, Identities(_identity(fields)), is_of_mail=True) if fields else None
 
 
-def _fields_of(header: Mapping[bytes, Sequence[bytes]]) -> Iterator[Field]:
-    previous = b""
+def _fields_of(header: Mapping[bytes, Sequence[bytes]]) -> list[Field]:
+    fields, previous = list[Field](), b""
     for key, values in header.items():
-        if key not in _READERS:
-            continue
         if key == b"received":
-            hops = (_field(key, hop[:FIELD_BYTES], previous) for hop in values[: 4 * MOST_HOPS])
-            fields = list(islice(filter(None, hops), MOST_HOPS))
-        else:
-            fields = [field] if (field := _field(key, values[0][:FIELD_BYTES], previous)) else []
-        yield from fields
-        previous = key if fields else previous
+            lines = [b" ".join(line[:FIELD_BYTES].split()) for line in values[: 4 * MOST_HOPS]]
+            if hops := [line for line in lines if not _is_own_hop(line.lower())][:MOST_HOPS]:
+                fields += [_field(key, hop, previous) for hop in hops]
+                previous = key
+        elif key in _READERS:
+            fields.append(_known_field(key, values[0][:FIELD_BYTES], previous))
+            previous = key
+    return fields
 
 
-@lru_cache(maxsize=1024)  # half of a mail's fields are those of some mail shortly before
-def _field(key: bytes, value: bytes, previous: bytes) -> Field | None:
-    value = b" ".join(value.split())
-    if key == b"received" and _OWN_HOP.search(value.lower()):
-        return None
+def _is_own_hop(hop: bytes) -> bool:
+    """It is inside one machine, or a filter added it. Junk may have those when no ham does."""
+    if any(map(hop.__contains__, _LOOPBACK)):
+        return True
+    receiver = (b" " + hop).partition(b" by ")[2]
+    return any(map(receiver.__contains__, _IN_A_FILTERS_NAME))
+
+
+def _field(key: bytes, value: bytes, previous: bytes) -> Field:
     name, read = _READERS[key]
     shown, tokens = read(value)
     # That a field is there counts, and so does the order in which a program writes them.
     tokens += b"is there", b"follows " + previous
     return Field.of(name, shown.decode(errors="replace"), tokens)
+
+
+@lru_cache(maxsize=1024)  # most of a mail's fields are those of some mail shortly before
+def _known_field(key: bytes, value: bytes, previous: bytes) -> Field:
+    return _field(key, b" ".join(value.split()), previous)
 
 
 def _identity(fields: Sequence[Field]) -> Identity:
@@ -151,4 +161,4 @@ def _identity(fields: Sequence[Field]) -> Identity:
         return Identity()
     labels = shown.get("Message-ID", "").split(".")  # a large sender has many hosts in one domain
     route = shown.get("List-Id") or (".".join(labels[-2:]) if len(labels) > 1 else "")
-    return Identity.of("From", address, together_with=route)
+    return Identity("From", address, together_with=route)

@@ -7,9 +7,12 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Flags, Reals
 
 Integers = NDArray[np.integer[Any]]
+
+KEYS_AT_A_TIME = 1 << 18  # NumPy indexes with a copy that is twice as large
 
 
 class RowBlock(NamedTuple):
@@ -23,17 +26,11 @@ class RowBlock(NamedTuple):
         sizes: Integers, keys: Sequence[Integers], key_count: int, values: Reals | None = None
     ) -> "tuple[RowBlock, Codes]":
         """From each row's size, and its entries' keys in pieces. Also gives each column's key."""
-        is_used = np.zeros(key_count, bool)
-        for piece in keys:
-            is_used[piece.astype(np.intp)] = True
-        used = is_used.nonzero()[0]
-        column_of = np.empty(key_count, np.int32)
-        column_of[used] = np.arange(len(used))
-        columns, end = np.empty(sum(map(len, keys)), np.int32), 0
-        for piece in keys:
-            column_of.take(piece, out=columns[end : (end := end + len(piece))], mode="wrap")
+        columns = np.concatenate(keys, dtype=np.uint32, casting="unsafe")
+        renumber = kernel.renumber if kernel.compiled else _renumber
+        used = renumber(columns, key_count=key_count)
         starts = np.append(0, sizes.cumsum()).astype(np.int32)
-        return RowBlock(starts, columns, len(used), values), used.astype(np.uint32)
+        return RowBlock(starts, columns.view(np.int32), len(used), values), used
 
     @staticmethod
     def of_sparse(matrix: Any) -> "tuple[RowBlock, Codes]":
@@ -45,9 +42,13 @@ class RowBlock(NamedTuple):
         return len(self.starts) - 1
 
     def times(self, vector: Reals) -> Reals:
+        if self._suits_the_kernel(vector):
+            return kernel.times(self.starts, self.columns, vector)
         return np.asarray(self._sparse(vector.dtype, transposed=False) @ vector)
 
     def transposed_times(self, vector: Reals) -> Reals:
+        if self._suits_the_kernel(vector):
+            return kernel.transposed_times(self.starts, self.columns, vector, width=self.width)
         return np.asarray(self._sparse(vector.dtype, transposed=True) @ vector)
 
     def squared_transposed_times(self, vector: Reals) -> Reals:
@@ -56,12 +57,16 @@ class RowBlock(NamedTuple):
 
     def select(self, rows: Flags) -> "tuple[RowBlock, Codes]":
         """Also gives the columns of this block that the new one uses."""
-        taken = self._sparse(np.dtype(bool), transposed=False)[rows]
-        values = None if self.values is None else taken.data
-        return RowBlock.of(np.diff(taken.indptr), [taken.indices], self.width, values)
+        sizes = np.diff(self.starts)
+        is_taken = rows.repeat(sizes)  # (entries,)
+        values = None if self.values is None else self.values[is_taken]
+        return RowBlock.of(sizes[rows], [self.columns[is_taken]], self.width, values)
+
+    def _suits_the_kernel(self, vector: Reals) -> bool:
+        return bool(kernel.compiled) and self.values is None and vector.dtype == np.float32
 
     def _sparse(self, precision: np.dtype[Any], *, transposed: bool) -> Any:
-        from scipy.sparse import csc_array, csr_array  # judging a saved model needs no SciPy
+        from scipy.sparse import csc_array, csr_array  # slow to import
 
         shape = self.row_count, self.width
         matrix = csc_array(shape[::-1]) if transposed else csr_array(shape)
@@ -70,6 +75,20 @@ class RowBlock(NamedTuple):
         matrix.data = _ones(count.bit_length(), precision)[:count] if values is None else values
         matrix.indices, matrix.indptr = self.columns, self.starts
         return matrix
+
+
+def _renumber(keys: Codes, *, key_count: int) -> Codes:
+    """Returns the distinct keys in order, and replaces each in `keys` by its place among them."""
+    pieces = np.array_split(keys, len(keys) // KEYS_AT_A_TIME + 1)
+    is_used = np.zeros(key_count, bool)
+    for piece in pieces:
+        is_used[piece.astype(np.intp)] = True
+    used = is_used.nonzero()[0]
+    place_of = np.empty(key_count, np.uint32)
+    place_of[used] = np.arange(len(used))
+    for piece in pieces:
+        piece[:] = place_of.take(piece, mode="wrap")
+    return used.astype(np.uint32)
 
 
 @cache

@@ -120,8 +120,8 @@ def _of_texts(packet: Packet[str]) -> tuple[RowBlock, _Found]:
     keys, sizes, fingerprints, scripts = [], [], [], []
     for texts in split_by_size(packet.items):
         cleaned = CleanedTexts(texts, most_chars=SCORED_CHARS)
-        buckets, starts = find_features(cleaned)
-        keys.append(buckets)
+        buckets, starts = find_features(cleaned, in_order=False)
+        keys.append(buckets.copy())  # without the spare room that the kernel was given
         sizes.append(np.diff(starts))
         fingerprints.append(cleaned_fingerprints(cleaned))
         scripts.append(main_scripts(cleaned).astype(np.uint8))

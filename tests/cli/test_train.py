@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from spamlogit.features import kernel
+from spamlogit import kernel
 from tests.forking import COMMAND
 from tests.support import (
     SAMPLE,

@@ -44,7 +44,7 @@ def test_a_mail_gives_the_same_other_views_and_identity(number, name):
 def test_a_sender_gives_the_same_clues(case):
     message = case["raw"].encode() if "raw" in case else Comment("hi", Sender(*case["fields"]))
     clues = clues_in(FORMATS[4].texts([message])[0])
-    assert clues.buckets.tolist() == case["buckets"]
+    assert clues.buckets.tolist() == sorted(case["buckets"])
     assert [identity.hash for identity in clues.identities] == case["identities"]
 
 

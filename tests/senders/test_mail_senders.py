@@ -177,4 +177,4 @@ def test_validation_does_not_see_a_held_out_mails_sender():
 @given(st.dictionaries(st.sampled_from(list(of_mail._READERS)), st.lists(st.binary(), min_size=1)))
 def test_any_header_gives_distinct_buckets(header):
     if clues := of_mail.mail_clues(header):
-        assert len(set(clues.buckets.tolist())) == len(clues.field_numbers) > 0
+        assert len(set(clues.buckets.tolist())) == len(clues.field_numbers()) > 0

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spamlogit.features import kernel
+from spamlogit import kernel
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.folding import CODE_POINTS
 from spamlogit.features.hashing import BUCKETS, find_features
 from spamlogit.features.windows import Windows
 from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.solver.row_block import RowBlock
 
 pytestmark = pytest.mark.skipif(
     not (kernel.compiled or "SPAMLOGIT_KERNEL" in os.environ), reason="it is not compiled"
@@ -98,3 +99,35 @@ def test_arrays_that_do_not_fit_are_refused_and_never_overrun(values, inner_edge
 def test_a_key_outside_the_table_is_refused():
     with pytest.raises(ValueError, match="do not fit"):
         kernel.sums(np.zeros(3, np.complex64), np.array([3], np.uint32), np.array([0, 1]))
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(st.integers(0, 99), unique=True, max_size=11), min_size=1, max_size=6))
+def test_both_number_the_columns_and_multiply_alike(rows):
+    def work():
+        keys = [np.array(row, np.uint32) for row in rows]
+        block, used = RowBlock.of(np.array(list(map(len, rows))), keys, 100)
+        # Whole numbers, so that no order of adding can round.
+        by_column = (used * used % 17).astype(np.float32)
+        by_row = np.arange(-1, len(rows) - 1, dtype=np.float32)
+        found = used, block.columns, block.times(by_column), block.transposed_times(by_row)
+        return [array.tolist() for array in found]
+
+    compiled, defined = on_both(work)
+    assert compiled == defined
+
+
+@pytest.mark.parametrize(
+    ("starts", "columns"), [([0, 1], [2]), ([0, 1], [-1]), ([0, 2], [0]), ([0, 9, 1], [0])]
+)
+def test_rows_that_do_not_fit_are_refused(starts, columns):
+    rows = np.array(starts, np.int32), np.array(columns, np.int32)
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.times(*rows, np.ones(2, np.float32))
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.transposed_times(*rows, np.ones(len(starts) - 1, np.float32), width=2)
+
+
+def test_a_key_past_the_count_is_refused():
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.renumber(np.array([64], np.uint32), key_count=40)

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spamlogit.base.arrays import Codes, Floats, Indices
+from spamlogit.base.arrays import Codes, Floats, Indices, Reals
 
-MOST_AT_A_PLACE = 6  # features, one of each family
+MOST_AT_A_PLACE = 6  # features: one of each family, and the length
 
 compiled: Any = None
 if os.environ.get("SPAMLOGIT_KERNEL") != "numpy":
     with contextlib.suppress(ImportError):  # it was installed without a compiler
-        compiled = importlib.import_module("spamlogit.features._kernel")
+        compiled = importlib.import_module("spamlogit.kernel._compiled")
 
 
 def name() -> str:
@@ -57,4 +57,28 @@ def sums(table: NDArray[np.complex64], keys: Codes, starts: Indices) -> Floats:
     """Returns (3, groups): the sums of the pairs' two parts, and how many had a weight of 0."""
     out = np.empty((3, len(starts) - 1))
     compiled.sums(table, keys, starts, out)
+    return out
+
+
+def renumber(keys: Codes, *, key_count: int) -> Codes:
+    """Returns the distinct keys in order, and replaces each in `keys` by its place among them."""
+    bits = np.zeros(key_count // 32 + 1, np.uint32)
+    compiled.renumber(keys, bits)
+    is_used = np.unpackbits(bits.astype("<u4").view(np.uint8), bitorder="little").view(bool)
+    return is_used.nonzero()[0].astype(np.uint32)
+
+
+def times(starts: NDArray[np.int32], columns: NDArray[np.int32], vector: Reals) -> Reals:
+    """Returns (rows,): a matrix of ones times a float32 vector."""
+    out = np.empty(len(starts) - 1, np.float32)
+    compiled.times(starts, columns, np.ascontiguousarray(vector), out)
+    return out
+
+
+def transposed_times(
+    starts: NDArray[np.int32], columns: NDArray[np.int32], vector: Reals, *, width: int
+) -> Reals:
+    """Returns (width,): the transpose of a matrix of ones times a float32 vector."""
+    out = np.zeros(width, np.float32)
+    compiled.transposed_times(starts, columns, np.ascontiguousarray(vector), out)
     return out
