@@ -163,7 +163,7 @@ def distances_in(learner: Learner, stream: Stream, people: People, seed: int) ->
     """Returns each message's distance past the threshold. It is judged before it is taught."""
     dice, count = Random(seed), len(stream.messages)
     # The same people for every filter: who would report which message is drawn in advance.
-    lots = [dice.random() for _ in range(count)]
+    draws = [dice.random() for _ in range(count)]
     due: defaultdict[int, list[tuple[int, bool]]] = defaultdict(list)
     distances: list[float] = []
     step = min(people.delay, 10)  # reports arrive between batches of this many
@@ -178,7 +178,7 @@ def distances_in(learner: Learner, stream: Stream, people: People, seed: int) ->
             truth = stream.is_spam[row]
             if learner.is_unsure(row):
                 due[end + people.delay - step].append((row, truth))
-            elif (distances[row] >= 0) != truth and lots[row] < (
+            elif (distances[row] >= 0) != truth and draws[row] < (
                 people.missed_spam if truth else people.blocked_ham
             ):
                 due[end + people.delay - step].append((row, truth))

@@ -40,7 +40,7 @@ def age_of(typed: str, name: str) -> int:
     """`name` is the parameter's, for an error."""
     if not (found := _AGE.fullmatch(typed.strip())):
         raise SpamlogitError(
-            f"{parameter(name)}: {quoted(typed)} is no age, such as 90m, 36h or 30d"
+            f"{parameter(name)}: {quoted(typed)} is not an age such as 90m, 36h or 30d"
         )
     return int(float(found[1]) * _UNITS[found[2][0].lower()])
 

@@ -97,7 +97,7 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Train, judge and run a spam filter."""
+    """Train, evaluate and run a spam filter."""
 
 
 def _epilog(examples: str) -> str:

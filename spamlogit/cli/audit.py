@@ -30,7 +30,7 @@ def command(
         int | None, typer.Option(min=1, metavar="N", help="Only the worst N; in a table, 50.")
     ] = None,
     fix: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Ask about each, and write the data anew.")
+        str | None, typer.Option(metavar="FILE", help="Ask about each, and write a corrected file.")
     ] = None,
     common: Common,
     seed: flags.Seed = 0,

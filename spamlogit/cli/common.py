@@ -61,7 +61,7 @@ class Common(OptionGroup):
                 raise SpamlogitError(
                     f"no model at {path}; run `spamlogit train`, or name one with --model"
                 )
-            warn(f"no {path}, so using the starter model; `spamlogit train` will do better")
+            warn(f"no {path}, so using the starter model; `spamlogit train` gives a better one")
             return load(STARTER)
 
         return ModelFile(self.model_path, at_first=None if self.named_model else without_a_model)

@@ -20,7 +20,7 @@ spamlogit evaluate fresh.tsv --against live.joblib --fail-if-worse
 """
 
 AtLeast = Annotated[float | None, flags.share_option("Exit 1 if the figure is lower.", "LIMIT")]
-AtMost = Annotated[float | None, flags.share_option("Exit 1 if more ham is blocked.", "LIMIT")]
+AtMost = Annotated[float | None, flags.share_option("Exit 1 if the false positive rate is higher.", "LIMIT")]
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
     min_auc: AtLeast = None,
     max_fpr: AtMost = None,
     each_group: Annotated[
-        bool, typer.Option("--each-group", help="Those gates judge every group too.")
+        bool, typer.Option("--each-group", help="Apply those limits to every group too.")
     ] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 if a row is skipped, or was trained on.")
@@ -64,7 +64,7 @@ def command(
     ] = None,
     output_format: flags.ReportFormat = "table",
 ) -> int:
-    """Judge the saved model, or fresh ones, on labelled messages."""
+    """Evaluate the saved model, or new ones, on labelled messages."""
     from spamlogit.evaluation.gates import Requirements
     from spamlogit.evaluation.report import evaluate
     from spamlogit.evaluation.subjects import SavedModel
@@ -101,8 +101,8 @@ def command(
     old = None if against is None else load(against)
     if old and isinstance(subject, SavedModel) and (lost := subject.model.lessons_lacking(old)):
         warn(
-            f"{against} has {counted(lost, 'lesson')} that {common.model_path} lacks; before it "
-            "takes that one's place, give them to `spamlogit learn` again"
+            f"{against} has {counted(lost, 'lesson')} that {common.model_path} lacks; before you "
+            "replace it, give them to `spamlogit learn` again"
         )
 
     with progress_bar(not common.quiet) as progress:
@@ -130,7 +130,7 @@ def command(
             draw_confusion(report, plot)
         common.notify(f"wrote {plot}")
     if splitting.skip_trained and report.overlap:
-        common.notify(f"left out {counted(report.overlap, 'message')} that the model has met")
+        common.notify(f"left out {counted(report.overlap, 'message')} that the model has seen")
     if report.against and report.against.too_few:
         warn(
             "this sample is too small to tell: the new model may get 5% more of the spam or the "

@@ -94,11 +94,11 @@ C = Annotated[
     float | None, _option("C", "Inverse L2 strength; default: chosen from the data.", "-C")
 ]
 Tol = Annotated[
-    float | None, _option("SHARE", "Stop when the gradient is this share of the first.")
+    float | None, _option("SHARE", "Stop when the gradient is this fraction of the first.")
 ]
 MaxIter = Annotated[int | None, _option("N", "Stop after this many iterations.")]
 TargetFpr = Annotated[
-    float | None, _option("RATE", "Set the threshold to block at most this share of ham.")
+    float | None, _option("RATE", "Set the threshold for at most this false positive rate.")
 ]
 Start = Annotated[
     str | None, _option("MODEL", "Start from what this model knows, or starter.", "--from")
@@ -127,7 +127,7 @@ Account = Annotated[
 ]
 Keep = Annotated[str | None, _option("AGE", "Drop older verdicts. Default: as before, or 30d.")]
 Rules = Annotated[
-    str | None, _option("FILE", "Rules that overrule the model. Default: $SPAMLOGIT_RULES.")
+    str | None, _option("FILE", "Rules that override the model. Default: $SPAMLOGIT_RULES.")
 ]
 User = Annotated[str | None, _option("NAME", "Whose mail or community it is; needs a journal.")]
 Agree = Annotated[
@@ -147,12 +147,12 @@ ListFormat = Annotated[
 # Fresh models.
 Cv = Annotated[int | None, _option("K", "Train fresh models on K stratified folds of DATA.", min=2)]
 TestSize = Annotated[
-    float | None, _option("SHARE", "Train a fresh model, and hold out this share of DATA.")
+    float | None, _option("SHARE", "Train a fresh model, and hold out this fraction of DATA.")
 ]
 GroupBy = Annotated[
-    str | None, _option("COLUMN", "Keep each of its values on one side; `file` is the source.")
+    str | None, _option("COLUMN", "Never split a group; `file` groups by source file.")
 ]
 ByTime = Annotated[str | None, _option("COLUMN", "Train on the past, and score the future.")]
 SkipTrained = Annotated[
-    bool, typer.Option("--skip-trained", help="Leave out the messages that the model has met.")
+    bool, typer.Option("--skip-trained", help="Leave out the messages that the model has seen.")
 ]

@@ -25,7 +25,7 @@ def command(
     user: flags.User = None,
     output_format: flags.ReportFormat = "table",
 ) -> None:
-    """Take back what `learn` taught about these messages."""
+    """Remove the lessons about these messages."""
     from spamlogit.service.filter import Filter
 
     source = UnlabelledInput(unlabelled)

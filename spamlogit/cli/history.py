@@ -47,7 +47,7 @@ def command(
         int, typer.Option(parser=flags.whole_number, metavar="N", help="At most this many.")
     ] = 50,
     is_queue: Annotated[
-        bool, typer.Option("--queue", help="The unjudged ones that are most worth a look.")
+        bool, typer.Option("--queue", help="The verdicts that most need a review.")
     ] = False,
     id: Annotated[
         int | None,
@@ -90,7 +90,7 @@ def command(
             rows = list(map(report.verdict_json, history.verdicts_in(opened, search)))
     write(report.verdicts_text(rows, output_format))
     if not rows:
-        common.notify("nothing waits for a look" if is_queue else "no verdict matches")
+        common.notify("nothing is waiting for review" if is_queue else "no verdict matches")
     elif is_queue:
         common.notify(f"to answer one: spamlogit learn --as spam|ham --id {rows[0]['id']}")
     elif len(rows) == limit:

@@ -40,7 +40,7 @@ def command(
     ids: flags.Ids = None,
     sent: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="Note who the mail there was sent to, and no more."),
+        typer.Option(metavar="PATH", help="Only record who that mail was sent to."),
     ] = None,
     origin: flags.Origin = None,
     common: WithJournal,

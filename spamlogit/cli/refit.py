@@ -28,7 +28,7 @@ def command(
     *,
     labelled: LabelledData,
     settled: Annotated[
-        str, typer.Option(metavar="WHEN", help="A verdict uncorrected since then counts as right.")
+        str, typer.Option(metavar="WHEN", help="Trust uncorrected verdicts from before this time.")
     ] = "2d",
     dry_run: flags.DryRun = False,
     rollback: Annotated[

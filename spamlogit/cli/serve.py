@@ -53,7 +53,7 @@ def command(
     """Answer a mail server or a web back end, until stopped.
 
     With $SPAMLOGIT_TOKEN set, the /v1/ routes need it as a bearer token. Those that show
-    the journal need $SPAMLOGIT_ADMIN_TOKEN, which is made up and printed if it is not set.
+    the journal need $SPAMLOGIT_ADMIN_TOKEN, which is generated and printed if it is not set.
     """
     require_unix("`serve`", "Unix signals and processes")
     from spamlogit.serve.follower import Duties

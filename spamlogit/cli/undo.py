@@ -30,7 +30,7 @@ def command(
     common: OnAJournal,
     output_format: flags.ReportFormat = "table",
 ) -> None:
-    """Make the model what it would be had some lessons never been given."""
+    """Undo lessons, as if they had never been given."""
     from spamlogit.journal.lessons import Choice
     from spamlogit.service.filter import Filter
     from spamlogit.service.history import would_undo

@@ -18,7 +18,7 @@ def random_validation(trained: Trained, picked: Mapping[int, str]) -> Figures | 
 
 def caveat(picked: Mapping[int, str], estimate: Figures | None) -> str:
     hard = counted(sum(reason == BY_DOUBT for reason in picked.values()), "message")
-    cause = f"`label` picked {hard} for being hard, so validation understates the model"
+    cause = f"`label` picked {hard} because they are hard, so validation underestimates the model"
     return f"{cause}; {summary(estimate)}"
 
 

@@ -48,7 +48,7 @@ class Requirements:
             )
         if self.strict:
             miss = f"{parameter('strict')}: {counted(skipped, 'row')} skipped, and "
-            miss += f"the model has met {counted(met, 'message')}"
+            miss += f"the model has seen {counted(met, 'message')}"
             gates.append(Gate("strict", 0, skipped + met, not skipped + met, miss))
         if against and self.fail_if_worse:
             gates.append(_on_sign_test("fail_if_worse", against.p_value, "is worse"))

@@ -57,15 +57,15 @@ class SavedModel:
 def _without_overlap(
     trial: Trial, model: Model, *, name: str, skips: bool, advice: str = ""
 ) -> tuple[Flags, int]:
-    """Marks the messages to score, and counts those that the model has met."""
+    """Marks the messages to score, and counts those that the model has seen."""
     is_met = trial.met_by(model)
     overlap = int(is_met.sum())
     if skips and is_met.all():
-        raise SpamlogitError(f"{name} has met every message, so none is left; give new ones")
+        raise SpamlogitError(f"{name} has seen every message, so none is left; give new ones")
     if overlap and not skips:
         warn(
             f"the data overlaps what {name} was trained on (at least {overlap:,} of "
-            f"{counted(len(trial.messages), 'message')}), so these figures flatter it; "
+            f"{counted(len(trial.messages), 'message')}), so these figures are too good; "
             f"use {parameter('skip_trained', True)}{advice}"
         )
     return ~(is_met & skips), overlap
@@ -109,7 +109,7 @@ class FreshModels:
             rows = (held & to_score).nonzero()[0]
             parts.append(Part(rows, trial.predictions(trained.model, rows)))
         if not parts:
-            raise SpamlogitError("the starting model has met every message that is held out")
+            raise SpamlogitError("the starting model has seen every message that is held out")
         return Scored(parts, self.format, overlap)
 
     def _copies(self, trial: Trial, *, needed: int, asked: str, fix: str) -> Groups:

@@ -225,7 +225,7 @@ class Connection:
             self._refused_in_a_row += 1
             if self._refused_in_a_row > MOST_REFUSED_IN_A_ROW:
                 raise Unavailable(str(error)) from error
-            warn(f"the server will not give out the mail of UID {uid}, so it is left")
+            warn(f"the server refuses to send the mail with UID {uid}, so it is left")
 
     def _gives_out_any(self, parts: list[str]) -> bool:
         """Tries the folder's oldest mail and its newest."""

@@ -219,7 +219,7 @@ class Watcher:
             lock.acquire(blocking=False)
         except Timeout:
             raise SpamlogitError(
-                f"{self._journal.path}: another `spamlogit imap` is at work on this account"
+                f"{self._journal.path}: another `spamlogit imap` is running on this account"
             ) from None
         try:
             yield

@@ -40,7 +40,7 @@ def opened_backup(path: str, *, beside: str) -> Iterator[Database]:
             opened = sqlite3.connect(path) if has_wal else without_its_wal(path)
             with contextlib.closing(opened) as backup:
                 if not schema.version_of(backup, path):
-                    raise JournalError(f"{path}: it is empty, and no backup")
+                    raise JournalError(f"{path}: it is empty, so it is not a backup")
                 backup.backup(copy)
             _check_whole(copy, path)
             schema.migrate(copy, path)
@@ -110,6 +110,6 @@ def _check_replaceable(path: str) -> None:
             header = file.read(72)
         if int.from_bytes(header[68:]) != schema.APPLICATION_ID:  # where SQLite's format has it
             raise SpamlogitError(
-                f"{path}: this file is no journal, so it is not replaced; name another, or remove "
+                f"{path}: this file is not a journal, so it is not replaced; name another, or remove "
                 "it first"
             )

@@ -12,7 +12,7 @@ class JournalError(SpamlogitError):
 
 
 class Unsupported(JournalError):
-    """The journal is too new, or SQLite too old. No amount of waiting will mend that."""
+    """The journal is too new, or SQLite too old. No amount of waiting will fix that."""
 
 
 class NotAJournal(JournalError):

@@ -236,7 +236,7 @@ def version_of(db: sqlite3.Connection, path: str) -> int:
         "FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if tables and owner != APPLICATION_ID:
-        raise NotAJournal(f"{path}: this is another program's database, and no journal")
+        raise NotAJournal(f"{path}: this is another program's database, not a journal")
     if version > VERSION:
         raise Unsupported(
             f"{path}: the journal has version {version}, and this release reads up to "

@@ -220,7 +220,7 @@ def doubtful(
 
 
 def sampled(db: Database, search: Search, *, newest: int, most: int) -> list[int]:
-    """The ids of unjudged verdicts, by lot. Those that were offered before come first."""
+    """The ids of unjudged verdicts, at random. Those that were offered before come first."""
     where, values = search.filters()
     rows = db.execute(
         f"""SELECT v.id FROM verdicts v

@@ -69,7 +69,7 @@ def decoded(data: bytes, path: PathLike) -> dict[str, Any]:
     """The dictionary, and the file's `id` in it."""
     hashed = hashlib.sha256(memoryview(data)[:-DIGEST_BYTES])
     if hashed.digest() != data[-DIGEST_BYTES:]:
-        raise SpamlogitError(f"{path}: the model is cut short or damaged; restore or retrain it")
+        raise SpamlogitError(f"{path}: the model is incomplete or damaged; restore or retrain it")
     hashed.update(data[-DIGEST_BYTES:])
     try:
         content: dict[str, Any] = _DataOnlyUnpickler(io.BytesIO(data)).load()

@@ -295,7 +295,7 @@ def warn_of_lost_lessons(path: PathLike, count: int) -> None:
 def warn_of_weak_lessons(lessons: Lessons, just_taught: Sequence[bool], outcome: Learned) -> None:
     if outcome.still_wrong:
         warn(
-            f"{counted(outcome.still_wrong, 'lesson')} did not stick; a blank message is "
+            f"{counted(outcome.still_wrong, 'lesson')} had no effect; a blank message is "
             "always ham, and near copies cannot have different labels"
         )
     is_mostly_spam = lessons.spam_share > 0.5
@@ -303,6 +303,6 @@ def warn_of_weak_lessons(lessons: Lessons, just_taught: Sequence[bool], outcome:
     if is_one_sided and len(lessons.records) >= ONE_SIDED_FROM and is_mostly_spam in just_taught:
         many, few, harm = ("spam", "ham", "blocks") if is_mostly_spam else ("ham", "spam", "passes")
         warn(
-            f"nearly all the model's lessons are {many}: taught one class alone, it {harm} more "
+            f"nearly all the model's lessons are {many}: with lessons of only one class, it {harm} more "
             f"and more {few}; teach it some typical {few} too"
         )

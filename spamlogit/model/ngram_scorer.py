@@ -23,7 +23,7 @@ from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.scorer import Calibration, Contributions, Scores
 
 # A message in an unfamiliar script stays this far below the threshold, in log-odds. It is ham
-# for want of evidence, so it still ranks above ham that the model is sure of.
+# for lack of evidence, so it still ranks above ham that the model is sure of.
 FOREIGN_LEEWAY = 1.0
 HIGHEST_CEILING = -0.1  # whatever the threshold, its script alone never makes it likely spam
 

@@ -123,15 +123,15 @@ def repaired(
     contested: set[int] = set()
     for rounds_left in range(MOST_REPAIRS, -1, -1):
         scorer = lessons.applied_to(trained)
-        is_wrong, is_mendable = failing(scorer, list(wanted.values()))
-        mendable = list(itertools.compress(wanted, is_mendable))
-        if not (mendable and rounds_left):
+        is_wrong, is_repairable = failing(scorer, list(wanted.values()))
+        repairable = list(itertools.compress(wanted, is_repairable))
+        if not (repairable and rounds_left):
             break
-        contested.update(mendable)
+        contested.update(repairable)
         if rounds_left == 1:  # some cannot hold together, so the newest of them has the last word
-            mendable = [key for key in wanted if key in contested]
+            repairable = [key for key in wanted if key in contested]
         adjustment, taught = Adjustment(trained, lessons), _class_counts(lessons)
-        for key in mendable:
+        for key in repairable:
             _mend(adjustment, scorer, key, wanted[key], taught)
         if not adjustment.has_stepped:
             break

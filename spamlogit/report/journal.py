@@ -94,7 +94,7 @@ def lessons_text(entries: Sequence[lessons.Entry], output_format: str) -> str:
     if output_format == "json":
         return "".join(map(json_line, rows))
     if output_format == "csv":
-        # With no label, `train` skips a lesson that no longer stands.
+        # With no label, `train` skips a lesson that was undone or replaced.
         pairs = zip(rows, entries, strict=True)
         return _csv(
             LESSON_KEYS,

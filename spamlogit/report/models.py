@@ -36,7 +36,7 @@ def model_tables(description: Json) -> Iterator[Table]:
     if start := options.get("start"):
         rows["Started from"] = "the starter" if start == STARTER else f"the model with id {start}"
     if lessons := description["lessons"]:
-        rows["Lessons"] = f"{lessons:,}; the validation figures predate them"
+        rows["Lessons"] = f"{lessons:,}; the validation figures are from before them"
     if not (validation := description["validation"]):
         rows["Validation"] = "none: too few distinct messages to hold any out"
     if sources := description.get("sources"):

@@ -16,8 +16,8 @@ from spamlogit.sources.decoding import Encoding
 from spamlogit.sources.records import Batch
 
 UNFAMILIAR = (
-    "a message is in a script that the model does not know, so it passes as ham for want of "
-    "evidence; teach the model some messages in that script"
+    "a message is in a script that the model does not know, so it passes as ham; "
+    "teach the model some messages in that script"
 )
 
 

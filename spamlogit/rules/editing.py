@@ -17,7 +17,7 @@ def set_listed(path: PathLike, name: str, entry: str, *, is_listed: bool) -> boo
     """`name` is such as `block.links`. Returns whether that changed anything."""
     table, key = name.split(".")
     with _ONE_AT_A_TIME:
-        load_rules(path)  # a file with a mistake is its owner's to mend
+        load_rules(path)  # a file with a mistake is its owner's to fix
         document = tomlkit.parse(Path(path).read_bytes().decode("utf-8-sig"))
         entries = document.setdefault(table, tomlkit.table()).setdefault(key, tomlkit.array())
         places = [place for place, each in enumerate(entries) if each.strip() == entry]

@@ -126,11 +126,11 @@ def _dead_entries(
         ("allow.authors", "a guest is never allowed"): [
             entry for entry in allowed.names if name_key(entry).startswith(GUEST)
         ],
-        ("allow.authors", "a range of IPs can only be blocked"): [
+        ("allow.authors", "an IP range can only be blocked"): [
             entry for entry in allowed.names if "/" in entry and network_of(entry)
         ],
         ("block.links", no_domain): [entry for host, _, entry in links if _is_no_domain(host)],
-        ("block.phrases", "nothing of it can be seen"): rules.blocked_phrases.blank,
+        ("block.phrases", "it has no visible character"): rules.blocked_phrases.blank,
     }
 
 
@@ -210,7 +210,7 @@ class _Tables:
         for entry in self.strings(table, key):
             if not (parts := _LINK.fullmatch(entry.lower())):
                 self._refuse(
-                    f"{table}.{key}: {quoted(entry, 60)} is no host or page, such as "
+                    f"{table}.{key}: {quoted(entry, 60)} is not a host or a page, such as "
                     "casino.example or t.me/name"
                 )
             host, path = parts[1], unquote(parts[2]).strip("/") if parts[2] else ""

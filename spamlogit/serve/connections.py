@@ -33,7 +33,7 @@ def connection_limit(listeners: int) -> int:
     if not 0 <= files < wanted:
         return limits.CONNECTIONS
     fewer = max((files - OWN_FILES) // listeners - beside_each, 1)
-    warn(f"only {files} files may be open, so {fewer} clients a listener; raise `ulimit -n`")
+    warn(f"only {files} files may be open, so {fewer} clients for each listener; raise `ulimit -n`")
     return fewer
 
 
@@ -173,7 +173,7 @@ class Connection(asyncio.Protocol):
         elif self._state is State.RECEIVING:
             cause = f"the request took longer than {limits.REQUEST_SECONDS:g} s to arrive"
             if self._has_all_input:
-                cause = "the request is cut short"
+                cause = "the request is incomplete"
             self.finish(self._listener.transport.refusal(TooSlow(cause)))
         elif self._has_all_input:  # it may still be taking its answer
             self.finish(b"")

@@ -53,7 +53,7 @@ class Follower:
         if self._log.is_journal_failing:
             found.append("the journal cannot be used, so lessons are refused")
         if (store := self._filter.journal_store) and store.reconciler.needs_retraining:
-            found.append("the model has yet to be trained again without what was taken back")
+            found.append("the model still has to be trained again without what was undone")
         if self._rules_are_wrong:
             found.append("the rules file has a mistake, so older rules are in use")
         return found

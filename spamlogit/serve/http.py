@@ -150,7 +150,7 @@ class Http:
                 response.headers["WWW-Authenticate"] = "Bearer"
             return response
         except (ConnectionError, http_exceptions.HttpProcessingError, web.RequestPayloadError):
-            return _error(400, "the body is cut short or malformed")
+            return _error(400, "the body is incomplete or malformed")
         except Exception as error:
             return _error(500, self._dispatcher.log.failure(error, "a request failed"))
 

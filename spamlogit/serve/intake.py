@@ -26,7 +26,7 @@ class Room:
                 if self.free >= size:
                     self.free -= size
                     return
-        raise Unavailable("too many large requests are in flight; try again")
+        raise Unavailable("too many large requests are in progress; try again")
 
 
 class Intake:

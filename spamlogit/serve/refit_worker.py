@@ -53,4 +53,4 @@ def _outcome_of(order: Order) -> tuple[bool, str]:
                 return refit.roll_back(spam_filter)[:2]
             case "retrain":
                 refit.up_to_date(spam_filter)
-                return True, "it was trained again without what was taken back"
+                return True, "it was trained again without what was undone"

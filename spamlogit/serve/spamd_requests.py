@@ -55,7 +55,7 @@ async def _read_line(reader: asyncio.StreamReader) -> str:
     try:
         return (await reader.readuntil(b"\n")).decode("latin-1").strip()
     except asyncio.IncompleteReadError as error:
-        raise BadRequest("the request is cut short") from error
+        raise BadRequest("the request is incomplete") from error
     except asyncio.LimitOverrunError as error:
         raise TooLarge(f"a line is longer than {limits.HEADER_LINE_BYTES:,} bytes") from error
 
@@ -111,4 +111,4 @@ async def _inflated(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     except zlib.error as error:
         raise BadCompression("the zlib data is damaged") from error
     if not inflater.eof or inflater.unused_data:
-        raise BadCompression("the zlib data is cut short, or followed by more")
+        raise BadCompression("the zlib data is incomplete, or followed by more")

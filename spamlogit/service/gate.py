@@ -13,8 +13,8 @@ from spamlogit.stats.probabilities import is_blocked, sigmoid
 from spamlogit.training.thresholds import HAM_COST
 from spamlogit.training.trainer import Trained
 
-# Most errors go unreported and settle. So where a new model mends one reported error, it will
-# seem to break about this many settled verdicts by mending the others.
+# Most errors go unreported and settle. So where a new model fixes one reported error, it will
+# seem to break about this many settled verdicts by fixing the others.
 UNREPORTED = 4
 TOLERATED_SHARE = 0.02  # of the settled verdicts of a class, which any two good models dispute
 CHANCE = 0.01  # of keeping the old model by bad luck alone, in each test
@@ -64,12 +64,12 @@ def compare(
                 "look for wrong lessons or labels",
             )
 
-    mended = is_new & (kinds == Kind.LESSON) & is_right & ~was_right
+    fixed = is_new & (kinds == Kind.LESSON) & is_right & ~was_right
     broken = is_new & was_right & ~is_right
-    # To block more is to mend missed spam and to break ham; to block less, the other way round.
+    # To block more is to fix missed spam and to break ham; to block less, the other way round.
     for broken_class, harm in (False, "block {} ham"), (True, "pass {} spam"):
         of_class = is_new & (is_spam == broken_class)
-        count, gained = int((broken & of_class).sum()), int((mended & ~of_class).sum())
+        count, gained = int((broken & of_class).sum()), int((fixed & ~of_class).sum())
         total = int(of_class.sum())
         # A missed spam costs less than a blocked ham, so more of those are tolerated.
         tolerated = (
@@ -86,7 +86,7 @@ def compare(
     return Finding(
         False,
         f"on {counted(int(is_new.sum()), 'message')} that neither trained on, the new model fixes "
-        f"{counted(int(mended.sum()), 'reported error')} and changes "
+        f"{counted(int(fixed.sum()), 'reported error')} and changes "
         f"{counted(int(broken.sum()), 'other verdict')}",
     )
 

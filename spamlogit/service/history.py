@@ -73,7 +73,7 @@ def queue(journal: Journal, search: Search) -> list[Offer]:
             offers = _grouped([by_id[id] for id in drawn], doubted, search.limit)
             if len(offers) == search.limit or len(ids) < most:
                 break
-    # So that a later estimate knows which were chosen by lot alone.
+    # So that a later estimate knows which were chosen at random alone.
     if new := [
         offer.entry.id for offer in offers if offer.is_random and not offer.entry.is_sampled
     ]:
@@ -120,7 +120,7 @@ def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
         explanation = model.explain(verdicts.message_of(db, entry.id))
     if abs(explanation.probability - entry.probability) > 1e-3 and entry.rule != "GTUBE":
         warn(
-            f"these reasons come to {explanation.probability:.3f}; the rest was a user's own "
+            f"these reasons add up to {explanation.probability:.3f}; the rest was a user's own "
             "lessons, or lessons that the journal does not have"
         )
     return explanation

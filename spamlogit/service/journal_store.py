@@ -194,7 +194,7 @@ def _count_unheld(
     earlier = [lesson for lesson in failing if key_of(lesson.text) not in new_keys]
     if overturned := int((~teaching.failing(old.scorer, earlier)[0]).sum()) if earlier else 0:
         warn(
-            f"this has overturned {counted(overturned, 'earlier lesson')}, on a near copy with the "
-            "other label; `spamlogit lessons` lists them all, and `undo` takes one back"
+            f"this has reversed {counted(overturned, 'earlier lesson')}, on a near copy with the "
+            "other label; `spamlogit lessons` lists them all, and `undo` removes one"
         )
     return len(failing) - len(earlier) + overturned

@@ -167,7 +167,7 @@ class Judge:
                 rules |= {row: "WARMING_UP" for row in mails if verdicts.codes[row] == SPAM}
             else:
                 warn(
-                    "the starter knows nothing of mail, and blocks much of its ham; train a model "
+                    "the starter is not trained on mail, and blocks much good mail; train a model "
                     "on your own, or use a journal, with which it blocks none until it has learnt"
                 )
         tests = [row for row in mails if holds_gtube(messages[row], texts[row])]

@@ -1,4 +1,4 @@
-"""Erases messages from the journal for good, and from the model that has learnt from them."""
+"""Erases messages from the journal permanently, and from the model that has learnt from them."""
 
 import os
 

@@ -193,7 +193,7 @@ class Reconciler:
         except (SpamlogitError, MemoryError) as error:
             self._given_up_at = wanted.state
             warn(
-                "the model still has what it learnt from something that was taken back, until "
+                "the model still has what it learnt from something that was undone, until "
                 f"`spamlogit refit` can train it again: {cause_without_text(error)}"
             )
             return False

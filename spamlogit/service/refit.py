@@ -155,7 +155,7 @@ def up_to_date(spam_filter: Filter) -> Model:
     reconciler = spam_filter.require_journal("`refit`").reconciler
     reconciler.reconcile(waits=True)
     if reconciler.needs_retraining:
-        raise SpamlogitError("the model could not be trained again without what was taken back")
+        raise SpamlogitError("the model could not be trained again without what was undone")
     return spam_filter.model
 
 

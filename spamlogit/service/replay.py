@@ -1,6 +1,6 @@
 """Derives a model's lessons from the journal's, which are the truth.
 
-The result depends only on the lessons that stand, and on their order. Each takes its step, and
+The result depends only on the active lessons, and on their order. Each takes its step, and
 then whichever no longer hold are repaired. New lessons take the old repairs back and go on from
 there, which gives what a replay from the start would.
 """
@@ -56,7 +56,7 @@ class Replayer:
         self._guarded: dict[tuple[int, int], Text] = {}  # by format and id, from the last time
 
     def caught_up(self, journal: Journal, model: Model) -> tuple[Model, list[teaching.Lesson]]:
-        """Returns the model with the lessons that stand, and those of them that do not hold."""
+        """Returns the model with the active lessons, and those of them that do not hold."""
         if model.can_learn:
             self.follow_format(journal, model)
         with journal.reading() as db:

@@ -27,13 +27,13 @@ def newton_rule(objective: Objective, forcing: float = FORCING, *, thins: bool =
 def thinned(hessian: Hessian) -> Hessian:
     """Most rows are far from the boundary, and bend the loss less than the penalty does.
 
-    Each of those is kept by lot, in proportion to its curvature. The gradient still has them all.
+    Each of those is kept at random, in proportion to its curvature. The gradient still has them all.
     """
     curvature = hessian.curvature
     floor = min(1.0, float(curvature.max()) / 4)
-    lots = np.random.default_rng(0).random(len(curvature), np.float32)
-    lots *= floor
-    is_kept = lots < curvature
+    draws = np.random.default_rng(0).random(len(curvature), np.float32)
+    draws *= floor
+    is_kept = draws < curvature
     if not floor or np.count_nonzero(is_kept) > WORTH_SELECTING * len(curvature):
         return hessian
     return Hessian(hessian.matrix.select(is_kept), curvature[is_kept].clip(floor), hessian.has_bias)

@@ -95,7 +95,7 @@ class Objective:
         return self.matrix.column_count + 1
 
     def sample(self, step: int) -> "Objective":
-        """A cheaper likeness, from one in so many rows, by lot."""
+        """A cheaper likeness, from one in so many rows, at random."""
         rows = np.random.default_rng(0).integers(step, size=len(self.costs), dtype=np.uint8) == 0
         rows &= self.costs > 0
         offsets = None if self.offsets is None else self.offsets[rows]

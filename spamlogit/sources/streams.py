@@ -60,7 +60,7 @@ def open_bytes(path: str) -> Iterator[io.BufferedReader]:
                 stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))
             yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise SpamlogitError(f"{name_of(path)}: the gzip file is cut short or damaged") from error
+        raise SpamlogitError(f"{name_of(path)}: the gzip file is incomplete or damaged") from error
     except FileNotFoundError as error:
         raise SpamlogitError(f"{path}: no such file or folder") from error
     except OSError as error:

@@ -29,8 +29,8 @@ class Openings(NamedTuple):
 def openings_of(texts: Sequence[Text], fingerprints: Fingerprints) -> Openings:
     """A message's fingerprint decides whether it gives one, and how long, so no order matters."""
     one_in = -(-len(texts) // MOST_OPENINGS)
-    lots = fingerprints % np.uint64(one_in)
-    rows = np.flatnonzero(lots == 0)[: 2 * MOST_OPENINGS]  # or one text's copies might be all
+    draws = fingerprints % np.uint64(one_in)
+    rows = np.flatnonzero(draws == 0)[: 2 * MOST_OPENINGS]  # or one text's copies might be all
     counts = FEWEST_WORDS + scramble(fingerprints[rows]) % np.uint64(MOST_WORDS - FEWEST_WORDS + 1)
     openings, origins, weights = [], [], []
     for row, count in zip(rows.tolist(), counts.tolist(), strict=True):

@@ -1,7 +1,7 @@
 """The threshold of a model in service, where a blocked ham costs five missed spam.
 
 For calibrated log-odds that cost puts it at ln 5. But calibration rests on held-out messages, and
-those come from senders that the model has met. Later ones are often of a new kind, and the more so
+those come from senders that the model has seen. Later ones are often of a new kind, and the more so
 the fewer it has met.
 """
 

@@ -50,7 +50,7 @@ class Trained(NamedTuple):
         notes = []
         if copies := self.duplicates.copies:
             notes.append(
-                f"{counted(copies, 'duplicate')}, each validated on the side of its original"
+                f"{counted(copies, 'duplicate')}, each kept with its original in validation"
             )
         doubted = sum(
             int((abs(f.is_spam - f.probabilities) > SURELY_WRONG).sum()) for f in self.held_out

@@ -40,7 +40,7 @@ def test_a_verdict_is_corrected_and_taken_back(saved):
     }
     assert run("predict", SCAM).out.startswith("ham")
     assert run_json("inspect").items() >= {"id": answer["id"], "lessons": 1}.items()
-    assert "predate" in run("inspect").out
+    assert "from before them" in run("inspect").out
     assert run_json("learn", "--as", "ham", stdin=f"{SCAM}\n\n") == answer | {
         "learned": 0,
         "known": 1,

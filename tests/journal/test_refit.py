@@ -63,7 +63,7 @@ def test_a_rollback_has_the_lessons_that_came_since(trained):
     assert spamlogit.load("spamlogit.joblib").predict([SCAM, CHAT]) == ["ham", "spam"]
 
 
-@pytest.mark.filterwarnings("ignore:.*did not stick")
+@pytest.mark.filterwarnings("ignore:.*had no effect")
 def test_a_worse_model_is_kept_out(trained):
     flipped = [("ham" if label == "spam" else "spam", f"{text} ok") for label, text in read_rows()]
     teach(trained, flipped[:200])

@@ -78,7 +78,7 @@ def test_a_failed_save_leaves_the_old_model_whole(saved, baseline, monkeypatch, 
 def test_a_model_that_does_not_read_back_never_replaces_the_old_one(saved, baseline, monkeypatch):
     before = saved.read_bytes()
     monkeypatch.setattr(os, "fsync", lambda descriptor: os.ftruncate(descriptor, 1000))
-    with pytest.raises(SpamlogitError, match="cut short"):
+    with pytest.raises(SpamlogitError, match="incomplete"):
         baseline.save(saved)
     assert saved.read_bytes() == before
 

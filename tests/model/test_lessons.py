@@ -57,7 +57,7 @@ def test_every_lesson_of_a_batch_sticks(pupil, everyday):
 
 
 def test_a_lesson_that_cannot_stick_is_reported(pupil):
-    with pytest.warns(SpamlogitWarning, match="2 lessons did not stick"):
+    with pytest.warns(SpamlogitWarning, match="2 lessons had no effect"):
         outcome = pupil.learn([" ", "hello there", "hello theré"], ["spam", "spam", "ham"])
     assert outcome.still_wrong == 2
 

@@ -58,7 +58,7 @@ def test_each_tab_undoes_its_own_answer_even_after_a_failure(running, page):
     assert standing() == {(first, "spam"), (third, "ham")}
     assert current_text(page) == second
     press(page, "u")
-    expect(note(page)).to_contain_text("You took back your answer on 1 message.")
+    expect(note(page)).to_contain_text("You undid your answer on 1 message.")
     assert standing() == {(third, "ham")}
     page.get_by_label("Close this note").click()
     expect(note(page)).to_be_hidden()
@@ -104,7 +104,7 @@ def test_keys_during_a_save_are_kept_or_answered(running, page):
     at_once = "keys => keys.forEach(key => document.body.dispatchEvent(%s))"
     at_once %= "new KeyboardEvent('keydown', {key, bubbles: true})"
     page.evaluate(at_once, ["s", "u"])
-    expect(note(page)).to_contain_text("You took back", timeout=60_000)
+    expect(note(page)).to_contain_text("You undid", timeout=60_000)
     assert standing() == set()
     page.evaluate(at_once, ["s", "h"])
     expect(page.locator(".hint")).to_contain_text("when you pressed h", timeout=60_000)

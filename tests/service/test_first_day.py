@@ -152,4 +152,4 @@ def test_the_log_health_and_page_tell_the_same_story(new, journalled):
 def test_without_a_journal_the_starter_warns_of_mail():
     done = run("filter", "-m", "starter", stdin=mail(SCAM))
     assert done.out.startswith("X-Spamlogit: spam")
-    assert "knows nothing of mail" in done.err
+    assert "not trained on mail" in done.err

@@ -14,12 +14,12 @@ from spamlogit.training.vectoriser import Resources
 from tests.support import CHAT, SCAM, mail
 
 
-def finding(*, of_spam, broken, mended):
-    """The new model overturns `broken` of 500 settled verdicts, and mends errors that way."""
+def finding(*, of_spam, broken, fixed):
+    """The new model overturns `broken` of 500 settled verdicts, and fixes errors that way."""
     settled = Piece(Kind.SETTLED, "", of_spam, is_new=True, old_blocks=of_spam)
     reported = Piece(Kind.LESSON, "", not of_spam, is_new=True, old_blocks=of_spam)
-    pieces = [settled] * 500 + [reported] * mended
-    blocks = [of_spam] * (500 - broken) + [not of_spam] * (broken + mended)
+    pieces = [settled] * 500 + [reported] * fixed
+    blocks = [of_spam] * (500 - broken) + [not of_spam] * (broken + fixed)
     scored = Predictions(np.array([p.is_spam for p in pieces]), np.array(blocks, float), 0.5)
     trained = SimpleNamespace(held_out=[scored], held_out_rows=np.arange(len(pieces)))
     return gate.compare(trained, pieces, None)
@@ -27,9 +27,9 @@ def finding(*, of_spam, broken, mended):
 
 @pytest.mark.parametrize(("of_spam", "harm"), [(False, "block 100 of 500 ham"), (True, "pass 100")])
 def test_each_mended_error_excuses_a_few_overturned_verdicts_and_no_more(of_spam, harm):
-    assert not finding(of_spam=of_spam, broken=10, mended=0).is_worse
-    assert not finding(of_spam=of_spam, broken=100, mended=25).is_worse
-    refused = finding(of_spam=of_spam, broken=100, mended=5)
+    assert not finding(of_spam=of_spam, broken=10, fixed=0).is_worse
+    assert not finding(of_spam=of_spam, broken=100, fixed=25).is_worse
+    refused = finding(of_spam=of_spam, broken=100, fixed=5)
     assert (refused.is_worse, harm in refused.reason) == (True, True)
 
 

@@ -110,7 +110,7 @@ def repeated(text, count):
         (lambda: with_sheet_xml(lambda xml: xml.replace(b'r="2"', b'r="9999999999"')), "more rows"),
         (lambda: with_sheet_xml(lambda xml: xml[:-40]), "damaged"),
         (lambda: as_parquet(label=[1] * 2000, text=repeated("x" * 9_000_000, 2000)), "zip bomb"),
-        (lambda: FRAME.to_parquet()[:-20], "cut short"),
+        (lambda: FRAME.to_parquet()[:-20], "incomplete"),
         (lambda: '[\n{"text": "a", "label": 1}\n{"text": "b"}]', "data:3: it is not valid JSON"),
         (lambda: '[{"a":' + "[" * 100_000, "nested deeper"),
     ],

@@ -149,8 +149,8 @@ def test_columns_and_labels_can_be_named():
         ("\tno label\nspam\twin cash\nham\tsee you\n", "1 row with no label: line 1", 1),
         ("spam\twin cash\nstray\nham\tsee you\n", "too few columns: line 2", 1),
         ("label,text\nspam,win cash\nlabel,text\nham,see you\n", "repeating the header: line 3", 1),
-        ("text,spam\nwin cash,spam\nsee you,ham\n", "data:1: took this line for a header", 0),
-        ("Art,Nachricht\nspam,win cash\nham,see you\n", "data:1: took this line for a header", 0),
+        ("text,spam\nwin cash,spam\nsee you,ham\n", "data:1: read this line as a header", 0),
+        ("Art,Nachricht\nspam,win cash\nham,see you\n", "data:1: read this line as a header", 0),
         ('{"text":"win cash","label":1}\n{oops\n{"text":"see you","label":0}', "line 2", 1),
     ],
 )
@@ -202,7 +202,7 @@ def zipped(member):
         (zipped("[Content_Types].xml"), "a spreadsheet workbook"),
         (zipped("data.csv"), "a zip file"),
         ("From: a@example.org\nSubject: hi\n\nhello\n", "spam or ham"),
-        (gzip.compress(b"spam,a\n" * 99, mtime=0)[:-9], "cut short"),
+        (gzip.compress(b"spam,a\n" * 99, mtime=0)[:-9], "incomplete"),
     ],
     ids=lambda value: repr(value[:20]),
 )

@@ -96,7 +96,7 @@ def test_it_survives_a_worker_killed_in_mid_fit(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("victim", "cause"), [("worker", "every worker has gone"), ("scheduler", "lost touch")]
+    ("victim", "cause"), [("worker", "every worker has gone"), ("scheduler", "lost the connection")]
 )
 def test_a_cluster_that_ends_in_mid_fit_keeps_the_old_model(tmp_path, saved, victim, cause):
     before, impatient = saved.read_bytes(), {"training.stores.cluster.SECONDS_WITHOUT_WORKERS": 1}

@@ -87,7 +87,7 @@ class Actions:
                 return Note(await self._roll_back(self._form["training"]))
             case "name", _:
                 self._session.rename(self._form["name"])
-                return Note(f"From now on, your lessons go by the name {self._session.name}.")
+                return Note(f"From now on, your lessons have the name {self._session.name}.")
             case "back", [number]:
                 return await self._take_back(number)
         raise BadRequest("there is no such action")
@@ -134,9 +134,9 @@ class Actions:
 
         async def take_back() -> str:
             if not own:
-                return "Nothing was changed: you had given that answer before, and it stands."
+                return "Nothing was changed: you had given that answer before."
             await self._dispatcher.undo(Choice(ids=own))
-            words = f"You took back your answer on {counted(len(subject), 'message')}."
+            words = f"You undid your answer on {counted(len(subject), 'message')}."
             others = await self._read(lambda db: answers.still_standing(db, own))
             return f"{words} {_still_taught(others)}" if others else words
 

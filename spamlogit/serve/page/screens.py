@@ -117,7 +117,7 @@ def rules_in_force(visit: Visit) -> Facts:
     try:
         lists = entries_in(judging.rules_path)
     except SpamlogitError as error:
-        raise BadRequest(f"{error}; the rules from before that mistake are in force") from error
+        raise BadRequest(f"{error}; the rules from before that mistake are in use") from error
     matching = {name: [e for e in each if holds_all(words, e)] for name, each in lists.items()}
     return {
         "lists": {name: each for name, each in matching.items() if each},

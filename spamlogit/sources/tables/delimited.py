@@ -77,7 +77,7 @@ class DelimitedReader:
         return rows
 
     def _if_regular(self, cell_rows: list[CellRow]) -> Rows | None:
-        """Most batches of labelled rows need no mending, and can be taken a column at a time."""
+        """Most batches of labelled rows need no fixing, and can be taken a column at a time."""
         layout = self.layout
         if layout.label is None or not cell_rows or cell_rows[0][0] < layout.first_line:
             return None

@@ -77,9 +77,9 @@ class LabelledTable:
                     break
         if layout := table.layout:
             if layout.titles:
-                self.notes.append(f"{self.name}: passed over the title, {_at(layout.titles)}")
+                self.notes.append(f"{self.name}: skipped the title, {_at(layout.titles)}")
             if layout.header_is_guessed:
-                warn(f"{self.name}:{layout.first_line - 1}: took this line for a header")
+                warn(f"{self.name}:{layout.first_line - 1}: read this line as a header")
         self._report_rows()
         self._repairs.report(len(self.lines))
         self._refuse_unknown_label()
@@ -136,7 +136,7 @@ class LabelledTable:
         name = self.name
         if self._joined:
             rows = counted(len(self._joined), "row")
-            self.notes.append(f"{name}: joined text that spilt into more columns in {rows}")
+            self.notes.append(f"{name}: joined text that ran into more columns in {rows}")
         if self._hiding_rows:
             warn(
                 f"{name}: a text holds what looks like more rows, at {_at(self._hiding_rows)}; "

@@ -40,7 +40,7 @@ class Allowance:
         if size > max(self._in_proportion, always_allowed):
             raise SpamlogitError(
                 f"{self._name}: it unpacks to over {PACKED_RATIO} times its size, which is the "
-                "limit; if it is no zip bomb, export it as CSV"
+                "limit; if it is not a zip bomb, export it as CSV"
             )
 
     def spend(self, *, chars: int, rows: int) -> None:

@@ -66,7 +66,7 @@ def read_parquet(
     except (SpamlogitError, MemoryError):
         raise
     except (ArrowException, OSError, OverflowError, ValueError) as error:
-        raise SpamlogitError(f"{name}: this Parquet file is cut short or damaged") from error
+        raise SpamlogitError(f"{name}: this Parquet file is incomplete or damaged") from error
 
 
 def _values_of(cells: Any) -> Any:
