@@ -20,7 +20,9 @@ spamlogit evaluate fresh.tsv --against live.joblib --fail-if-worse
 """
 
 AtLeast = Annotated[float | None, flags.share_option("Exit 1 if the figure is lower.", "LIMIT")]
-AtMost = Annotated[float | None, flags.share_option("Exit 1 if the false positive rate is higher.", "LIMIT")]
+AtMost = Annotated[
+    float | None, flags.share_option("Exit 1 if the false positive rate is higher.", "LIMIT")
+]
 
 
 def command(

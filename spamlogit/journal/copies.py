@@ -110,6 +110,6 @@ def _check_replaceable(path: str) -> None:
             header = file.read(72)
         if int.from_bytes(header[68:]) != schema.APPLICATION_ID:  # where SQLite's format has it
             raise SpamlogitError(
-                f"{path}: this file is not a journal, so it is not replaced; name another, or remove "
-                "it first"
+                f"{path}: this file is not a journal, so it is not replaced; "
+                "name another, or remove it first"
             )

@@ -5,13 +5,14 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 
+from spamlogit.base.unspaced import UNSPACED_RANGES
+
 # The index has each word's beginning, so that a search may stop short of the word's end. The
 # longer one keeps the search quick for a rare word that begins like a common one.
 SHORT_BEGINNING, LONG_BEGINNING = 4, 7
 
-# Han, kana and Thai put no space between words, and Korean none before an ending. So each of
-# their characters is indexed.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+# Each of their characters is indexed.
+_UNSPACED = "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_RANGES)
 _WORD = re.compile(f"[^\\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _SPACE_FOR_SIGNS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ACCENTS = re.compile("[\u0300-\u036f]")

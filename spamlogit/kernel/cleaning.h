@@ -89,7 +89,7 @@ static inline bool may_have_padding(const Entry *entries, Index count) {
     return found;
 }
 
-/* Drops spare spaces, repeats past three, and all that lies past `most`. An EDGE is on each side. */
+/* Drops spare spaces, repeats past three, and all past `most`. An EDGE is on each side. */
 static inline Index drop_padding(Entry *entries, Index count, Index most) {
     while (entries[count - 1] == SPACE)
         entries[--count] = EDGE;

@@ -1,4 +1,4 @@
-/* What all the kernel's jobs share. Each is given its buffers, and returns what is wrong, or NULL. */
+/* What all the jobs share. Each is given its buffers, and returns what is wrong, or NULL. */
 
 #pragma once
 

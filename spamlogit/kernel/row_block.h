@@ -10,7 +10,7 @@ static inline uint32_t count_bits(uint32_t bits) { /* a compiler makes one instr
     return ((bits + (bits >> 4)) & 0x0F0F0F0Fu) * 0x01010101u >> 24;
 }
 
-/* Replaces each key by the count of distinct lower ones. `used` is zero, and gets a bit for each. */
+/* Replaces each key by the count of distinct lower ones. `used` gets a bit for each key. */
 ALSO_FOR_AVX2
 static const char *renumber(Py_buffer *given, Index unused) {
     (void)unused;

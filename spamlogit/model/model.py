@@ -303,6 +303,6 @@ def warn_of_weak_lessons(lessons: Lessons, just_taught: Sequence[bool], outcome:
     if is_one_sided and len(lessons.records) >= ONE_SIDED_FROM and is_mostly_spam in just_taught:
         many, few, harm = ("spam", "ham", "blocks") if is_mostly_spam else ("ham", "spam", "passes")
         warn(
-            f"nearly all the model's lessons are {many}: with lessons of only one class, it {harm} more "
-            f"and more {few}; teach it some typical {few} too"
+            f"nearly all the model's lessons are {many}: with lessons of only one class, it "
+            f"{harm} more and more {few}; teach it some typical {few} too"
         )

@@ -42,7 +42,9 @@ def suspects_text(suspects: Sequence[Suspect], messages: int, output_format: str
         return csv_text([FIELDS, *cells])
     if not suspects:
         return f"No label among these {messages:,} looks wrong.\n"
-    table = new_table("Label", ">P(spam)", "Source and message", title="The labels most likely to be wrong")
+    table = new_table(
+        "Label", ">P(spam)", "Source and message", title="The labels most likely to be wrong"
+    )
     for suspect in suspects:
         conflict = ", a copy has the other label" if suspect.conflict else ""
         where = user_text(suspect.source + conflict)

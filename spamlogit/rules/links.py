@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from urllib.parse import unquote
 
+from spamlogit.base.unspaced import UNSPACED_RANGES
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.folding import CODE_MASK
 from spamlogit.mail.links import ADDRESS_CHARS, hosts_of
 from spamlogit.rules.addresses import parents_of
-from spamlogit.rules.tokens import UNSPACED_RANGES, FoldedTexts
+from spamlogit.rules.tokens import FoldedTexts
 from spamlogit.senders.sites import is_top_level
 
 _LINK = re.compile(

@@ -13,6 +13,7 @@ import numpy as np
 
 from spamlogit.base.arrays import Codes, Flags, Indices
 from spamlogit.base.limits import READ_CHARS
+from spamlogit.base.unspaced import UNSPACED_RANGES
 from spamlogit.features.cleaning import gaps_in_spelt_out_words, marks_on_ascii
 from spamlogit.features.folding import (
     CODE_MASK,
@@ -25,11 +26,6 @@ from spamlogit.features.folding import (
     fold,
 )
 
-# Thai and its neighbours, kana and Han put no space between words. Korean joins particles to them.
-UNSPACED_RANGES = (
-    *((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF)),
-    *((0xAC00, 0xD7AF), (0x20000, 0x3FFFF)),
-)
 BLANK, STOP, END = "␣", "|", "\n"  # the tokens for white space, a sentence's end and a text's end
 _STOPS, _STOPS_WITHOUT_SPACE = [ord(sign) for sign in ".,;:!?"], [ord(sign) for sign in "。、"]
 

@@ -27,7 +27,7 @@ def newton_rule(objective: Objective, forcing: float = FORCING, *, thins: bool =
 def thinned(hessian: Hessian) -> Hessian:
     """Most rows are far from the boundary, and bend the loss less than the penalty does.
 
-    Each of those is kept at random, in proportion to its curvature. The gradient still has them all.
+    Each of those is kept at random, in proportion to its curvature. The gradient has them all.
     """
     curvature = hessian.curvature
     floor = min(1.0, float(curvature.max()) / 4)

@@ -109,7 +109,9 @@ class _Cluster:
         except Exception as error:
             is_cut_off = isinstance(error, OSError | concurrent.futures.CancelledError)
             if is_cut_off or self.client.status != "running":
-                raise SpamlogitError(f"{self._asked}: lost the connection to the scheduler") from error
+                raise SpamlogitError(
+                    f"{self._asked}: lost the connection to the scheduler"
+                ) from error
             raise
 
 
