@@ -78,26 +78,22 @@ def documented_options():
     }
 
 
-# The sections whose options a command takes, besides its own and "Everywhere".
+# The commands that take each section's options, besides their own and those of "Everywhere".
 SHARED_SECTIONS = {
-    "train": ["Labelled data", "Training"],
-    "evaluate": ["Labelled data", "Training", "Fresh models"],
-    "learn": ["Labelled data", "Unlabelled messages"],
-    "audit": ["Labelled data"],
-    "forget": ["Unlabelled messages"],
-    "predict": ["Unlabelled messages", "Journal and rules"],
-    "filter": ["Journal and rules"],
-    "serve": ["Journal and rules"],
-    "imap": ["Journal and rules"],
-    "refit": ["Labelled data"],
-    "roc": ["Labelled data", "Training", "Fresh models"],
+    "Labelled data": "train evaluate roc learn audit refit",
+    "Unlabelled messages": "predict learn forget",
+    "Verdicts": "predict filter serve imap",
+    "Journal commands": "train learn forget history lessons undo refit purge backup",
+    "Training": "train evaluate roc",
+    "Fresh models": "evaluate roc",
 }
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_option_is_documented_under_its_command(command):
     documented = documented_options()
-    sections = [command, "Everywhere", *SHARED_SECTIONS.get(command, [])]
+    shared = [name for name, commands in SHARED_SECTIONS.items() if command in commands.split()]
+    sections = [command, "Everywhere", *shared]
     declared = re.findall(r"(?m)^  (-.*?)(?:  |$)", run(command, "--help").out)
     assert set().union(*map(documented.get, sections)) == options_in(" ".join(declared))
 
