@@ -35,7 +35,7 @@ def test_a_sitting_gives_a_file_that_train_knows_for_hard_cases(truth):
     assert (code, "10 picked at random" in rest) == (0, True)
     assert [truth[row["text"]] for row in saved_rows()] == [row["label"] for row in saved_rows()]
     assert len({row["text"].lower() for row in saved_rows()}) == 60
-    assert "picked 50 messages for being hard" in run("train", "labels.csv").err
+    assert "picked 50 messages because they are hard" in run("train", "labels.csv").err
     assert run_json("train", "labels.csv")["random_validation"]["messages"] == 10
 
 

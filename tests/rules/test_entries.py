@@ -189,7 +189,7 @@ def test_microsofts_results_prove_a_sender_with_a_setting(model):
         ({"allow_authors": ["10.0.0.0/8"]}, "range"),
         ({"block_links": ["casinoo"]}, "no such domain"),
         ({"block_senders": ["promo-bot"]}, "no such domain"),
-        ({"block_phrases": ["\u200b"]}, "seen"),
+        ({"block_phrases": ["\u200b"]}, "visible"),
     ],
 )
 def test_an_entry_that_can_never_match_gets_a_warning(lists, warning):

@@ -128,7 +128,7 @@ def test_a_correspondent_is_proven_or_replies(ruled, journalled):
         ("[block]\nlinks = [casino]", "line 2"),
         ("[block]\nphrase = []", "block.phrase.*did you mean phrases"),
         ('[block]\nlinks = "casino.example"', "block.links must be a list"),
-        ('[block]\nlinks = ["casino example"]', "block.links.*no host"),
+        ('[block]\nlinks = ["casino example"]', "block.links.*not a host"),
         ('[allow]\nsenders = ["a*@partner.example"]', "allow.senders.*neither"),
         (f'[block]\nphrases = ["{"a" * 201}"]', "block.phrases.*200 characters"),
         ("[flood]\ncopies = 1", "flood.copies"),
