@@ -1,4 +1,9 @@
-"""Whether a refitted model is worse than the one in use. docs/journal.md gives the reasoning."""
+"""Whether a refitted model is worse than the one in use.
+
+No fair test set exists. Settled verdicts are the old model's own opinions, so it wins on those.
+Lessons are its errors, so any other model wins on those. So the one is weighed against the other.
+The first training data owes nothing to any verdict, and so it shows up many wrong lessons.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
