@@ -5,15 +5,14 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 
-from spamlogit.base.unspaced import UNSPACED_RANGES
+from spamlogit.base.unspaced import UNSPACED_CLASS
 
 # The index has each word's beginning, so that a search may stop short of the word's end. The
 # longer one keeps the search quick for a rare word that begins like a common one.
 SHORT_BEGINNING, LONG_BEGINNING = 4, 7
 
-# Each of their characters is indexed.
-_UNSPACED = "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_RANGES)
-_WORD = re.compile(f"[^\\W_{_UNSPACED}]+|[{_UNSPACED}]")
+# In a script without spaces, each character is indexed.
+_WORD = re.compile(f"[^\\W_{UNSPACED_CLASS}]+|[{UNSPACED_CLASS}]")
 _SPACE_FOR_SIGNS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _APOSTROPHES = re.compile("[\u2018\u2019\u02bc]")

@@ -38,7 +38,7 @@ class Blame:
         with_senders = [clues for text in texts if (clues := clues_in(text))]
         self._count = len(records)
         self._records = np.append(records, np.zeros(len(with_senders), SENDER_RECORD))
-        hashes = [each.hash for clues in with_senders for each in clues.identities if each.hash]
+        hashes = [each.hash for clues in with_senders for each in clues.identities if each.value]
         is_related = np.isin(records["identities"], np.array(hashes, np.uint64)).any(axis=1)
         self._last_row: dict[int, int] = {}  # by identity
         self._rescued = set[int]()  # identities
@@ -63,7 +63,7 @@ class Blame:
 
         suspects = self._earlier_reports_on(hashes) if is_spam else []
         is_template = fingerprint in self._reported_texts and len(text) >= TEMPLATE_CHARS
-        if suspects or (clues.identities.site.hash and not is_template):
+        if suspects or (clues.identities.site.value and not is_template):
             suspects.append(row)
         self._index(row)
         if is_innocent:
@@ -113,7 +113,7 @@ def seems_innocent(text: Text, facts: Facts) -> bool:
     if not (facts.is_spam and isinstance(text, CommentText) and (clues := clues_in(text))):
         return False
     return (
-        any(identity.hash for identity in clues.identities)
+        any(identity.value for identity in clues.identities)
         and facts.text_distance < 0
         and not _WAY_TO_REACH.search(text.sections[0].body)
     )

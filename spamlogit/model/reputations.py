@@ -55,13 +55,13 @@ class Reputations:
             return found
         found = [pair for pair in found if (pair[1] > 0) == own["is_spam"]]
         if own["is_excused"] and (total := sum(weight for _, weight in found)) < BLOCKED:
-            suspects = [identity.label for identity in clues.identities if identity.hash]
+            suspects = [identity.label for identity in clues.identities if identity.value]
             found += [(label, (BLOCKED - total) / len(suspects)) for label in suspects]
         return found
 
     def _lessons_on(self, identity: Identity) -> SenderRecords:
         """Returns them oldest first."""
-        if not identity.hash:
+        if not identity.value:
             return self.records[:0]
         places = _places_of(identity.hash, *self._by_identity)
         return self.records[places // len(Identities._fields)]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from urllib.parse import unquote
 
-from spamlogit.base.unspaced import UNSPACED_RANGES
+from spamlogit.base.unspaced import UNSPACED_CLASS
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.folding import CODE_MASK
 from spamlogit.mail.links import ADDRESS_CHARS, hosts_of
@@ -18,7 +18,7 @@ _LINK = re.compile(
 )
 _HOST = re.compile(r"[\w.-]*")
 _IPV4 = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}")
-_UNSPACED = re.compile(f"[{''.join(f'{chr(a)}-{chr(b)}' for a, b in UNSPACED_RANGES)}]+")
+_UNSPACED = re.compile(f"[{UNSPACED_CLASS}]+")
 # After a dot, the start of a host's last label. Or else a sign that a host may be encoded.
 _HINT = re.compile(r"[.。]([a-z0-9]+|\w)|%[0-9a-f]|:[/\\]")
 _PATH_END = re.compile(r"[^\w-]|$")

@@ -56,8 +56,6 @@ def progress_of(so_far: Counts) -> str:
     text = (
         f"it has {spam} of the {ENOUGH.spam} spam and {ham} of the {ENOUGH.ham} ham that it needs"
     )
-    return (
-        text
-        if ham == ENOUGH.ham
-        else f"{text}; mail that nobody moves to Junk counts as ham after two days"
-    )
+    if ham < ENOUGH.ham:
+        text += "; mail that nobody moves to Junk counts as ham after two days"
+    return text
