@@ -47,18 +47,19 @@ class _Forked(subprocess.Popen):
         with _asking:
             # The fork is left an orphan, and this makes it a child of this process.
             ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
-            socket.send_fds(_preloaded()[0], [request.encode()], streams)
-            self.pid, self._child_created = int(_preloaded()[0].recv(20)), True
+            forker, _ = _preloaded(env.get("LD_PRELOAD", ""))
+            socket.send_fds(forker, [request.encode()], streams)
+            self.pid, self._child_created = int(forker.recv(20)), True
             ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 0)
         self._close_pipe_fds(*pipes)
 
 
 @functools.cache
-def _preloaded():
+def _preloaded(libraries):
     """A socket to the interpreter that forks, and its process. It ends when the socket closes."""
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
-    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "LD_PRELOAD": libraries}
     with theirs:
         command = [sys.executable, "-P", __file__]
         return ours, subprocess.Popen(command, stdin=theirs, stdout=subprocess.DEVNULL, env=env)

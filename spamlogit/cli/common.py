@@ -102,6 +102,12 @@ class WithJournal(Common):
 
         return Journal(self.require_journal(asker))
 
+    def existing_journal(self, asker: str) -> "Journal":
+        """For a command whose work on a new, empty journal would only seem to succeed."""
+        if not os.path.exists((journal := self.open_journal(asker)).path):
+            raise SpamlogitError(f"{journal.path}: there is no such journal")
+        return journal
+
 
 @dataclass(frozen=True, kw_only=True)
 class OnAJournal(WithJournal):
@@ -132,7 +138,7 @@ class Judging(WithJournal):
 
     @property
     def rules_path(self) -> str | None:
-        return _named("--rules", self.rules, "SPAMLOGIT_RULES")
+        return named_rules(self.rules)
 
     def open_filter(
         self, file: "ModelFile", journal: str | None, wiring: "Wiring", *, agree: int | None = None
@@ -151,13 +157,11 @@ class Judging(WithJournal):
         )
 
 
+def named_rules(given: str | None) -> str | None:
+    return _named("--rules", given, "SPAMLOGIT_RULES")
+
+
 def _named(flag: str, given: str | None, variable: str) -> str | None:
     if given == "":  # most likely an unset shell variable
         raise SpamlogitError(f"{flag} is empty; name a file")
     return given or os.environ.get(variable) or None
-
-
-def last_text_column(given: list[str] | None) -> str | None:
-    if given and len(given) > 1:
-        warn(f"only the last --text-column counts; to join them, give {','.join(given)}")
-    return given[-1] if given else None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from spamlogit.base.progress import Progress
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common, last_text_column
+from spamlogit.cli.common import Common
 from spamlogit.cli.groups import OptionGroup
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class LabelledData(OptionGroup):
         from spamlogit.sources.options import ReadOptions
 
         return ReadOptions(
-            text_column=last_text_column(self.text_column),
+            text_column=",".join(self.text_column or []) or None,
             label_column=self.label_column,
             labels=Labels(self.spam_label or []),
             encoding=Encoding(self.encoding),

@@ -70,7 +70,7 @@ def command(
     if author_column is not None and source.path is None:
         raise SpamlogitError("--author-column needs --input; `-i -` reads a table from a pipe")
     file = common.model_file(or_starter=True)
-    wiring = Wiring(records="at once" if journal else "never")
+    wiring = Wiring(records="at once" if journal else "never", is_only_a_test=True)
     spam_filter = common.open_filter(file, _journal_to_use(common, file, user), wiring)
     if source.texts and sys.stdout.isatty():
         output_format = output_format or "table"

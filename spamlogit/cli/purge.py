@@ -8,7 +8,7 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags
 from spamlogit.cli.common import WithJournal
-from spamlogit.report.output import json_line, write
+from spamlogit.report.output import confirm, json_line
 
 EXAMPLES = """
 spamlogit purge --author kim@example.org
@@ -24,7 +24,7 @@ def command(
     ] = None,
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Those for that user.")] = None,
     author: Annotated[
-        str | None, typer.Option(metavar="NAME", help="From that author, or that From address.")
+        str | None, typer.Option(metavar="NAME", help="From that author, name, address or IP.")
     ] = None,
     id: Annotated[
         int | None,
@@ -40,9 +40,9 @@ def command(
     from spamlogit.journal.erasure import Target
     from spamlogit.report.journal import purge_json, purge_text
     from spamlogit.service import purge
-    from spamlogit.service.filter import Filter
+    from spamlogit.service.kept_models import model_path_of
 
-    journal = common.open_journal("`purge`")
+    journal = common.existing_journal("`purge`")
     if not (before or user or author or id):
         raise SpamlogitError("say which messages: give --before WHEN, --user, --author or --id")
     target = Target(
@@ -52,14 +52,12 @@ def command(
         id=id,
     )
     with journal:
+        model_path = model_path_of(journal, named=common.named_model, usual=flags.DEFAULT_MODEL)
         if dry_run:
-            doomed = purge.would_purge(journal, target)
-        elif purge.is_of_the_journal(common.model_path, journal):
-            with Filter(common.model_file(), journal.path) as spam_filter:
-                doomed = purge.purge(journal, target, spam_filter.journal_store)
+            purged = purge.would_purge(journal, target)
         else:
-            doomed = purge.purge(journal, target, store=None)
-    if doomed.is_nothing:
+            purged = purge.purge(journal, target, model_path=model_path)
+    if purged.doomed.is_nothing:
         warn("nothing in the journal matches, so nothing is erased; `history` shows what it has")
     is_json = output_format == "json"
-    write(json_line(purge_json(doomed)) if is_json else purge_text(doomed, is_dry_run=dry_run))
+    confirm(json_line(purge_json(purged)) if is_json else purge_text(purged, is_dry_run=dry_run))

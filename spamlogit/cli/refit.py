@@ -11,7 +11,7 @@ from spamlogit.cli import flags
 from spamlogit.cli.common import Common, WithJournal
 from spamlogit.cli.labelled import LabelledData
 from spamlogit.cli.teaching import file_to_teach
-from spamlogit.report.output import json_line, write
+from spamlogit.report.output import confirm, json_line
 from spamlogit.report.progress_bar import progress_bar
 
 if TYPE_CHECKING:
@@ -33,6 +33,9 @@ def command(
     dry_run: flags.DryRun = False,
     rollback: Annotated[
         bool, typer.Option("--rollback", help="Go back to the model before the last refit.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if lessons that the journal lacks are dropped.")
     ] = False,
     common: WithJournal,
     jobs: flags.Jobs = None,
@@ -61,15 +64,16 @@ def command(
                     if labelled.paths
                     else [],
                     is_dry_run=dry_run,
+                    may_lose=force,
                     resources=Resources(jobs, progress),
                 )
     if output_format == "json":
-        write(json_line(outcome._asdict() | {"id": spam_filter.model.id}))
+        confirm(json_line(outcome._asdict() | {"id": spam_filter.model.id}))
     elif outcome.replaced:
-        write(f"model {spam_filter.model.id} is in use: {outcome.reason}\n")
+        confirm(f"model {spam_filter.model.id} is in use: {outcome.reason}\n")
     else:
         verb = "would be replaced" if outcome.would_replace else "stays"
-        write(f"model {outcome.id} {verb}: {outcome.reason}\n")
+        confirm(f"model {outcome.id} {verb}: {outcome.reason}\n")
 
 
 def _examples_in(labelled: LabelledData, common: Common, progress: Progress) -> "list[Example]":

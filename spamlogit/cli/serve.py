@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from spamlogit.base import times
-from spamlogit.base.errors import warn
+from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.needs import require_unix
 from spamlogit.cli import flags, process
 from spamlogit.cli.common import Judging
@@ -63,7 +63,7 @@ def command(
     from spamlogit.service.wiring import Wiring
 
     if (token := os.environ.get("SPAMLOGIT_TOKEN")) is not None and not token.strip():
-        warn("SPAMLOGIT_TOKEN is empty, so no token is asked for")
+        raise SpamlogitError("SPAMLOGIT_TOKEN is empty; give it a value, or unset it to need none")
     for flag, is_given in ("--per-user", per_user), ("--refit-every", refit_every):
         if is_given:
             common.require_journal(flag)
@@ -72,7 +72,7 @@ def command(
         http=http,
         spamd=spamd,
         allow=allow or [],
-        token=(token or "").strip() or None,
+        token=token and token.strip(),
         admin_token=os.environ.get("SPAMLOGIT_ADMIN_TOKEN", "").strip() or None,
         has_akismet=akismet,
     )

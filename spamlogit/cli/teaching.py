@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli.common import WithJournal
-from spamlogit.report.output import json_line, one_line, write
+from spamlogit.report.output import confirm, json_line, one_line
 
 if TYPE_CHECKING:
     from spamlogit.cli.unlabelled import UnlabelledInput
@@ -22,7 +22,8 @@ def file_to_teach(common: WithJournal, origin: str | None, *, may_start: bool) -
 
     path = common.model_path
     if origin is not None and os.path.realpath(origin) != os.path.realpath(path):
-        return ModelFile(path, origin=load(origin))
+        start = load(origin)
+        return ModelFile(path, origin=start if common.journal_path else start.without_its_journal())
 
     def without_a_model() -> "Model":
         if not (may_start and (common.journal_path or not common.named_model)):
@@ -40,11 +41,11 @@ def print_outcome(
 ) -> None:
     counts = outcome._asdict()
     if output_format == "json":
-        write(json_line({"model": path, "id": model.id} | counts))
+        confirm(json_line({"model": path, "id": model.id} | counts))
     else:
         done = [f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n]
         total = counted(model.lessons.count, "lesson")
-        write(f"{', '.join(done) or 'no messages'}; {one_line(path)} has {total}\n")
+        confirm(f"{', '.join(done) or 'no messages'}; {one_line(path)} has {total}\n")
 
 
 def messages_to_teach(

@@ -66,6 +66,8 @@ def command(
                 pass  # so that a journal in trouble is named before the work
             start = options.start and refit.without_its_lessons(journal, options.start)
             options = replace(options, start=start)
+    elif options.start:
+        _check_needs_no_journal(options.start, path)
     if cluster is not None:
         process.silence_library_logs()
 
@@ -124,7 +126,7 @@ def command(
     examples = refit.examples_of(sample, dataset.is_spam.tolist())
     with common.open_journal("this") as journal:
         save(refit.with_journal(journal, trained.model, examples, start=options.start))
-        refit.note_saved(journal, trained.model)
+        refit.note_saved(journal, trained.model, path)
 
 
 def _times_in(dates: list[str]) -> "Floats | None":
@@ -152,3 +154,15 @@ def _check_destination(path: str, labelled: LabelledData) -> None:
     if os.path.realpath(path) in map(os.path.realpath, labelled.paths):
         raise SpamlogitError(f"{path}: the model would replace the data; give --model another name")
     check_replaceable(path)
+
+
+def _check_needs_no_journal(start: "Model", path: str) -> None:
+    """Its lessons would become part of the training, where `undo` and `purge` cannot reach."""
+    from spamlogit.model.model import model_at
+
+    journal = start.lessons.journal
+    if journal and (replaced := model_at(path)) and replaced.lessons.journal == journal:
+        raise SpamlogitError(
+            f"{path}: this model and the one in --from take their lessons from a journal; name "
+            "that with --journal, or give --model another name"
+        )

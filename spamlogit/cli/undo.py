@@ -9,7 +9,7 @@ from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags
 from spamlogit.cli.common import OnAJournal
 from spamlogit.cli.teaching import file_to_teach
-from spamlogit.report.output import json_line, write
+from spamlogit.report.output import confirm, json_line
 
 EXAMPLES = """
 spamlogit undo 17 18
@@ -36,7 +36,7 @@ def command(
     from spamlogit.service.history import would_undo
     from spamlogit.service.wiring import Wiring
 
-    journal = common.require_journal("`undo`")
+    journal = common.existing_journal("`undo`").path
     if not (ids or by or user or since):
         raise SpamlogitError("say which lessons: give their ids, --by NAME or --since WHEN")
     choice = Choice(
@@ -53,8 +53,8 @@ def command(
             else site.undo(choice)
         )
     if output_format == "json":
-        write(json_line({"undone": undone, "model": common.model_path, "id": site.model.id}))
+        confirm(json_line({"undone": undone, "model": common.model_path, "id": site.model.id}))
     elif dry_run:
-        write(f"{counted(undone, 'lesson')} would be undone\n")
+        confirm(f"{counted(undone, 'lesson')} would be undone\n")
     else:
-        write(f"{counted(undone, 'lesson')} undone; the model has {site.model.lessons.count:,}\n")
+        confirm(f"{counted(undone, 'lesson')} undone; the model has {site.model.lessons.count:,}\n")

@@ -9,7 +9,7 @@ from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.limits import LINE_CHARS, MAIL_BYTES
 from spamlogit.base.messages import BareMessage
 from spamlogit.cli import flags
-from spamlogit.cli.common import Common, WithJournal, last_text_column
+from spamlogit.cli.common import Common, WithJournal
 from spamlogit.cli.groups import OptionGroup
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.sources.chat_exports import warn_of_chat_log
@@ -41,7 +41,7 @@ class UnlabelledInput:
             options.whole,
             options.mail,
         )
-        self._text_column, self._sheet = last_text_column(options.text_column), options.sheet
+        self._text_column, self._sheet = ",".join(options.text_column or []) or None, options.sheet
         if bool(self.texts) + (self.path is not None) + self._whole + self._mail > 1:
             raise SpamlogitError("give only one of TEXT, --input, --whole and --mail")
         if self._text_column is not None and self.path is None:

@@ -12,8 +12,9 @@ from spamlogit.imap.cursors import FIRST_RUN, NEWEST_ARRIVAL
 from spamlogit.imap.folders import INBOX, Folders
 from spamlogit.imap.sorter import NEWEST_WHEN_RENUMBERED
 from spamlogit.journal import mailbox
-from spamlogit.journal.journal import set_fact, signed
+from spamlogit.journal.journal import set_fact
 from spamlogit.journal.mailbox import Mail, Place
+from spamlogit.journal.messages import signed
 from spamlogit.journal.trainings import Example
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model.formats import NEWEST

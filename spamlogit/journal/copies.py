@@ -4,76 +4,109 @@ import contextlib
 import os
 import sqlite3
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from spamlogit.base.errors import SpamlogitError, warn
-from spamlogit.base.safe_write import drafting, replacing
+from spamlogit.base.errors import SpamlogitError
+from spamlogit.base.safe_write import drafting, remove_abandoned_drafts
 from spamlogit.journal import lessons, retractions, schema
-from spamlogit.journal.errors import Damaged, JournalError, naming_failures
-from spamlogit.journal.files import HELPER_SUFFIXES, without_its_wal
+from spamlogit.journal.errors import Damaged, JournalError, NotAJournal, naming_failures
+from spamlogit.journal.files import without_its_wal
 from spamlogit.journal.journal import Database, Journal, fact, renew_token, set_fact
 
+# A backup holds the model's very file, as a handover that takes the place of no training.
+NO_TRAINING = ""
+RULES = "rules_file"  # a fact in a backup: the content of that file
+HOME = "backup_of"  # likewise: where the journal was
+
+
+class Label(NamedTuple):
+    """What a file in the journal's format says of itself."""
+
+    journal: str  # its name for itself, which its backups share
+    is_backup: bool
+    rules: bytes | None
+
+
+def is_backup(db: Database) -> bool:
+    """A journal counts its writes from 1. A backup that has been written to is a journal."""
+    return bool(fact(db, "writes") == 0)
+
+
+def mark_as_backup(db: Database) -> None:
+    """This also makes a server notice if `cp` lays the backup over its own journal."""
+    set_fact(db, "writes", 0)
+
+
+def label_of(path: str) -> Label:
+    with naming_failures(path), open(path, "rb") as file:
+        header = file.read(72)
+    if int.from_bytes(header[68:]) != schema.APPLICATION_ID:  # where SQLite's format has it
+        raise NotAJournal(
+            f"{path}: this file is not a journal, so it is not replaced; "
+            "name another, or remove it first"
+        )
+    with naming_failures(path), contextlib.closing(without_its_wal(path)) as db:
+        return Label(fact(db, "name"), is_backup(db), fact(db, RULES))
+
+
+def is_empty(db: Database) -> bool:
+    """Whether it has recorded nothing that a restore could lose."""
+    tables = "verdicts", "lessons", "examples", "sent"
+    return not any(db.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in tables)
+
 
 @contextlib.contextmanager
-def writing_backup(journal: Journal, path: str) -> Iterator[Database]:
-    """Yields the copy, to add to. It replaces any earlier backup if the block ends well."""
-    _check_replaceable(path)
-    with replacing(path, b"") as draft:
-        os.chmod(draft, 0o600)
-        with naming_failures(path), _private(draft) as copy:
-            with journal.connection(patience=journal.patience) as db:
-                db.backup(copy)
-            _check_whole(copy, journal.path)
-            yield copy
-            set_fact(copy, "writes", 0)  # so that a server notices if `cp` lays this over its own
-            copy.commit()
+def copying(journal: Journal, *, to_draft: str, for_path: str) -> Iterator[Database]:
+    """Yields the copy, to add to. After the block, it is read back from the disk and checked."""
+    with _writing_draft(to_draft, for_path) as copy:
+        with journal.connection(patience=journal.patience) as db, _naming_a_full_disk(for_path):
+            db.backup(copy)
+        _without_a_wal(copy)
+        _check_whole(copy, journal.path)
+        yield copy
+        copy.commit()
+    with naming_failures(for_path), contextlib.closing(without_its_wal(to_draft)) as written:
+        _check_whole(written, for_path)
 
 
 @contextlib.contextmanager
-def opened_backup(path: str, *, beside: str) -> Iterator[Database]:
+def opened_backup(path: str, *, beside: str) -> Iterator[Journal]:
     """Yields a scratch copy of a backup, with today's schema. The backup stays as it is."""
     if not os.path.isfile(path):
         raise SpamlogitError(f"{path}: there is no such backup")
-    has_wal = os.path.exists(f"{os.path.realpath(path)}-wal")
-    with drafting(beside) as draft:
-        os.chmod(draft.name, 0o600)
-        with naming_failures(path), _private(draft.name) as copy:
-            opened = sqlite3.connect(path) if has_wal else without_its_wal(path)
-            with contextlib.closing(opened) as backup:
+    with contextlib.ExitStack() as stack:
+        stack.callback(remove_abandoned_drafts, os.path.dirname(os.path.realpath(beside)))
+        draft = stack.enter_context(drafting(beside))
+        with naming_failures(path):
+            has_wal = os.path.exists(f"{os.path.realpath(path)}-wal")
+            backup = sqlite3.connect(path) if has_wal else without_its_wal(path)
+        with contextlib.closing(backup):
+            with naming_failures(path):
                 if not schema.version_of(backup, path):
                     raise JournalError(f"{path}: it is empty, so it is not a backup")
+                _check_whole(backup, path)
+            with _writing_draft(draft.name, beside) as copy:
                 backup.backup(copy)
-            _check_whole(copy, path)
-            schema.migrate(copy, path)
-            yield copy
+        with Journal(draft.name, shown_as=beside) as scratch:
+            yield scratch
 
 
-def restore(backup: Database, journal: Journal) -> None:
-    """Replaces all that the journal holds, in one transaction. `backup` is a scratch copy."""
-    try:
-        _copy_in(backup, journal)
-    except Damaged:
-        journal.close()
-        real_path = os.path.realpath(journal.path)
-        for suffix in "", *HELPER_SUFFIXES:
-            with contextlib.suppress(FileNotFoundError):
-                os.replace(real_path + suffix, f"{real_path}.damaged{suffix}")
-        warn(f"{journal.path} was damaged; it is now {journal.path}.damaged")
-        with Journal(journal.path) as empty:
-            _copy_in(backup, empty)
+def copy_in(scratch: Journal, journal: Journal) -> None:
+    """Replaces all that the journal holds, in one transaction."""
 
-
-def _copy_in(backup: Database, journal: Journal) -> None:
     def give_up_if_locked(status: int, *_: int) -> None:
         if status == sqlite3.SQLITE_BUSY:  # Python would try again for ever
             raise JournalError(f"{journal.path}: cannot use the journal: database is locked")
 
-    with journal.writing() as db:  # which also checks that it may be written
-        _go_on_counting(backup, after=db)
-    with journal.connection(patience=journal.patience) as db:
+    with (
+        scratch.connection(patience=0) as backup,
+        journal.connection(patience=journal.patience) as db,
+    ):
+        db.execute("PRAGMA synchronous = FULL")
         backup.backup(db, progress=give_up_if_locked)
 
 
-def _go_on_counting(backup: Database, *, after: Database) -> None:
+def go_on_counting(backup: Database, *, after: Database) -> None:
     """Makes sure that no id is given out twice: clients, and a running server, still hold some."""
     # A refit that is under way rests on lessons and verdicts that are about to go.
     number = 1 + max(retractions.basis(db).last_retraction for db in (backup, after))
@@ -86,30 +119,36 @@ def _go_on_counting(backup: Database, *, after: Database) -> None:
     backup.execute("INSERT INTO sqlite_sequence VALUES ('lessons', ?)", [last_lesson])
     for token in "users_revision", "trainings_revision":
         renew_token(backup, token)
-    backup.commit()
 
 
-def _private(path: str) -> "contextlib.closing[Database]":
-    """Opens a draft that nobody else knows of, and that is thrown away after any failure."""
-    db = sqlite3.connect(path)
-    db.execute("PRAGMA secure_delete = ON")
-    return contextlib.closing(db)
+@contextlib.contextmanager
+def _writing_draft(draft: str, for_path: str) -> Iterator[Database]:
+    """Opens a file that nobody else knows of, and that is thrown away after any failure."""
+    os.chmod(draft, 0o600)
+    with (
+        naming_failures(for_path),
+        _naming_a_full_disk(for_path),
+        contextlib.closing(sqlite3.connect(draft)) as db,
+    ):
+        db.execute("PRAGMA secure_delete = ON")
+        _without_a_wal(db)
+        yield db
+
+
+@contextlib.contextmanager
+def _naming_a_full_disk(path: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise SpamlogitError(f"{path}: cannot write there: {error}") from error
+
+
+def _without_a_wal(draft: Database) -> None:
+    """A WAL is folded in at closing, where SQLite would not tell of a full disk."""
+    draft.execute("PRAGMA journal_mode = MEMORY").fetchone()
 
 
 def _check_whole(db: Database, path: str) -> None:
-    if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-        raise Damaged(f"{path}: it is damaged, so nothing was replaced")
-
-
-def _check_replaceable(path: str) -> None:
-    """A backup may take the place of a backup, even a damaged one, or of an empty file."""
-    if os.path.exists(f"{os.path.realpath(path)}-wal"):
-        raise SpamlogitError(f"{path}: that journal is in use, so it is not replaced; name another")
-    if os.path.isfile(path) and os.path.getsize(path):
-        with naming_failures(path), open(path, "rb") as file:
-            header = file.read(72)
-        if int.from_bytes(header[68:]) != schema.APPLICATION_ID:  # where SQLite's format has it
-            raise SpamlogitError(
-                f"{path}: this file is not a journal, so it is not replaced; "
-                "name another, or remove it first"
-            )
+    with naming_failures(path):
+        if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise Damaged(f"{path}: it is damaged, so nothing was replaced")

@@ -27,11 +27,13 @@ class _Connection(sqlite3.Connection):
 class Journal:
     """The file is made on first use. Each transaction borrows a connection that is idle."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, *, shown_as: str | None = None) -> None:
+        """`shown_as` is for errors about a scratch file, whose own name would tell nobody much."""
         schema.check_sqlite()
-        self.path = os.fspath(path)
+        self.path = shown_as or os.fspath(path)
         self.patience = PATIENCE_SECONDS
-        self._real_path = os.path.realpath(path)
+        self.real_path = os.path.realpath(path)
+        self.folder = os.path.dirname(self.real_path)
         self._idle: list[_Connection] = []
         self._borrowed = 0
         self._changing = threading.Condition()
@@ -58,7 +60,7 @@ class Journal:
     ) -> Iterator[Database]:
         """What is not durable survives a kill, but perhaps not a power cut."""
         with self.connection(patience=self.patience if patience is None else patience) as db:
-            if not os.stat(self._real_path).st_mode & 0o222:  # root would need no permission
+            if not os.stat(self.real_path).st_mode & 0o222:  # root would need no permission
                 raise JournalError(f"{self.path}: cannot use the journal: it is read-only")
             db.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
             db.execute("BEGIN IMMEDIATE")
@@ -128,12 +130,12 @@ class Journal:
 
     def _connect(self, patience: float) -> _Connection:
         with contextlib.suppress(FileExistsError):  # SQLite gives its other files the same mode
-            os.close(os.open(self._real_path, os.O_CREAT | os.O_EXCL, 0o600))
-        found = os.stat(self._real_path)
+            os.close(os.open(self.real_path, os.O_CREAT | os.O_EXCL, 0o600))
+        found = os.stat(self.real_path)
         if not found.st_size and found.st_mode & 0o077:
-            os.chmod(self._real_path, found.st_mode & 0o700)
+            os.chmod(self.real_path, found.st_mode & 0o700)
         db = sqlite3.connect(
-            self._real_path,
+            self.real_path,
             timeout=patience,
             isolation_level=None,
             check_same_thread=False,
@@ -150,7 +152,7 @@ class Journal:
             db.close()
             raise
         with self._changing:
-            self._files = self._files or OpenFiles(self._real_path)
+            self._files = self._files or OpenFiles(self.real_path)
         return db
 
     def _set_up(self, db: Database, patience: float) -> None:
@@ -177,6 +179,10 @@ def fact(db: Database, name: str) -> Any:
 
 def set_fact(db: Database, name: str, value: object) -> None:
     db.execute("REPLACE INTO facts VALUES (?, ?)", [name, value])
+
+
+def drop_fact(db: Database, name: str) -> None:
+    db.execute("DELETE FROM facts WHERE name = ?", [name])
 
 
 def renew_token(db: Database, name: str) -> None:
@@ -219,18 +225,9 @@ def conditions(**parts: tuple[str, object]) -> tuple[str, dict[str, object]]:
 def by_author(name: str | None) -> tuple[str, object]:
     """Returns the condition `author`, for verdicts or lessons.
 
-    A mail's From address counts too, and so do a comment's email and IP.
+    A mail's From address counts too, and so do a comment's name, email and IP.
     """
-    clause = "author_key = :author OR email_key = :author"
+    clause = "author_key = :author OR email_key = :author OR name_key = :author"
     if ip := ip_key(name):  # the key is made of digits and signs, so it is safe to write out
         clause += f" OR ip_key = '{ip}'"
     return clause, name and name_key(name)
-
-
-def signed(key: int) -> int:
-    """SQLite has no unsigned integers."""
-    return key - (1 << 64) if key >> 63 else key
-
-
-def unsigned(key: int) -> int:
-    return key % (1 << 64)

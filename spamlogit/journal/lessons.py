@@ -19,7 +19,7 @@ from spamlogit.journal.journal import (
     renew_token,
     set_fact,
 )
-from spamlogit.journal.messages import MESSAGE_COLUMNS, Kept, message_from
+from spamlogit.journal.messages import KEY_COLUMNS, MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.schema import USUAL_AGREE
 
 
@@ -71,6 +71,7 @@ class Standing(NamedTuple):
     by_key: str | None
     verdict: int | None
     time: int
+    author_key: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +134,7 @@ def add(db: Database, lessons: Sequence[NewLesson]) -> list[int]:
     numbered = list(enumerate(lessons, last_id(db) + 1))
     columns = ", ".join(f'"{name}"' for name in NewLesson._fields[:-1])
     rows = [(id, *lesson[:-1], *_name_keys(lesson)) for id, lesson in numbered]
-    insert(db, f"lessons (id, {columns}, user_key, author_key, by_key, email_key, ip_key)", rows)
+    insert(db, f"lessons (id, {columns}, user_key, author_key, by_key, {KEY_COLUMNS})", rows)
     insert(db, "lesson_messages", [(id, *lesson.message.columns) for id, lesson in numbered])
     # A model of another format may have given the verdict, and so another key.
     keys = [(lesson.key, lesson.verdict) for lesson in lessons if lesson.verdict]
@@ -142,9 +143,9 @@ def add(db: Database, lessons: Sequence[NewLesson]) -> list[int]:
     return ids
 
 
-def _name_keys(lesson: NewLesson) -> tuple[str | None, ...]:
+def _name_keys(lesson: NewLesson) -> tuple[object, ...]:
     names = lesson.user, lesson.author, lesson.by
-    return *map(optional_key, names), *lesson.message.sender_keys(lesson.sender)
+    return *map(optional_key, names), *lesson.message.keys(lesson.sender)
 
 
 def remove(db: Database, ids: Sequence[int]) -> None:
@@ -163,8 +164,8 @@ def standing(
     whose = "is_shared" if user is None else "user_key = :user"
     when = "undone_at IS NULL" if at is None else "time <= :at AND coalesce(undone_at > :at, 1)"
     rows = db.execute(
-        f"""SELECT id, key, is_spam, threshold, review, size, by_key, verdict, time FROM lessons
-        WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
+        f"""SELECT id, key, is_spam, threshold, review, size, by_key, verdict, time, author_key
+        FROM lessons WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
         {"user": user and name_key(user), "at": at, "last": last},
     )
     return [Standing(id, key, bool(is_spam), *rest) for id, key, is_spam, *rest in rows]

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from spamlogit.base.messages import NOBODY, Comment, Message, Sender
 from spamlogit.base.names import ip_key, optional_key
+from spamlogit.mail.reading import as_displayed
+from spamlogit.mail.sections import key_of
 
 MESSAGE_COLUMNS = "coalesce(mail, text), comment"  # for `message_from`
+KEY_COLUMNS = "email_key, ip_key, name_key, words_key"  # for `Kept.keys`
 
 
 class Kept(NamedTuple):
@@ -24,9 +27,16 @@ class Kept(NamedTuple):
         comment = {**self.sender._asdict(), "content_from": self.content_from}
         return self.text, self.mail, json.dumps(comment, ensure_ascii=False)
 
-    def sender_keys(self, from_address: str | None) -> tuple[str | None, str | None]:
-        """Returns its `email_key` and `ip_key`. `from_address` is a mail's."""
-        return optional_key(self.sender.email or from_address), ip_key(self.sender.ip)
+    def keys(self, from_address: str | None) -> tuple[str | int | None, ...]:
+        """Returns its KEY_COLUMNS. `from_address` is a mail's."""
+        name, email, _, ip = self.sender
+        words = None if self.sender == NOBODY else words_key(self.text[self.content_from :])
+        return optional_key(email or from_address), ip_key(ip), optional_key(name), words
+
+
+def words_key(content: str) -> int:
+    """Returns the key that a comment would have without its sender."""
+    return signed(key_of(as_displayed(content)))
 
 
 def message_from(text_or_mail: str | bytes, comment: str | None) -> Message:
@@ -35,3 +45,12 @@ def message_from(text_or_mail: str | bytes, comment: str | None) -> Message:
     fields = json.loads(comment)
     content_from = fields.pop("content_from")
     return Comment(text_or_mail, Sender(**fields), content_from)
+
+
+def signed(key: int) -> int:
+    """SQLite has no unsigned integers."""
+    return key - (1 << 64) if key >> 63 else key
+
+
+def unsigned(key: int) -> int:
+    return key % (1 << 64)

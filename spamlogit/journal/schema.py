@@ -2,9 +2,11 @@
 
 import sqlite3
 
+from spamlogit.base.messages import Comment
 from spamlogit.base.names import optional_key
 from spamlogit.base.times import DAY
 from spamlogit.journal.errors import NotAJournal, Unsupported
+from spamlogit.journal.messages import message_from, words_key
 from spamlogit.journal.search import word_hashes
 
 APPLICATION_ID = 0x73706C67  # "splg"
@@ -225,7 +227,34 @@ CREATE TABLE handovers (in_place_of TEXT NOT NULL UNIQUE, file BLOB NOT NULL);
 INSERT INTO facts VALUES ('writes', 1), ('trainings_revision', '');
 """
 
-STEPS = [_FIRST, _SECOND]  # step N makes version N + 1
+_THIRD = """
+-- The journal's model, rules and backups. `belongings.py` has the details.
+CREATE TABLE belongings (
+    kind TEXT NOT NULL, path BLOB NOT NULL, training TEXT, UNIQUE (kind, path)
+);
+-- What each purge was asked for, and the keys of the messages that it erased. Names are hashed.
+CREATE TABLE purges (
+    token BLOB NOT NULL UNIQUE, "before" INTEGER, user BLOB, author BLOB, verdict INTEGER,
+    keys BLOB NOT NULL
+);
+
+-- Of a comment: the key of the name that its sender typed, and that of its words alone.
+ALTER TABLE verdicts ADD COLUMN name_key TEXT;
+ALTER TABLE verdicts ADD COLUMN words_key INTEGER;
+ALTER TABLE lessons ADD COLUMN name_key TEXT;
+ALTER TABLE lessons ADD COLUMN words_key INTEGER;
+UPDATE verdicts SET name_key = typed_name_key(m.comment), words_key = words_key(m.text, m.comment)
+    FROM messages m WHERE m.seq = verdicts.seq AND m.comment IS NOT NULL;
+UPDATE lessons SET name_key = typed_name_key(m.comment), words_key = words_key(m.text, m.comment)
+    FROM lesson_messages m WHERE m.id = lessons.id AND m.comment IS NOT NULL;
+CREATE INDEX verdicts_by_name ON verdicts (name_key) WHERE name_key IS NOT NULL;
+
+-- A model that started from one of the journal's own names that training as its `start`.
+UPDATE trainings SET start = own.id FROM models m JOIN trainings own ON own.id = training_in(m.file)
+    WHERE m.training = trainings.start AND own.data IS NOT NULL;
+"""
+
+STEPS = [_FIRST, _SECOND, _THIRD]  # step N makes version N + 1
 VERSION = len(STEPS)
 
 
@@ -249,6 +278,11 @@ def migrate(db: sqlite3.Connection, path: str) -> None:
     """Takes the steps that the journal lacks. The caller has begun a transaction."""
     db.create_function("name_key", 1, optional_key)
     db.create_function("word_hashes", 2, word_hashes)
+    db.create_function(
+        "typed_name_key", 1, lambda fields: optional_key(_comment("", fields).sender.name)
+    )
+    db.create_function("words_key", 2, lambda *columns: words_key(_comment(*columns).content))
+    db.create_function("training_in", 1, lambda file: _training_in(file, path))
     version = version_of(db, path)  # another process may have been quicker
     for step in STEPS[version:]:
         for statement in step.split(";\n"):
@@ -257,6 +291,18 @@ def migrate(db: sqlite3.Connection, path: str) -> None:
         db.execute("INSERT INTO facts VALUES ('keep', ?)", [USUAL_KEEP])
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _comment(text: str, fields: str) -> Comment:
+    comment = message_from(text, fields)
+    assert isinstance(comment, Comment)
+    return comment
+
+
+def _training_in(model_file: bytes, path: str) -> str:
+    from spamlogit.model.model import from_bytes  # most journals have no start
+
+    return from_bytes(model_file, path).training_id
 
 
 def check_sqlite() -> None:

@@ -83,15 +83,42 @@ def model_file(db: Database, id: str) -> bytes | None:
     return bytes(found[0]) if found else None
 
 
+def set_model_file(db: Database, id: str, model_file: bytes | None) -> None:
+    """With None, the journal still knows of the training, but can no longer bring it back."""
+    if model_file is None:
+        db.execute("DELETE FROM models WHERE training = ?", [id])
+    else:
+        db.execute("UPDATE models SET file = ? WHERE training = ?", [model_file, id])
+
+
+def with_model_files(db: Database) -> list[Training]:
+    sql = f"SELECT {', '.join(Training._fields)} FROM trainings JOIN models ON id = training"
+    return list(map(Training._make, db.execute(sql)))
+
+
 def has_lost_lessons(db: Database, training: Training) -> bool:
-    return retractions.has_lost_lessons(db, Basis(training.last_lesson, training.last_retraction))
+    return any(
+        retractions.has_lost_lessons(db, Basis(each.last_lesson, each.last_retraction))
+        for each in _with_its_starts(db, training)
+    )
 
 
 def is_stale(db: Database, training: Training) -> bool:
     """Whether anything that it was trained on has been taken back since."""
-    return has_lost_lessons(db, training) or retractions.has_lost_messages(
-        db, since=training.last_retraction, data=training.data, last_verdict=training.last_verdict
+    return has_lost_lessons(db, training) or any(
+        retractions.has_lost_messages(
+            db, since=each.last_retraction, data=each.data, last_verdict=each.last_verdict
+        )
+        for each in _with_its_starts(db, training)
     )
+
+
+def _with_its_starts(db: Database, training: Training) -> list[Training]:
+    """A model knows all that its start knew, and that may be one of the journal's trainings."""
+    found = [training]
+    while (start := get(db, found[-1].start or "")) and start not in found:
+        found.append(start)
+    return found
 
 
 def set_redone(db: Database, id: str, *, redone_as: str) -> None:
@@ -131,6 +158,10 @@ def add_handover(db: Database, model_file: bytes, *, in_place_of: str) -> None:
     renew_token(db, "trainings_revision")
 
 
+def drop_handover(db: Database, *, in_place_of: str) -> None:
+    db.execute("DELETE FROM handovers WHERE in_place_of = ?", [in_place_of])
+
+
 def end_handovers(db: Database) -> None:
     if db.execute("DELETE FROM handovers").rowcount:
         renew_token(db, "trainings_revision")
@@ -166,14 +197,14 @@ def validation(db: Database, data: str | None) -> Validation | None:
 
 
 def prune(db: Database) -> None:
-    """Keeps the newest, those that a rollback needs, and those that a kept verdict came from."""
+    """Keeps the newest, those that others rest on, and those that a kept verdict came from."""
     unused = db.execute(
         f"""WITH newest AS (SELECT id, replaced FROM trainings
             ORDER BY id = :in_use DESC, rowid = (SELECT max(rowid) FROM trainings) DESC,
                 coalesce(last_used, time) DESC LIMIT {ALWAYS_KEPT})
         SELECT id FROM trainings t
         WHERE NOT EXISTS (SELECT 1 FROM newest WHERE t.id IN (newest.id, newest.replaced))
-        AND NOT EXISTS (SELECT 1 FROM trainings WHERE redone_as = t.id)
+        AND NOT EXISTS (SELECT 1 FROM trainings WHERE t.id IN (redone_as, start))
         AND coalesce(last_used, 0) < coalesce((SELECT min(time) FROM verdicts), 1 << 62)""",
         {"in_use": in_use(db)},
     ).fetchall()

@@ -10,7 +10,7 @@ from spamlogit.base.messages import Message
 from spamlogit.base.names import optional_key
 from spamlogit.journal.errors import NoSuchEntry
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert, take_numbers
-from spamlogit.journal.messages import MESSAGE_COLUMNS, Kept, message_from
+from spamlogit.journal.messages import KEY_COLUMNS, MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.search import holds_all, word_hashes
 
@@ -76,7 +76,7 @@ class Search:
     id: int | None = None
     label: str | None = None
     user: str | None = None
-    author: str | None = None  # or a mail's From address, or a comment's email or IP
+    author: str | None = None  # or a mail's From address, or a comment's name, email or IP
     ref: str | None = None
     since: int | None = None
     after: int | None = None  # an id: the next ones that were written
@@ -102,7 +102,7 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
     numbered = list(zip(take_numbers(db, "next_seq", len(verdicts)), verdicts, strict=True))
     columns = ", ".join(NewVerdict._fields[:-1])
     rows = [(seq, v.id or next(spare_ids), *v[1:-1], *_name_keys(v)) for seq, v in numbered]
-    insert(db, f"verdicts (seq, {columns}, user_key, author_key, email_key, ip_key)", rows)
+    insert(db, f"verdicts (seq, {columns}, user_key, author_key, {KEY_COLUMNS})", rows)
     texts = [(seq, v.message, _other_text(v)) for seq, v in numbered]
     insert(db, "messages", [(seq, *kept.columns, other) for seq, kept, other in texts])
     hashes = [(seq, word_hashes(kept.text, other)) for seq, kept, other in texts]
@@ -116,11 +116,11 @@ def _other_text(verdict: NewVerdict) -> str | None:
     return "\n".join(filter(None, parts)) or None
 
 
-def _name_keys(verdict: NewVerdict) -> tuple[str | None, ...]:
+def _name_keys(verdict: NewVerdict) -> tuple[object, ...]:
     return (
         optional_key(verdict.user),
         optional_key(verdict.author),
-        *verdict.message.sender_keys(verdict.sender),
+        *verdict.message.keys(verdict.sender),
     )
 
 

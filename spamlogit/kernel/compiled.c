@@ -23,7 +23,8 @@ static PyObject *run(Job *job, Py_buffer *given, int count, Index number) {
         return PyErr_NoMemory();
     if (trouble)
         return PyErr_Format(PyExc_ValueError, "%s", trouble);
-    Py_RETURN_NONE;
+    /* Not Py_RETURN_NONE: from Python 3.12 on that takes no reference, and 3.11 needs one. */
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *call_clean(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -18,6 +18,10 @@ DIGEST_BYTES = 32
 ID_DIGITS = 12  # of the whole file's SHA-256
 
 
+class DamagedModel(SpamlogitError):
+    """The file could be read, but it is not what was written."""
+
+
 class _DataOnlyUnpickler(pickle.Unpickler):
     """A pickle can only run code through a class or function that it names."""
 
@@ -61,7 +65,7 @@ def read(path: PathLike) -> bytes:
     with _opened(path) as file:
         head = file.read(MAGIC_WITHIN_BYTES)
         if not _begins_like_a_model(head):
-            raise SpamlogitError(f"{path}: not a spamlogit model, or a damaged one")
+            raise DamagedModel(f"{path}: not a spamlogit model, or a damaged one")
         return head + file.read()
 
 
@@ -69,7 +73,7 @@ def decoded(data: bytes, path: PathLike) -> dict[str, Any]:
     """The dictionary, and the file's `id` in it."""
     hashed = hashlib.sha256(memoryview(data)[:-DIGEST_BYTES])
     if hashed.digest() != data[-DIGEST_BYTES:]:
-        raise SpamlogitError(f"{path}: the model is incomplete or damaged; restore or retrain it")
+        raise DamagedModel(f"{path}: the model is incomplete or damaged; restore or retrain it")
     hashed.update(data[-DIGEST_BYTES:])
     try:
         content: dict[str, Any] = _DataOnlyUnpickler(io.BytesIO(data)).load()

@@ -136,6 +136,11 @@ class Lessons:
         return len(self.records) + self.frozen
 
     @property
+    def own_count(self) -> int:
+        """How many of them no journal is known to have."""
+        return self.stamp.inherited + self.frozen if self.stamp else self.count
+
+    @property
     def marks(self) -> Fingerprints:
         """(records,) a number for each message together with its label."""
         return np.asarray(self.records["key"] ^ self.records["is_spam"])

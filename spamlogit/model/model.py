@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from spamlogit.base.errors import SpamlogitError, counted, warn
 from spamlogit.base.labels import checked_labels
 from spamlogit.base.messages import Message, checked_messages
 from spamlogit.base.parallel import ordered_map
-from spamlogit.base.safe_write import PathLike
+from spamlogit.base.safe_write import PathLike, keep_beside
 from spamlogit.features.cleaning import split_by_size
 from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import Text, key_of
@@ -169,8 +170,8 @@ class Model:
         if self.lessons.journal is None:
             return self.with_lessons(lessons)
         warn(
-            "this model takes its lessons from a journal, and none is named; the next refit will "
-            "drop a lesson on any message that the journal does not have"
+            "this model takes its lessons from a journal, so teach it through a `Filter`; a refit "
+            "waits until the journal has every message that the model was taught"
         )
         changed = list(map(key_of, texts))
         return self.with_lessons(lessons.in_place_of(self.lessons, changed=changed))
@@ -178,6 +179,10 @@ class Model:
     def with_lessons(self, lessons: Lessons | None) -> "Model":
         """Returns a model with those lessons in the place of its own."""
         return Model(self.format, self._trained, self.info, self._fingerprints, lessons)
+
+    def without_its_journal(self) -> "Model":
+        """Returns a model with the same lessons, as its own."""
+        return self.with_lessons(replace(self.lessons, stamp=None, unjournalled=None))
 
     def teachable(self) -> WindowScorer:
         """The trained scorer, if it is of a kind that takes lessons."""
@@ -218,7 +223,7 @@ class Model:
         return own | {"id": self.id, "lessons": self.lessons.count}
 
     def save(self, path: PathLike) -> None:
-        """Any model at `path` stays whole until the new one is. Losing its lessons warns."""
+        """Any model at `path` stays whole until the new one is. One with other lessons is kept."""
         with self.saving(path):
             pass
 
@@ -229,8 +234,7 @@ class Model:
             yield
             if os.path.exists(path):  # so that no lesson arrives between the count and the rename
                 until_replaced.enter_context(ModelLock(path).held())
-            lost = lessons_lost_at(path, self)
-        warn_of_lost_lessons(path, lost)
+            keep_the_model_at(path, unless_it_lives_on_in=self)
 
     @contextmanager
     def drafting(self, path: PathLike) -> Iterator[None]:
@@ -277,19 +281,33 @@ def from_bytes(data: bytes, path: PathLike) -> Model:
         raise SpamlogitError(f"{path}: not a valid spamlogit model: {error}") from error
 
 
-def lessons_lost_at(path: PathLike, successor: Model) -> int:
+def model_at(path: PathLike) -> Model | None:
+    """Returns None if there is none, or a damaged one. Here "starter" is a name like any other."""
     try:
-        return successor.lessons_lacking(load(os.path.abspath(path)))
-    except SpamlogitError:  # there is none, or a damaged one
-        return 0
+        return load(os.path.abspath(path))
+    except SpamlogitError:
+        return None
 
 
-def warn_of_lost_lessons(path: PathLike, count: int) -> None:
-    if count:
-        warn(
-            f"{path}: the model that this replaces had {counted(count, 'lesson')} that the new one "
-            "lacks; unless they are in its data, give them to `spamlogit learn` again"
-        )
+def keep_the_model_at(path: PathLike, *, unless_it_lives_on_in: Model) -> None:
+    if old := model_at(path):
+        keep_for_its_lessons(old, path, lost=unless_it_lives_on_in.lessons_lacking(old))
+
+
+def keep_for_its_lessons(old: Model, path: PathLike, *, lost: int) -> None:
+    """Saves it beside `path`, if the model that takes its place there lacks any of its lessons."""
+    if not lost:
+        return
+    kept = keep_beside(path, old.to_bytes())
+    way_back = (
+        "give those messages to `spamlogit learn` again"
+        if old.lessons.own_count
+        else "use the new model with the old one's journal"
+    )
+    warn(
+        f"{path}: the new model lacks {counted(lost, 'lesson')} of the old one, which is kept as "
+        f"{kept}\nto get them back, {way_back}, or move that file back"
+    )
 
 
 def warn_of_weak_lessons(lessons: Lessons, just_taught: Sequence[bool], outcome: Learned) -> None:

@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING
 from spamlogit.base.errors import counted
 from spamlogit.base.times import iso
 from spamlogit.journal import lessons, verdicts
-from spamlogit.journal.erasure import Doomed
-from spamlogit.report.output import Json, json_line, one_line, safe_cell
+from spamlogit.report.output import Json, json_line, one_line, printable, safe_cell
 from spamlogit.sources.own_csv import csv_text
-
-if TYPE_CHECKING:
-    from spamlogit.model.model import Explanation
 
 if TYPE_CHECKING:
     from rich.table import Table
 
+    from spamlogit.model.model import Explanation
     from spamlogit.service.history import Offer
+    from spamlogit.service.purge import Purged
 
 VERDICT_KEYS = (
     *("id", "time", "label", "probability", "model", "rule", "user", "author", "ref", "text"),
@@ -146,20 +144,25 @@ def explained_json(entry: verdicts.Entry, explanation: "Explanation | None") -> 
     return verdict_json(entry) | (explanation_json(explanation) if explanation else {"reasons": []})
 
 
-def purge_json(doomed: Doomed) -> Json:
+def purge_json(purged: "Purged") -> Json:
+    doomed = purged.doomed
     return {
         "purged": doomed.messages,
         "lessons": len(doomed.lessons),
         "training_copies": len(doomed.examples),
         "sent": doomed.sent_marks,
+        "left": purged.left,
     }
 
 
-def purge_text(doomed: Doomed, *, is_dry_run: bool) -> str:
+def purge_text(purged: "Purged", *, is_dry_run: bool) -> str:
+    doomed = purged.doomed
     besides = [counted(len(doomed.lessons), "lesson")]
     if doomed.examples:
         besides.append(f"{len(doomed.examples):,} in the training data")
     if doomed.sent_marks:
         besides.append(f"{counted(doomed.sent_marks, 'note')} on sent mail")
     verb = "would be purged" if is_dry_run else "purged"
-    return f"{counted(doomed.messages, 'message')} {verb}, with {' and '.join(besides)}\n"
+    lines = [f"{counted(doomed.messages, 'message')} {verb}, with {' and '.join(besides)}"]
+    lines += (f"left: {printable(place)}" for place in purged.left)
+    return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """Standard output and standard error. Users' text reaches a terminal only as text."""
 
 import contextlib
+import io
 import json
 import re
 import sys
@@ -55,6 +56,15 @@ class ClosedPipe(Exception):
 def write(text: str) -> None:
     with writing():
         sys.stdout.write(text)
+
+
+def confirm(text: str) -> None:
+    """Tells of a change that has been made. That it cannot be told does not make it fail."""
+    try:
+        write(text)
+    except SpamlogitError as error:
+        tell(f"{error}\nthe command has worked: {text.strip()}", "warning")
+        sys.stdout = io.StringIO()  # or else the text that waits would fail again at the end
 
 
 def json_line(value: object) -> str:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.messages import Message
-from spamlogit.journal.erasure import Doomed, Target
+from spamlogit.journal.erasure import Target
 from spamlogit.journal.errors import JournalError, NoSuchEntry
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.lessons import Choice
@@ -25,7 +25,7 @@ from spamlogit.serve.refitter import Refitter
 from spamlogit.service.filter import Filter
 from spamlogit.service.journal_store import JournalStore
 from spamlogit.service.model_file import ModelFile
-from spamlogit.service.purge import purge
+from spamlogit.service.purge import Erased, Purged, erase, tidied_up
 from spamlogit.service.readers import MOST_READERS
 from spamlogit.service.verdicts import NO_ORIGIN, EmptyUser, Origin, Taught, Verdict
 
@@ -146,14 +146,18 @@ class Dispatcher:
         store = self._store
         await self._take_back(lambda: store.redo(ids))
 
-    async def purge(self, target: Target) -> Doomed:
+    async def purge(self, target: Target) -> Purged:
         store = self._store
 
-        def after_flush() -> Doomed:
+        def after_flush() -> Erased:
             self.filter.judging.flush()
-            return purge(store.journal, target, store)
+            erased = erase(store.journal, target, store)
+            with contextlib.suppress(SpamlogitError):  # it is then named as left
+                store.follow(waits=True)
+            return erased
 
-        return await self._take_back(after_flush, is_a_lesson=False)
+        erased = await self._take_back(after_flush, is_a_lesson=False)
+        return await self._on(self._lesson_lane, lambda: tidied_up(store.journal, erased, store))
 
     @property
     def _store(self) -> JournalStore:

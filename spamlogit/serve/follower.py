@@ -7,10 +7,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from spamlogit.base.errors import SpamlogitError, counted, warn
+from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.safe_write import Version, version_of
 from spamlogit.journal.errors import JournalError
-from spamlogit.model.model import Model
+from spamlogit.model.model import Model, keep_for_its_lessons
 from spamlogit.report.output import tell
 from spamlogit.serve.log import Log
 from spamlogit.service.filter import Filter
@@ -119,7 +119,7 @@ class Follower:
         self._failed = None
         self.announce_change(even_if_none=is_asked)
         if old is not self._filter.model:
-            self._warn_of_lost_lessons(old)
+            self._keep_lost_lessons(old)
 
     def announce_change(self, *, even_if_none: bool = False) -> None:
         model = self._filter.model
@@ -130,13 +130,12 @@ class Follower:
         if is_new or even_if_none:
             self._log.notice(f"{self._file.path}: model {model.id} is in use")
 
-    def _warn_of_lost_lessons(self, old: Model) -> None:
-        """Where only the lessons have changed, `forget` has been at work."""
+    def _keep_lost_lessons(self, old: Model) -> None:
+        """After `mv`, only this process still has them. With the same training, `forget` ran."""
         new = self._filter.model
-        if self._filter.journal_store and old.lessons.stamp and not old.lessons.stamp.inherited:
-            return  # the journal has all of them
-        if new.info != old.info and (lost := new.lessons_lacking(old)):
-            warn(
-                f"model {old.id} had {counted(lost, 'lesson')} that {new.id} lacks; unless they "
-                "are in its data, give them to `spamlogit learn` again"
-            )
+        if new.info == old.info or (self._filter.journal_store and not old.lessons.own_count):
+            return
+        try:
+            keep_for_its_lessons(old, self._file.path, lost=new.lessons_lacking(old))
+        except SpamlogitError as error:
+            self._log.failure(error, f"the lessons of model {old.id} could not be kept")

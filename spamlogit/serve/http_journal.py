@@ -164,10 +164,10 @@ class JournalRoutes:
         if not any(astuple(target)):
             raise BadRequest("say which messages: give before, user, author or id")
         if given.is_set("dry_run"):
-            doomed = await self._dispatcher.read_journal(partial(would_purge, target=target))
+            purged = await self._dispatcher.read_journal(partial(would_purge, target=target))
         else:
-            doomed = await self._dispatcher.purge(target)
-        return json_response(purge_json(doomed))
+            purged = await self._dispatcher.purge(target)
+        return json_response(purge_json(purged))
 
 
 async def _fields_of(request: web.Request, intake: Intake, *, example: str) -> Json:

@@ -3,11 +3,12 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.errors import SpamlogitWarning, warn
+from spamlogit.base.errors import SpamlogitWarning
 from spamlogit.journal import trainings
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.trainings import Example, Training, Validation
@@ -70,31 +71,27 @@ def candidate_for(
     return Candidate(model, finding.reason, first_validation or _validation(trained, pieces))
 
 
+def has_a_start(model: Model) -> bool:
+    return model.is_starter or model.info["options"].get("start") is not None
+
+
 def start_of(db: Database, model: Model, training: Training, journal_path: str) -> Model | None:
-    """Returns the model that this one started from. The starter's refits start from the starter."""
-    start = STARTER if model.is_starter else model.info["options"].get("start")
-    if start in (None, STARTER):
-        return load(STARTER) if start else None
-    if file := training.start and trainings.model_file(db, training.start):
-        return from_bytes(file, journal_path)
-    warn(
-        "the journal lacks the model that this one started from, so a refit does without it; "
-        "to keep it, run `train --from` again with the journal"
-    )
-    return None
+    """Returns the model that this one started from, unless the journal lacks it.
+
+    The starter's refits start from the starter.
+    """
+    if model.is_starter or model.info["options"].get("start") == STARTER:
+        return load(STARTER)
+    own = trainings.as_redone(db, training.start)
+    name = own.id if own else training.start
+    file = trainings.model_file(db, name) if name and has_a_start(model) else None
+    return from_bytes(file, journal_path) if file else None
 
 
 def options_like(model: Model, start: Model | None) -> Options:
     """Returns those of a refit. It keeps what the user asked of that model."""
-    asked = {} if model.is_starter else model.info["options"]
-    return Options(
-        solver=asked.get("solver", "newton"),
-        target_fpr=asked.get("target_fpr"),
-        threshold=asked.get("threshold"),
-        seed=asked.get("seed", 0),
-        start=start,
-        is_for_service=True,
-    )
+    asked = Options() if model.is_starter else Options.asked_for(model)
+    return replace(asked, start=start, is_for_service=True)
 
 
 def trained_on(

@@ -29,6 +29,7 @@ from spamlogit.service.verdicts import (
 from spamlogit.service.wiring import Wiring
 
 if TYPE_CHECKING:  # with no journal, nothing of it is even imported
+    from spamlogit.journal.journal import Journal
     from spamlogit.journal.lessons import Choice
     from spamlogit.service.journal_store import JournalStore
 
@@ -43,7 +44,7 @@ class Filter:
     def __init__(
         self,
         model: Model | PathLike | ModelFile,
-        journal: PathLike | None = None,
+        journal: "PathLike | Journal | None" = None,
         rules: PathLike | None = None,
         *,
         threshold: float | None = None,
@@ -72,6 +73,8 @@ class Filter:
             raise
         if self.journal_store:
             self.journal_store.remember(keep=age, agree=agree)
+            if rules is not None:
+                self.journal_store.note_rules(rules)
 
     def __enter__(self) -> Self:
         return self
@@ -195,6 +198,12 @@ class Filter:
     def check_can_learn(self) -> None:
         self.model.teachable()
         self.file.check_can_change()
+        if self.model.lessons.journal and self.file.path and not self.journal_store:
+            raise SpamlogitError(
+                f"{self.file.path}: this model takes its lessons from a journal; name that with "
+                f"{parameter('journal')}\nor teach a copy of its own, with `spamlogit learn --from "
+                f"{self.file.path} --model NEW`"
+            )
 
     def require_journal(self, asker: str) -> "JournalStore":
         if self.journal_store is None:

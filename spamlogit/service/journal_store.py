@@ -1,19 +1,24 @@
 """Keeps a filter's lessons in a journal. Each change is committed there, and then reconciled."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, counted, warn
 from spamlogit.base.safe_write import PathLike
+from spamlogit.features.fingerprints import fingerprints
+from spamlogit.journal import belongings, trainings, verdicts
 from spamlogit.journal import lessons as recorded
-from spamlogit.journal import trainings, verdicts
+from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError
-from spamlogit.journal.journal import Journal, fact, set_fact, signed, unsigned
-from spamlogit.mail.sections import Text, key_of
+from spamlogit.journal.journal import Database, Journal, fact, set_fact
+from spamlogit.journal.messages import signed, unsigned
+from spamlogit.mail.sections import Text, key_of, originals
 from spamlogit.model import teaching
 from spamlogit.model.lessons import Forgotten, Learned
-from spamlogit.model.model import Model
+from spamlogit.model.model import STARTER, Model
 from spamlogit.service.keeping import as_kept
 from spamlogit.service.lesson_rows import (
     add_lessons,
@@ -24,6 +29,7 @@ from spamlogit.service.lesson_rows import (
 from spamlogit.service.model_file import HeldModel, ModelFile
 from spamlogit.service.reconcile import Reconciler
 from spamlogit.service.replay import Replayer
+from spamlogit.service.rules_backup import finish_restoring
 from spamlogit.service.stores import InUse, Reading, Teacher
 from spamlogit.service.users import Overlays
 from spamlogit.service.verdicts import Taught
@@ -31,16 +37,22 @@ from spamlogit.service.wiring import Wiring
 
 
 class JournalStore:
-    def __init__(self, path: PathLike, file: ModelFile | HeldModel, wiring: Wiring) -> None:
-        self.journal, self.replayer = Journal(path), Replayer(wiring.read_mail)
+    def __init__(
+        self, journal: PathLike | Journal, file: ModelFile | HeldModel, wiring: Wiring
+    ) -> None:
+        self.journal = journal if isinstance(journal, Journal) else Journal(journal)
+        self.replayer = Replayer(wiring.read_mail)
         self.overlays = Overlays(self.journal, self.replayer)
-        self._file, self._wiring = file, wiring
+        self.file, self._wiring = file, wiring
         try:
             self.reconciler = Reconciler(self.journal, file, self.replayer, wiring)
         except BaseException:
             self.journal.close()
             raise
         self.overlays.refresh()
+        if wiring.records != "never":
+            with contextlib.suppress(SpamlogitError):  # the restore has told of it
+                finish_restoring(self.journal)
 
     @property
     def in_use(self) -> InUse:
@@ -67,6 +79,21 @@ class JournalStore:
         except JournalError as error:
             self._wiring.on_trouble(error, 0)
 
+    def note_rules(self, path: PathLike) -> None:
+        """Tells the journal which rules to back up."""
+        rules, folder = Belonging(Kind.RULES, os.fspath(path)), self.journal.folder
+        if self._wiring.records == "never":
+            return
+        with contextlib.suppress(JournalError):  # the first verdict will tell of it
+            with self.journal.reading() as db:
+                has_others = belongings.paths(db, Kind.RULES, folder=folder)
+                if belongings.is_noted(db, rules, folder=folder) or (
+                    has_others and self._wiring.is_only_a_test
+                ):
+                    return
+            with self.journal.writing(is_durable=False, patience=1) as db:
+                belongings.note(db, rules, folder=folder)
+
     def messages_of(self, ids: Sequence[int]) -> list[Taught]:
         with self.journal.reading() as db:
             found = verdicts.entries(db, ids)
@@ -85,7 +112,7 @@ class JournalStore:
             ]
             with self.journal.writing() as db:
                 ids, outcome = add_lessons(db, old, rows, teacher)
-            failing = self._install_or_withdraw(ids)
+            failing = self._install_or_withdraw(partial(recorded.remove, ids=ids))
         if teacher.user and not teacher.is_for_everyone:
             self.overlays.of(teacher.user, self.in_use.model)  # so that no message waits for that
             return outcome
@@ -104,7 +131,8 @@ class JournalStore:
                 in_model = old.lessons.labels_of(list(by_key))
                 older = {key: by_key[key] for key in in_model if signed(key) not in known}
                 if older:
-                    self._file.change(lambda model: (_without(model, older), None))
+                    new, _ = self.file.change(lambda model: (without(model, older), None))
+                    self.reconciler.note_own_lessons(new)
                 forgotten.update(older)
             with self.journal.writing() as db:
                 recorded.set_undone(db, [s.id for s in found], at=times.now(), by=teacher.by)
@@ -115,39 +143,45 @@ class JournalStore:
         with self._turn(), self.journal.writing() as db:
             ids = recorded.standing_among(db, choice)
             recorded.set_undone(db, ids, at=times.now())
+        with contextlib.suppress(JournalError):  # they are undone, whatever this finds
+            self._warn_if_in_its_start(ids)
         return len(ids)
+
+    def _warn_if_in_its_start(self, ids: Sequence[int]) -> None:
+        """`train --from` without the journal makes a start's lessons part of the training."""
+        model = self.in_use.model
+        if model.info["options"].get("start") in (None, STARTER):
+            return
+        with self.journal.reading() as db:
+            if (training := trainings.get(db, model.training_id)) and training.data:
+                return
+            texts = originals(list(self.replayer.texts(db, model, ids).values()))
+        if met := int(model.with_lessons(None).has_met(fingerprints(texts, jobs=1)).sum()):
+            warn(
+                "the model was trained without this journal, from one that may have had "
+                f"{met:,} of these lessons; to be rid of that, run `train` again"
+            )
 
     def redo(self, ids: Sequence[int]) -> None:
         """Lets undone lessons stand again."""
         with self._turn(), self.journal.writing() as db:
             recorded.set_undone(db, ids, at=None)
 
-    def give_up(self, ids: Sequence[int]) -> None:
-        """Undoes lessons that are about to be erased, while their texts can take the steps back."""
-        with self._file.turn():
-            with self.journal.writing() as db:
-                recorded.set_undone(db, ids, at=times.now())
-            with contextlib.suppress(SpamlogitError):  # the next `reconcile` tells of it
-                self.reconciler.install()
-
     def hand_over(self, new: Model, *, in_place_of: Model) -> bool:
-        """Puts in use a model whose training the journal has. False if another got there first."""
+        """Puts in use a model whose training the journal has. False if another got there first.
+
+        After an error, the old model stays in use.
+        """
         # This takes long, so it comes before the lock that other lessons wait for.
         taught, _ = self.replayer.caught_up(self.journal, new)
-        self._file.check_can_change()
-        with self._file.turn():
+        self.file.check_can_change()
+        with self.file.turn():
             with self.journal.writing() as db:
-                old, now = in_place_of.training_id, self._file.newest().training_id
+                old, now = in_place_of.training_id, self.file.newest().training_id
                 if now != old and trainings.as_redone(db, old) != trainings.get(db, now):
                     return False
                 trainings.add_handover(db, taught.to_bytes(), in_place_of=now)
-            try:
-                self.reconciler.install()
-            except SpamlogitError:
-                # The caller hears that it has failed, so it must not happen later.
-                with self.journal.writing() as db:
-                    trainings.end_handovers(db)
-                raise
+            self._install_or_withdraw(trainings.end_handovers)
         self.reconciler.reconcile(waits=True)
         return True
 
@@ -157,23 +191,25 @@ class JournalStore:
 
         What the block has committed stands, so a failure after it is a warning and no error.
         """
-        with self._file.turn():
-            model = self._file.newest()
+        with self.file.turn():
+            model = self.file.newest()
             take_over_unjournalled(self.journal, model, self.replayer)
             self.replayer.follow_format(self.journal, model)
             yield model
         self.follow(waits=True)
 
-    def _install_or_withdraw(self, ids: Sequence[int]) -> Sequence[teaching.Lesson]:
-        """Lessons that the model could not take are refused, so they must not turn up later."""
+    def _install_or_withdraw(
+        self, withdraw: Callable[[Database], None]
+    ) -> Sequence[teaching.Lesson]:
+        """A change that the model's file cannot take is refused, so it must not turn up later."""
         try:
             return self.reconciler.install()
         except Exception:
             try:
                 with self.journal.writing() as db:
-                    recorded.remove(db, ids)
+                    withdraw(db)
             except JournalError:
-                return []  # so they stand after all, and `reconcile` warns of the file
+                return []  # so it stands after all, and `reconcile` warns of the file
             raise
 
     def _reading(self, given: Sequence[Taught]) -> Reading:
@@ -182,7 +218,7 @@ class JournalStore:
         return Reading(kept, self.in_use.model, self._wiring.read_mail)
 
 
-def _without(model: Model, texts: dict[int, Text]) -> Model:
+def without(model: Model, texts: dict[int, Text]) -> Model:
     return model.with_lessons(teaching.without(model.teachable(), model.lessons, texts))
 
 

@@ -1,15 +1,17 @@
 """Writes lessons to the journal: those that say anything new, and those given without it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from spamlogit.base import times
+from spamlogit.base.messages import Message
 from spamlogit.base.names import optional_key
 from spamlogit.features import near_copies
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import verdicts
-from spamlogit.journal.journal import Database, Journal, fact, set_fact, signed, unsigned
+from spamlogit.journal.journal import Database, Journal, fact, set_fact
+from spamlogit.journal.messages import signed, unsigned
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import teaching
 from spamlogit.model.lessons import Learned
@@ -68,13 +70,20 @@ def take_over_unjournalled(journal: Journal, model: Model, replayer: Replayer) -
         recorded.set_undone(db, [s.id for s in standing if s.key in forgotten], at=times.now())
         said = {(unsigned(lesson.key), lesson.is_spam) for lesson in in_force(standing)}
         messages = verdicts.messages_by_key(db, [signed(key) for key, _ in labels.items() - said])
-        texts = replayer.read(model, list(messages.values()))
-        now = times.now()
-        rows = [
-            row_of(model, Teacher(), Taught(message), text, is_spam=labels[unsigned(key)], time=now)
-            for (key, message), text in zip(messages.items(), texts, strict=True)
-        ]
-        recorded.add(db, rows)
+        take_in(db, model, messages, replayer)
+
+
+def take_in(
+    db: Database, model: Model, messages: Mapping[int, Message], replayer: Replayer
+) -> None:
+    """Records the model's own lessons on those messages, which are given by key."""
+    labels = model.lessons.labels_of(list(map(unsigned, messages)))
+    texts, now = replayer.read(model, list(messages.values())), times.now()
+    rows = [
+        row_of(model, Teacher(), Taught(message), text, is_spam=labels[unsigned(key)], time=now)
+        for (key, message), text in zip(messages.items(), texts, strict=True)
+    ]
+    recorded.add(db, rows)
 
 
 def row_of(
@@ -119,16 +128,23 @@ def _from_before_the_journal(
 def _saying_anything_new(
     rows: Sequence[recorded.NewLesson], standing: Sequence[recorded.Standing]
 ) -> list[recorded.NewLesson]:
-    """Learning twice is learning once. But a second person's word must outlast the first's undo."""
+    """Learning twice is learning once.
+
+    But a second teacher's word must outlast the first's undo, and a lesson on a second author's
+    words must outlast the first's purge.
+    """
     said: dict[int, tuple[bool, set[object]]] = {}  # by key: its label, and who gave that
 
     def is_new(lesson: recorded.NewLesson | recorded.Standing) -> bool:
         if said.setdefault(lesson.key, (lesson.is_spam, set()))[0] != lesson.is_spam:
             said[lesson.key] = lesson.is_spam, set()
-        by = lesson.by_key if isinstance(lesson, recorded.Standing) else optional_key(lesson.by)
+        if isinstance(lesson, recorded.Standing):
+            by, author = lesson.by_key, lesson.author_key
+        else:
+            by, author = optional_key(lesson.by), optional_key(lesson.author)
         word, words = (by, lesson.threshold, lesson.review), said[lesson.key][1]
-        was_said = (*word, lesson.verdict) in words
-        words.update([(*word, lesson.verdict), (*word, None)])
+        was_said = (*word, author, lesson.verdict) in words
+        words.update([(*word, author, lesson.verdict), (*word, author, None), (*word, None, None)])
         return not was_said
 
     for lesson in standing:

@@ -11,7 +11,7 @@ from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.safe_write import Version, check_writable, version_of
 from spamlogit.model.file import id_of
 from spamlogit.model.lock import ModelLock
-from spamlogit.model.model import STARTER, Model, lessons_lost_at, load, warn_of_lost_lessons
+from spamlogit.model.model import STARTER, Model, keep_the_model_at, load
 
 Outcome = TypeVar("Outcome")
 Change = Callable[[Model], tuple[Model, Outcome]]
@@ -89,12 +89,12 @@ class ModelFile:
         new, outcome = change(old)
         if is_same(new, old) and not (self.is_missing or self._origin):
             return old, outcome
-        lost = lessons_lost_at(self.path, new) if self._origin else 0
         with new.drafting(self.path):
             if version_of(self.path) != version:  # by `mv`, which takes no lock
                 raise _Replaced
+            if self._origin:
+                keep_the_model_at(self.path, unless_it_lives_on_in=new)
         self._at_first = self._origin = self._last_read = None
-        warn_of_lost_lessons(self.path, lost)
         return new, outcome
 
 

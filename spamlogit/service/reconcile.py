@@ -14,13 +14,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError, cause_without_text, counted, warn
-from spamlogit.journal import lessons, retractions, trainings
+from spamlogit.base.errors import SpamlogitError, cause_without_text, warn
+from spamlogit.journal import belongings, lessons, retractions, trainings
+from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError, Unsupported
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.retractions import Basis
 from spamlogit.model.lock import Busy, ModelLock
-from spamlogit.model.model import Model, from_bytes
+from spamlogit.model.model import STARTER, Model, from_bytes, keep_for_its_lessons
 from spamlogit.model.teaching import Lesson
 from spamlogit.service.lesson_rows import take_over_unjournalled
 from spamlogit.service.model_file import HeldModel, ModelFile, is_same, with_id
@@ -75,6 +76,13 @@ class Reconciler:
     def needs_retraining(self) -> bool:
         return self._wanted is not None and self._wanted.to_redo is not None
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the model or its file is not yet what the journal says."""
+        wanted = self._wanted
+        assert wanted
+        return wanted.state is None or self.needs_retraining or self._is_unwritten(wanted)
+
     def reconcile(self, *, waits: bool = False) -> None:
         """Makes the model in use what the journal says, and its file too if that can be written.
 
@@ -92,6 +100,7 @@ class Reconciler:
 
         def change(found: Model) -> tuple[Model, _Wanted]:
             wanted = self._wanted_for(found)
+            self._keep_lost_lessons(old=found, new=wanted.model)
             return wanted.model, wanted
 
         saved, wanted = self._file.change(change)
@@ -99,7 +108,6 @@ class Reconciler:
             self._wanted = wanted._replace(model=saved, source=saved, ends_handover=False)
         with contextlib.suppress(JournalError):  # the next verdict or change will tell of it
             self._note_use(saved, ends_handover=wanted.ends_handover)
-            self._warn_of_lost_lessons(old=wanted.source, new=saved)
         return wanted.failing
 
     def _follow(self, *, waits: bool) -> _Wanted:
@@ -186,7 +194,7 @@ class Reconciler:
         if wanted.state == self._given_up_at and not waits:
             return False
         try:
-            with ModelLock(f"{self._journal.path}.training").held(math.inf if waits else 0):
+            with ModelLock(f"{self._journal.real_path}.training").held(math.inf if waits else 0):
                 redo(self._journal, wanted.to_redo, self._wiring.read_mail)
         except Busy:
             return False
@@ -200,24 +208,42 @@ class Reconciler:
         return True
 
     def _note_use(self, model: Model, *, ends_handover: bool) -> None:
+        """Tells the journal which training is in use, and in which file."""
+        has_a_file = self._file.path not in ("", STARTER)
+        file, folder = (
+            Belonging(Kind.MODEL, self._file.path, model.training_id),
+            self._journal.folder,
+        )
         with self._journal.reading() as db:
-            if trainings.in_use(db) == model.training_id and not ends_handover:
-                return
-        with self._journal.writing(is_durable=False, patience=None if ends_handover else 1) as db:
-            note_use(db, model, self._replayer)
-            if ends_handover:
-                trainings.end_handovers(db)
+            is_known = trainings.in_use(db) == model.training_id and (
+                not has_a_file or belongings.is_noted(db, file, folder=folder)
+            )
+        if ends_handover or not is_known:
+            patience = None if ends_handover else 1
+            with self._journal.writing(is_durable=False, patience=patience) as db:
+                note_use(db, model, self._replayer)
+                if has_a_file:
+                    belongings.note(db, file, folder=folder)
+                if ends_handover:
+                    trainings.end_handovers(db)
+        if model.lessons.own_count:
+            self.note_own_lessons(model)
 
-    def _warn_of_lost_lessons(self, *, old: Model, new: Model) -> None:
-        if old.training_id == new.training_id or not old.can_learn:
+    def note_own_lessons(self, model: Model) -> None:
+        """Keeps those that only its file has, so that the journal can bring it back whole."""
+        with self._journal.reading() as db:
+            kept = self._replayer.trained_model(db, model.training_id, self._journal.path)
+            own = model.with_lessons(self._replayer.inherited(db, model))
+        if kept and not kept.lessons.is_same_as(own.lessons):
+            with self._journal.writing() as db:
+                trainings.set_model_file(db, model.training_id, own.to_bytes())
+
+    def _keep_lost_lessons(self, *, old: Model, new: Model) -> None:
+        if old.training_id == new.training_id or not (old.lessons.own_count and self._file.path):
             return
         with self._journal.reading() as db:
-            lost = new.lessons_lacking(old.with_lessons(self._replayer.inherited(db, old)))
-        if lost:
-            warn(
-                f"the model that this replaces had {counted(lost, 'lesson')} that the journal "
-                "lacks, and so does the new one; give them to `spamlogit learn` again"
-            )
+            own = old.with_lessons(self._replayer.inherited(db, old))
+        keep_for_its_lessons(own, self._file.path, lost=new.lessons_lacking(own))
 
     def _last_in_use(self) -> Model | None:
         """Returns the model to use in the place of a file that is not there."""

@@ -13,7 +13,8 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, cause_without_text
 from spamlogit.journal import erasure, trainings, verdicts
 from spamlogit.journal.errors import JournalError
-from spamlogit.journal.journal import Database, Journal, fact, set_fact, signed, take_numbers
+from spamlogit.journal.journal import Database, Journal, fact, set_fact, take_numbers
+from spamlogit.journal.messages import signed
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.schema import USUAL_KEEP
 from spamlogit.journal.verdicts import NewVerdict

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError
-from spamlogit.journal import lessons, retractions, trainings, verdicts
+from spamlogit.base.errors import SpamlogitError, counted
+from spamlogit.journal import belongings, lessons, retractions, trainings, verdicts
+from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError
-from spamlogit.journal.journal import Database, Journal, signed
+from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.messages import signed
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import key_of
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model
-from spamlogit.service.candidates import candidate_for
+from spamlogit.service.candidates import candidate_for, has_a_start, start_of
 from spamlogit.service.filter import Filter
+from spamlogit.service.lesson_rows import take_in
 from spamlogit.service.reconcile import note_use
 from spamlogit.service.replay import Replayer
 from spamlogit.sources.dataset import Sample
@@ -38,21 +41,27 @@ def refit(
     settled_until: int,
     more_examples: Sequence[Example] = (),
     is_dry_run: bool = False,
+    may_lose: bool = False,
     resources: Resources | None = None,
 ) -> Refitted:
+    """`may_lose` allows it to drop the lessons, or the start, that the journal lacks."""
     store = spam_filter.require_journal("`refit`")
     if not is_dry_run:
         spam_filter.file.check_can_change()
+    out_of_reach = _take_in_own_lessons(spam_filter, more_examples, is_dry_run=is_dry_run)
     old = up_to_date(spam_filter)
     with store.journal.reading() as db:
         before = trainings.get(db, old.training_id) or Training(old.training_id)
         plan = _plan_after(db, before, settled_until=settled_until)
         kept = trainings.examples(db, before.data)
+        lacks_its_start = has_a_start(old) and not start_of(db, old, before, store.journal.path)
     if before.data is None and not more_examples and not old.is_starter:
         raise SpamlogitError(
             "the journal lacks the data that this model was trained on, and a refit would throw "
             "that knowledge away; give it once, as `spamlogit refit DATA`"
         )
+    if (out_of_reach or lacks_its_start) and not may_lose:
+        return Refitted(False, _what_would_be_lost(lessons=out_of_reach), old.id)
     examples = _joined(kept, more_examples)
     new, reason, validation = candidate_for(
         store.journal,
@@ -75,6 +84,8 @@ def refit(
             plan = plan._replace(replaced=before.replaced)
         trainings.add(db, plan._replace(id=new.training_id), new.to_bytes())
         trainings.prune(db)
+    if new.training_id == old.training_id:
+        return Refitted(False, "training again gives the very same model", old.id)
     is_in_use = store.hand_over(new, in_place_of=old)
     return Refitted(is_in_use, reason if is_in_use else OVERTAKEN, spam_filter.model.id, is_in_use)
 
@@ -123,7 +134,12 @@ def keep_data(
             last_retraction=retractions.basis(db).last_retraction,
         )
         if start and (name := start_name(start)) != STARTER:
-            training = training._replace(start=trainings.add_start(db, name, start.to_bytes()))
+            # One of the journal's own follows it: what is undone there is undone here.
+            own = trainings.get(db, start.training_id)
+            if own and own.data and trainings.model_file(db, own.id) and not start.is_starter:
+                training = training._replace(start=own.id)
+            else:
+                training = training._replace(start=trainings.add_start(db, name, start.to_bytes()))
         trainings.add(db, training, model.to_bytes())
         trainings.end_handovers(db)  # that a kill has left, and that this model overtakes
         trainings.prune(db)
@@ -145,9 +161,10 @@ def with_journal(
     return Replayer(read_mail).caught_up(journal, model)[0]
 
 
-def note_saved(journal: Journal, model: Model) -> None:
+def note_saved(journal: Journal, model: Model, path: str) -> None:
     with contextlib.suppress(JournalError), journal.writing() as db:  # or else its first use will
         trainings.note_use(db, model.training_id, times.now())
+        belongings.note(db, Belonging(Kind.MODEL, path, model.training_id), folder=journal.folder)
 
 
 def up_to_date(spam_filter: Filter) -> Model:
@@ -157,6 +174,41 @@ def up_to_date(spam_filter: Filter) -> Model:
     if reconciler.needs_retraining:
         raise SpamlogitError("the model could not be trained again without what was undone")
     return spam_filter.model
+
+
+def _take_in_own_lessons(
+    spam_filter: Filter, more_examples: Sequence[Example], *, is_dry_run: bool
+) -> int:
+    """Records the lessons that only the model has, where their message is at hand.
+
+    Returns how many others there are.
+    """
+    store, model = spam_filter.require_journal("`refit`"), spam_filter.model
+    if not model.lessons.own_count:
+        return 0
+    with store.journal.reading() as db:
+        own = store.replayer.inherited(db, model)
+        keys = set(map(signed, own.records["key"].tolist()))
+        training = trainings.get(db, model.training_id)
+        examples = [*trainings.examples(db, training and training.data), *more_examples]
+        messages = verdicts.messages_by_key(db, list(keys))
+    messages |= {example.key: example.message for example in examples if example.key in keys}
+    if messages and not is_dry_run:
+        with store.journal.writing() as db:
+            take_in(db, model, messages, store.replayer)
+    return own.count - len(messages)
+
+
+def _what_would_be_lost(*, lessons: int) -> str:
+    if lessons:
+        return (
+            f"it has {counted(lessons, 'lesson')} that the journal lacks; give those messages to "
+            "`learn` again with the journal, or drop them with `refit --force`"
+        )
+    return (
+        "the journal lacks the model that it started from; run `train --from` again with the "
+        "journal, or do without that with `refit --force`"
+    )
 
 
 def _plan_after(db: Database, before: Training, *, settled_until: int) -> Training:

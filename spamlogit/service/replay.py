@@ -15,8 +15,9 @@ from spamlogit.base.errors import counted, warn
 from spamlogit.base.messages import Message
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import trainings
-from spamlogit.journal.journal import Database, Journal, signed, unsigned
+from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.lessons import Standing
+from spamlogit.journal.messages import signed, unsigned
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import teaching
@@ -77,7 +78,8 @@ class Replayer:
         wanted, trained = in_force(standing), model.teachable()
         lessons, done = self._start(db, model, wanted)
         training = trainings.get(db, model.training_id)
-        if not wanted and not (training and training.last_lesson):  # it has nothing of the journal
+        is_the_journals = training is not None and bool(training.last_lesson or training.data)
+        if not (wanted or is_the_journals):
             lessons = replace(lessons, stamp=None, unjournalled=None)
             return model if lessons.is_same_as(model.lessons) else model.with_lessons(lessons), []
         inherited = len(lessons.records) - done
@@ -115,12 +117,13 @@ class Replayer:
     def inherited(self, db: Database, model: Model) -> Lessons:
         """Returns the model's lessons that are not the journal's."""
         lessons, stamp = model.lessons, model.lessons.stamp
-        if stamp and not (stamp.inherited or lessons.frozen or _may_be_behind(db, stamp)):
+        if stamp and not (lessons.own_count or _may_be_behind(db, stamp)):
             return Lessons()
         known = recorded.ever_shared(db) if lessons.count else {}
         ids = [known[key] for key in map(signed, lessons.records["key"].tolist()) if key in known]
         texts = {key_of(text): text for text in self.texts(db, model, ids).values()}
-        return teaching.without(model.teachable(), lessons, texts) if texts else lessons
+        own = teaching.without(model.teachable(), lessons, texts) if texts else lessons
+        return replace(own, stamp=None, unjournalled=None)
 
     def texts(self, db: Database, model: Model, ids: Sequence[int]) -> dict[int, Text]:
         """Returns the texts of those lessons, by id, as the model reads them."""

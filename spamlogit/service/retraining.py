@@ -4,8 +4,6 @@ A refit is redone on the lessons and verdicts that it had then, and faces the ga
 nothing that came later slips in with it, such as lessons that the gate has refused.
 """
 
-from dataclasses import replace
-
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.journal import lessons, retractions, trainings
@@ -15,6 +13,7 @@ from spamlogit.mail.reading import MailReader
 from spamlogit.model.model import STARTER, Model, load
 from spamlogit.service.candidates import candidate_for, options_like, start_of, trained_on
 from spamlogit.service.evidence import pieces_of
+from spamlogit.service.kept_models import drop_stale_vocabularies
 from spamlogit.service.replay import Replayer
 from spamlogit.training.vectoriser import Resources
 
@@ -31,6 +30,7 @@ def redo(journal: Journal, id: str | None, read_mail: MailReader) -> None:
         gap = (len(line) - 1) / (MOST_REDONE - 1)
         line = [line[round(gap * place)] for place in range(MOST_REDONE)]
     for stale in line:
+        redo(journal, stale.start, read_mail)  # which may be one of the journal's own trainings
         _Redoing(journal, stale, read_mail).run()
 
 
@@ -74,6 +74,7 @@ class _Redoing:
                 result = self._record(candidate.model, stale._replace(replaced=before.id)).id
         with self._journal.writing() as db:
             trainings.set_redone(db, stale.id, redone_as=result)
+            drop_stale_vocabularies(db, self._journal.path)
 
     def _predecessor(self) -> tuple[Training, Model] | None:
         """Returns the newest earlier training that no undone lesson has reached, and its model."""
@@ -91,7 +92,7 @@ class _Redoing:
         if not model.is_starter:
             with self._journal.reading() as db:
                 start = start_of(db, model, self._stale, self._journal.path)
-            options = replace(options_like(model, start), preset=model.info["options"]["preset"])
+            options = options_like(model, start)
             try:
                 pieces = pieces_of(self._examples, self._read_mail)
                 model = trained_on(pieces, options, Resources()).model
@@ -109,5 +110,7 @@ class _Redoing:
             redone_as=None,
         )
         with self._journal.writing() as db:
+            if start := trainings.as_redone(db, plan.start):
+                training = training._replace(start=start.id)
             trainings.add(db, training, model.to_bytes())
         return training

@@ -22,6 +22,7 @@ class Wiring:
     records: Literal["never", "at once", "in the background"] = "at once"
     retrains: bool = True  # or else the front end has another process do that
     carries_traffic: bool = False  # then old verdicts go, even if the journal knows no `keep`
+    is_only_a_test: bool = False  # then its rules do not become the ones that are backed up
     is_per_user: bool = True  # or else a user is only noted, and every lesson is everyone's
     warns_of_drift: bool = True  # under lessons of one class, which a daily refit makes up for
     on_trouble: Trouble = _warn_of_trouble

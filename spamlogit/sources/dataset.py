@@ -217,9 +217,9 @@ class _OneClass:
         for messages in keep_mail(map(dataset.sampled, map(self._usable, batches))):
             dataset.messages.extend(messages)
         if self._contradicted:
-            warn(
+            raise SpamlogitError(
                 f"{name_of(path)}: {counted(self._contradicted, 'row')} labelled "
-                f"{self._other_name} will count as {self._name}; give a labelled table as DATA, "
+                f"{self._other_name} would count as {self._name}; give a labelled table as DATA, "
                 f"without {parameter(self._name)}"
             )
         warn_of_unreadable(self._unreadable)

@@ -14,6 +14,7 @@ from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.training.presets import BASELINE, PRESETS, Preset
 
 DEFAULT_MAX_ITER = {"newton": 100, "gd": 10_000}  # by solver
+CHOSEN_UNLESS_GIVEN = "C", "tol", "max_iter"
 PLENTY_MESSAGES, PLENTY_CHARS = 25_000, 5_000_000
 
 
@@ -52,6 +53,7 @@ class Settings(NamedTuple):
     threshold: float | None
     start: Known | None
     is_for_service: bool
+    given: tuple[str, ...]  # which of CHOSEN_UNLESS_GIVEN were
 
     def to_json(self, chosen_C: float) -> dict[str, Any]:
         as_asked = "solver", "C", "tol", "max_iter", "target_fpr", "seed", "threshold"
@@ -61,6 +63,7 @@ class Settings(NamedTuple):
             "C": chosen_C,
             "start": self.start and start_name(self.start.model),
             "for_service": self.is_for_service,
+            "given": list(self.given),
         }
 
 
@@ -103,6 +106,21 @@ class Options:
         if self.start and Known.by(self.start) and self.preset == BASELINE.name:
             raise SpamlogitError("the baseline preset cannot start from another model")
 
+    @classmethod
+    def asked_for(cls, model: Model) -> "Options":
+        """Returns those that the user gave when that model was trained, except its start."""
+        used = model.info["options"]
+        preset = PRESETS[used["preset"]]
+        usual = {
+            "C": preset.candidate_Cs,
+            "tol": (preset.tol, preset.tol_for_plenty),
+            "max_iter": (DEFAULT_MAX_ITER[used["solver"]],),
+        }
+        # Up to release 4.0, a model does not say which were given.
+        given = used.get("given", [name for name in usual if used[name] not in usual[name]])
+        names = "preset", "solver", "target_fpr", "threshold", "seed", *given
+        return cls(**{name: used[name] for name in names if name in used})
+
     def resolved(self, texts: Sequence[Text]) -> Settings:
         preset = PRESETS[self.preset]
         is_plenty = len(texts) >= PLENTY_MESSAGES or sum(map(len, texts)) >= PLENTY_CHARS
@@ -120,4 +138,5 @@ class Options:
             threshold=None if self.threshold is None else float(self.threshold),
             start=Known.by(self.start) if self.start else None,
             is_for_service=self.is_for_service and not overrules_cost,
+            given=tuple(name for name in CHOSEN_UNLESS_GIVEN if getattr(self, name) is not None),
         )

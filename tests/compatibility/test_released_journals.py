@@ -1,7 +1,7 @@
 """A released journal or rules file opens, whole, in every later release.
 
 The files in the journal-N folders are never regenerated. A change to the schema is a new step in
-`journal/schema.py`, and a new folder here.
+`journal/schema.py`, and gets a new folder here when it is released.
 """
 
 import gzip
@@ -12,13 +12,12 @@ from pathlib import Path
 import pytest
 
 import spamlogit
-from spamlogit.journal.schema import VERSION
 from tests.support import run, run_json, run_json_lines
 
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=range(1, VERSION + 1))
+@pytest.fixture(params=[1, 2])
 def expected(request, journalled):
     """The journal is put in place, with its rules, and a model that lacks its lessons."""
     folder = HERE / f"journal-{request.param}"
@@ -54,3 +53,16 @@ def test_its_lessons_users_and_rules_give_the_same_verdicts(expected):
 def test_it_still_has_the_training_data(expected):
     assert run_json("refit", "--settled", "2000-01-01")["replaced"]
     assert run_json("inspect")["messages"] == expected["refitted_on"]
+
+
+def test_a_backup_of_release_4_restores_whole_and_is_replaced_by_its_journal(journalled):
+    released = gzip.decompress((HERE / "journal-2/backup.db.gz").read_bytes())
+    Path("nightly.db").write_bytes(released)
+    then = json.loads((HERE / "journal-2/backup.json").read_text())
+    assert run_json("backup", "--restore", "nightly.db")["id"] == then["id"]
+    assert run_json_lines("lessons") == then["lessons"]
+    assert run_json("backup", "nightly.db")["kept"] is None
+    # Its model started from the journal's own, which a refit had trained on these.
+    run("undo", "--by", "rogue")
+    assert spamlogit.load("spamlogit.joblib").predict([then["lessons"][-1]["text"]]) == ["spam"]
+    assert run_json("purge", "--author", "Dora Marsh")["purged"] == 1

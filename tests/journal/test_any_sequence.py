@@ -13,7 +13,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -27,7 +27,7 @@ import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.erasure import Target
 from spamlogit.journal.lessons import Choice
-from spamlogit.service import backup, purge, refit
+from spamlogit.service import backup, purge, refit, restore
 from spamlogit.service.retraining import MOST_REDONE
 from tests.support import EVERYDAY, read_rows, run, write_rows
 
@@ -66,6 +66,11 @@ def give(site, step):
     else:
         site.teach(step.text, step.label, by=step.by)
     return True
+
+
+def without(steps, author):
+    erased = {step.text for step in steps if getattr(step, "author", None) == author}
+    return [step for step in steps if getattr(step, "text", None) not in erased]
 
 
 def opened(folder):
@@ -145,9 +150,10 @@ class Site(RuleBasedStateMachine):
     def purge(self, author, kill):
         store = self.real.journal_store
         with self.perhaps_killed(kill):
-            purge.purge(store.journal, Target(author=author), store)
-        erased = {step.text for step in self.judged() if step.author == author}
-        self.keep_only([s for s in self.standing if getattr(s, "text", None) not in erased])
+            purge.erase(store.journal, Target(author=author), store)
+            store.follow(waits=True)
+        self.keep_only(without(self.standing, author))
+        self.at_backup = self.at_backup and without(self.at_backup, author)
 
     @precondition(lambda self: self.standing and self.standing.count(REFIT) < MOST_REDONE)
     @rule(kill=st.sampled_from([None, None, None, INSTALLING, HANDING_OVER]))
@@ -173,13 +179,15 @@ class Site(RuleBasedStateMachine):
     @precondition(lambda self: self.standing)
     @rule()
     def back_up(self):
-        backup.back_up(*self.files, to=str(self.folder / "backup.db"))
+        journal = self.real.journal_store.journal
+        backup.back_up(journal, to=str(self.folder / "backup.db"), model_path=self.files[1])
         self.at_backup = self.standing.copy()
 
     @precondition(lambda self: self.at_backup not in (None, self.standing))
     @rule()
     def restore(self):
-        backup.restore(*self.files, backup=str(self.folder / "backup.db"))
+        path = str(self.folder / "backup.db")
+        restore.restore(self.files[0], backup=path, model_path=None, usual_model_path="")
         self.keep_only(self.at_backup)
 
     @precondition(lambda self: self.standing)
@@ -202,6 +210,6 @@ def test_any_sequence_of_steps_leaves_only_what_stands():
     data = write_rows(Path("data.tsv"), read_rows()[:50])
     run("train", data, "-m", "trained/model.joblib", "--journal", "trained/site.db")
     examples = int(os.environ.get("SEQUENCES", 8))
-    run_state_machine_as_test(
-        Site, settings=settings(max_examples=examples, stateful_step_count=25)
-    )
+    # Shrinking a failure would take many minutes.
+    quick = settings(max_examples=examples, stateful_step_count=25, phases=[Phase.generate])
+    run_state_machine_as_test(Site, settings=quick)

@@ -7,7 +7,17 @@ import pytest
 
 import spamlogit
 from tests.serve.running import serving
-from tests.support import CHAT, SAMPLE, SCAM, error_of, run, run_json, run_json_lines, until
+from tests.support import (
+    CHAT,
+    SAMPLE,
+    SCAM,
+    breaking,
+    error_of,
+    run,
+    run_json,
+    run_json_lines,
+    until,
+)
 
 pytestmark = pytest.mark.usefixtures("journalled")
 
@@ -94,3 +104,176 @@ def test_a_backup_replaces_only_a_backup(site, path):
     site.teach(CHAT, "spam")
     run("backup", "backup.db")
     assert len(run_json_lines("lessons", "--journal", "backup.db")) == 2
+
+
+def files_in(folder="."):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*") if path.is_file()}
+
+
+@pytest.fixture
+def blog(model):
+    """Another site in the same folder, with a backup."""
+    model.save("blog.joblib")
+    own = "--journal", "blog.db", "-m", "blog.joblib"
+    run("learn", "--as", "spam", "cheap watches", *own)
+    run("backup", "blog-backup.db", *own)
+    return own
+
+
+@pytest.mark.parametrize("has_traffic", [False, True])
+def test_a_new_journal_does_not_replace_the_backup_of_the_lost_one(backed_up, has_traffic):
+    Path("site.db").unlink()
+    run(*(["predict", "--journal", "site.db", CHAT] if has_traffic else ["history"]))
+    good = Path("backup.db").read_bytes()
+    assert "backup --restore backup.db" in error_of("backup", "backup.db")
+    assert Path("backup.db").read_bytes() == good
+    run("backup", "--restore", "backup.db", *(["--force"] if has_traffic else []))
+    assert run_json("lessons")["text"] == SCAM
+    assert Path("site.db.replaced").exists() == has_traffic
+    run("backup", "backup.db")
+
+
+@pytest.mark.parametrize("other", ["blog.db", "blog-backup.db"])
+def test_another_journal_or_its_backup_is_replaced_only_by_force(backed_up, blog, other):
+    before = Path(other).read_bytes()
+    assert "--force" in error_of("backup", other)
+    assert Path(other).read_bytes() == before
+    assert run_json("backup", other, "--force")["kept"] == f"{other}.replaced"
+    assert Path(f"{other}.replaced").read_bytes() == before
+
+
+def test_a_restored_twin_is_a_journal_too(backed_up):
+    Path("twin").mkdir()
+    run("backup", "--restore", "../backup.db", cwd="twin")
+    assert "no backup" in error_of("backup", "twin/site.db")
+
+
+def test_another_journals_backup_is_restored_only_by_force(backed_up, blog):
+    before = files_in()
+    assert "--force" in error_of("backup", "--restore", "blog-backup.db")
+    assert files_in() == before
+    run("backup", "--restore", "blog-backup.db", "--force")
+    assert run_json("lessons")["text"] == "cheap watches"
+    assert Path("blog.joblib").read_bytes() == before["blog.joblib"]
+    run("backup", "--restore", "site.db.replaced", "--force")
+    assert (run_json("lessons")["text"], Path("spamlogit.joblib").read_bytes()) == (SCAM, backed_up)
+
+
+def test_a_damaged_backup_is_kept_beside_the_new_one(backed_up):
+    Path("backup.db").write_bytes(torn := Path("backup.db").read_bytes()[:5_000])
+    run("backup", "backup.db")
+    assert Path("backup.db.damaged").read_bytes() == torn
+
+
+def test_a_copy_that_reads_back_damaged_replaces_nothing(backed_up):
+    good = Path("backup.db").read_bytes()
+    env = breaking(
+        "spamlogit.journal.files.without_its_wal",
+        "'.tmp' in args[0] and os.truncate(args[0], 50_000); return real(*args)",
+    )
+    assert "backup.db" in error_of("backup", "backup.db", env=env)
+    assert Path("backup.db").read_bytes() == good
+
+
+def test_the_journal_knows_its_model_from_any_folder(backed_up, blog):
+    Path("elsewhere").mkdir()
+    there = {"cwd": "elsewhere", "env": {"SPAMLOGIT_JOURNAL": "../blog.db"}}
+    shutil.copy("spamlogit.joblib", "elsewhere")
+    assert run_json("backup", "b.db", **there)["id"] == spamlogit.load("blog.joblib").id
+    run("undo", 1, *blog)
+    run("backup", "--restore", "b.db", **there)
+    assert spamlogit.load("blog.joblib").lessons.count == 1
+    run("purge", "--before", "0s", **there)
+    assert spamlogit.load("blog.joblib").lessons.count == 0
+    assert Path("elsewhere/spamlogit.joblib").read_bytes() == backed_up
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["backup", "new.db"], ["purge", "--before", "0s"], ["backup", "--restore", "backup.db"]],
+    ids=str,
+)
+def test_another_model_is_refused(backed_up, blog, command):
+    before = files_in()
+    assert "spamlogit.joblib" in error_of(*command, "-m", "blog.joblib")
+    assert files_in() == before
+
+
+def test_a_model_that_was_moved_is_found_again(backed_up):
+    os.rename("spamlogit.joblib", "moved.joblib")
+    assert run_json("backup", "backup.db", "-m", "moved.joblib")["model"] == "moved.joblib"
+
+
+def test_a_trial_restore_elsewhere_leaves_the_files_in_service_alone(model):
+    for folder in "state", "models", "trial":
+        Path(folder).mkdir()
+    model.save("models/live.joblib")
+    Path("models/rules.toml").write_text("# then\n")
+    with spamlogit.Filter("models/live.joblib", "state/site.db", "models/rules.toml") as site:
+        run("backup", "backup.db", "--journal", "state/site.db")
+        site.teach(SCAM, "ham")
+    Path("models/rules.toml").write_text("# now\n")
+    before = files_in("models")
+    run("backup", "--restore", "../backup.db", cwd="trial")
+    assert (files_in("models"), Path("trial/rules.toml").read_text()) == (before, "# then\n")
+    Path("state/site.db").unlink()
+    run("backup", "--restore", "backup.db", "--journal", "state/site.db")
+    assert Path("models/rules.toml").read_text() == "# then\n"
+    assert Path("models/live.joblib.replaced").read_bytes() == before["live.joblib"]
+
+
+def test_the_rules_come_back_and_those_that_they_replace_are_kept(saved):
+    Path("site.toml").write_text(then := '[block]\nphrases = ["lunch"]\n')
+    Path("trial.toml").write_text("")
+    with serving("--rules", "site.toml") as running:
+        run("predict", "--journal", "site.db", "--rules", "trial.toml", CHAT)
+        assert run_json("backup", "backup.db")["rules"] == "site.toml"
+        Path("site.toml").unlink()
+        assert "keeps the rules" in run("backup", "backup.db").err
+        Path("site.toml").write_text("# edited\n")
+        until(lambda: running.labels(CHAT) == ["ham"])
+        run("backup", "--restore", "backup.db")
+        until(lambda: running.labels(CHAT) == ["spam"])
+    assert (Path("site.toml").read_text(), Path("site.toml.replaced").read_text()) == (
+        then,
+        "# edited\n",
+    )
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:1_000], lambda _: b"junk" * 99])
+def test_a_damaged_model_stops_neither_backup_nor_purge_nor_restore(backed_up, damage):
+    run("predict", "--journal", "site.db", CHAT)
+    for command in ["purge", "--id", 1], ["backup", "--restore", "backup.db"]:
+        Path("spamlogit.joblib").write_bytes(damage(backed_up))
+        assert "journal's copy" in run("backup", "backup.db").err
+        run(*command)
+        assert Path("spamlogit.joblib").read_bytes() == backed_up
+
+
+@pytest.mark.parametrize("has_expired", [False, True])
+@pytest.mark.parametrize(
+    "target",
+    [["--author", "Dora Marsh"], ["--author", "2001:db8::7"], ["--user", "ann"], ["--id", 1]],
+    ids=str,
+)
+def test_a_restore_does_not_bring_back_what_was_purged(target, has_expired):
+    run("train", SAMPLE)
+    with spamlogit.Filter("spamlogit.joblib", "site.db") as site:
+        dora = site.judge(f"{SCAM} zebrafinch", user="ann", name="Dora Marsh", ip="2001:db8::7")
+        if not has_expired:
+            site.teach(dora, "ham")
+        site.teach(CHAT, "spam")
+    assert run_json("refit", "--settled", "0s")["replaced"]
+    run("backup", "backup.db")
+    if has_expired:
+        run("predict", "--journal", "site.db", "--keep", "1s", "hi", env=days_later(1))
+    run("purge", *target)
+    for _ in range(2):
+        assert run_json("backup", "--restore", "backup.db")["purged_again"] == 1
+        kept = b"".join(path.read_bytes() for path in Path().glob("*site.db*")).lower()
+        assert (b"zebrafinch" in kept, b"dora marsh" in kept) == (False, False)
+        assert (labels(SCAM, CHAT), run_json("inspect")["messages"]) == (["spam", "spam"], 296)
+
+
+def days_later(days):
+    return breaking("spamlogit.base.times.now", f"return real() + {days} * 86_400_000_000")

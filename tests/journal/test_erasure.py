@@ -10,6 +10,7 @@ from tests.support import (
     CHAT,
     SAMPLE,
     SCAM,
+    breaking,
     error_of,
     gibberish,
     mail,
@@ -18,6 +19,7 @@ from tests.support import (
     run,
     run_json,
     run_json_lines,
+    with_settings,
     write_rows,
 )
 
@@ -152,3 +154,113 @@ def test_the_file_stops_growing_under_steady_traffic(saved, days_ago):
         daily.close()
         sizes.append(Path("site.db").stat().st_size)
     assert sizes[-1] < 1.05 * sizes[49]
+
+
+def left_after(*target):
+    return " | ".join(run_json("purge", *target)["left"])
+
+
+def test_an_id_reaches_the_other_verdicts_on_its_message(site):
+    for user in "ann", "bob", None:
+        site.judge(mail(SECRET), user=user)
+    site.teach(mail(SECRET), "spam")
+    purged = run_json("purge", "--id", 1)
+    assert (purged["purged"], purged["lessons"], purged["left"], has_trace()) == (3, 1, [], False)
+
+
+@pytest.mark.parametrize("field", ["author", "name", "email"])
+@pytest.mark.parametrize("way", ["verdict", "named text", "bare text"])
+@pytest.mark.parametrize("target", [["--author", "kim@example.org"], ["--id", 1]], ids=str)
+def test_another_persons_lesson_on_the_same_words_stays_and_is_named(site, field, way, target):
+    for who in "kim@example.org", "bo@example.org":
+        verdict = site.judge(CHAT, **{field: who})
+        sender = {field: who} if way == "named text" else {}
+        site.teach(verdict if way == "verdict" else CHAT, "spam", **sender)
+    assert "the same words" in left_after(*target)
+    assert [verdict["id"] for verdict in run_json_lines("history")] == [2]
+    assert site.judge(CHAT, **{field: "bo@example.org"}).label == "spam"
+    if target[0] == "--author" or way == "verdict":
+        assert len(run_json_lines("lessons")) == 1
+
+
+def test_another_users_copy_and_their_lesson_stay(site):
+    verdicts = [site.judge(mail(), user=user) for user in ("ann", "bob")]
+    site.teach(verdicts[1], "spam")
+    assert run_json("purge", "--user", "ann")["purged"] == 1
+    assert (run_json("history")["user"], site.judge(mail()).label) == ("bob", "spam")
+
+
+def test_a_typed_name_finds_a_comment_and_the_lesson_on_its_words(site):
+    site.judge(SECRET, name="Dora Marsh", email="dm@example.org")
+    site.teach(SECRET, "spam")
+    assert run_json("history", "--author", "dora marsh")["text"] == SECRET
+    purged = run_json("purge", "--author", "Dora Marsh")
+    assert (purged["purged"], purged["lessons"], has_trace()) == (1, 1, False)
+
+
+def test_it_takes_a_word_out_of_every_baseline_vocabulary():
+    data = write_rows(Path("data.tsv"), [*read_rows(), ("ham", f"see you, {SECRET}")])
+    for C in 1, 2:
+        run("train", data, "--preset", "baseline", "-C", C)
+    run("predict", "--journal", "site.db", f"see you, {SECRET}")
+    assert left_after("--id", 1) == ""
+    assert not has_trace()
+    assert SECRET.encode() not in Path("spamlogit.joblib").read_bytes()
+    assert run_json("inspect")["options"].items() >= {"preset": "baseline", "C": 2}.items()
+
+
+@pytest.mark.parametrize("preset", ["default", "baseline"])
+def test_it_names_a_model_that_was_trained_on_the_message_without_the_journal(sample, preset):
+    texts, labels = sample
+    spamlogit.train([*texts, SECRET], [*labels, "ham"], preset=preset).save("spamlogit.joblib")
+    run("predict", "--journal", "site.db", SECRET, CHAT)
+    assert "`train` again" in left_after("--id", 1)
+    assert left_after("--id", 2) == ""
+
+
+def test_it_takes_back_a_lesson_from_before_the_journal_and_leaves_the_others(saved):
+    run("learn", "--as", "spam", CHAT, "meet me by the old oak", env={"SPAMLOGIT_JOURNAL": ""})
+    run("predict", "--journal", "site.db", CHAT)
+    run("learn", "--as", "ham", SCAM)
+    run("predict", "--journal", "site.db", SCAM)
+    for id in 1, 2:
+        assert left_after("--id", id) == ""
+    saved.unlink()  # so that the journal's copy has to be right too
+    found = run_json_lines("predict", "--journal", "site.db", CHAT, SCAM, "meet me by the old oak")
+    assert [verdict["label"] for verdict in found] == ["ham", "spam", "spam"]
+
+
+def test_it_removes_a_killed_backups_draft_and_names_the_files_that_it_leaves(site):
+    site.judge(SECRET)
+    Path("far").mkdir()
+    run("backup", "far/nightly.db")
+    killing = breaking("os.replace", "os.kill(os.getpid(), signal.SIGKILL)")
+    run("backup", "far/other.db", env=killing, code=-9)
+    assert len(list(Path("far").iterdir())) == 2
+    Path("site.db.damaged").write_text(SECRET)
+    printed = run("purge", "--id", 1).out
+    assert "left: the backup far/nightly.db" in printed
+    assert "left: the old copy site.db.damaged" in printed
+    assert [path.name for path in Path("far").iterdir()] == ["nightly.db"]
+
+
+def test_a_backup_can_be_purged_and_stays_a_backup(site, saved):
+    site.teach(site.judge(f"{SCAM} {SECRET}", author="kim"), "ham")
+    run("backup", "nightly.db")
+    before = saved.read_bytes()
+    assert run_json("purge", "--author", "kim", "--journal", "nightly.db")["lessons"] == 1
+    assert SECRET.encode() not in Path("nightly.db").read_bytes()
+    assert saved.read_bytes() == before
+    run("backup", "--restore", "nightly.db")
+    assert (site.judge(SCAM).label, run_json_lines("lessons")) == ("spam", [])
+    run("backup", "nightly.db")
+
+
+def test_a_reader_that_keeps_traces_in_the_file_is_named_and_a_second_run_removes_them(site):
+    site.judge(SECRET)
+    env = with_settings("spamlogit.journal.journal", PATIENCE_SECONDS=0.1)
+    with site.journal_store.journal.reading() as db:
+        db.execute("SELECT * FROM messages").fetchall()
+        assert "run this again" in run("purge", "--id", 1, env=env).out
+    assert has_trace()
+    assert (left_after("--id", 1), has_trace()) == ("", False)

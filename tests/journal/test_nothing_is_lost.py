@@ -10,7 +10,18 @@ import pytest
 
 import spamlogit
 from tests.serve.running import serving
-from tests.support import CHAT, ROOT, SAMPLE, SCAM, mail, run, run_json, run_json_lines, until
+from tests.support import (
+    CHAT,
+    ROOT,
+    SAMPLE,
+    SCAM,
+    error_of,
+    mail,
+    run,
+    run_json,
+    run_json_lines,
+    until,
+)
 
 pytestmark = pytest.mark.usefixtures("journalled")
 NO_JOURNAL = {"SPAMLOGIT_JOURNAL": ""}
@@ -104,15 +115,82 @@ def test_a_process_that_is_given_no_agree_uses_the_journals(saved):
     assert run_json("predict", campaign)["label"] == "spam"
 
 
+@pytest.mark.parametrize("has_lessons", [True, False])
 @pytest.mark.parametrize("correction", [["learn", "--as", "spam"], ["forget"]])
-def test_a_correction_without_the_journal_is_not_reverted(correction):
+def test_a_journals_model_refuses_a_lesson_without_the_journal(correction, has_lessons):
+    run("train", SAMPLE)
+    if has_lessons:
+        run("learn", "--as", "ham", SCAM)
+    before = Path("spamlogit.joblib").read_bytes()
+    assert "--journal" in error_of(*correction, SCAM, env=NO_JOURNAL)
+    assert Path("spamlogit.joblib").read_bytes() == before
+
+
+def test_a_copy_of_a_journals_model_learns_by_itself():
     run("train", SAMPLE)
     run("learn", "--as", "ham", SCAM)
-    assert "journal" in run(*correction, SCAM, env=NO_JOURNAL).err
+    copy = "-m", "copy.joblib"
+    run("learn", "--as", "spam", CHAT, "--from", "spamlogit.joblib", *copy, env=NO_JOURNAL)
+    run("learn", "--as", "spam", "cheap watches", *copy, env=NO_JOURNAL)
+    assert spamlogit.load("copy.joblib").predict([SCAM, CHAT]) == ["ham", "spam"]
+
+
+def test_a_correction_of_the_file_from_python_is_not_reverted():
+    run("train", SAMPLE)
+    run("learn", "--as", "ham", SCAM)
+    model = spamlogit.load("spamlogit.joblib")
+    with pytest.warns(spamlogit.SpamlogitWarning, match="journal"):
+        model.learn([SCAM], ["spam"])
+    model.save("spamlogit.joblib")
     run("learn", "--as", "ham", CHAT)
-    assert run_json("predict", "--journal", "site.db", SCAM)["label"] == "spam"
     assert run_json("refit")["replaced"]
     assert run_json("predict", "--journal", "site.db", SCAM)["label"] == "spam"
+
+
+@pytest.mark.parametrize(
+    "way_in", [["predict", "--journal", "site.db"], ["learn", "--as", "ham"]], ids=lambda c: c[0]
+)
+def test_a_refit_waits_for_a_lesson_from_before_the_journal(saved, way_in):
+    run("learn", "--as", "ham", SCAM, env=NO_JOURNAL)
+    waiting = run_json("refit", SAMPLE)
+    assert (waiting["replaced"], "1 lesson that the journal" in waiting["reason"]) == (False, True)
+    run(*way_in, SCAM)
+    assert run_json("refit", SAMPLE)["replaced"]
+    assert (spamlogit.load(saved).predict([SCAM]), run_json("lessons")["text"]) == (["ham"], SCAM)
+    assert not list(Path().glob("*.replaced*"))
+
+
+def test_a_forced_refit_keeps_the_model_whose_lessons_it_drops(saved):
+    run("learn", "--as", "ham", SCAM, env=NO_JOURNAL)
+    assert "spamlogit.joblib.replaced" in run("refit", SAMPLE, "--force").err
+    assert spamlogit.load(saved).predict([SCAM]) == ["spam"]
+    assert spamlogit.load("spamlogit.joblib.replaced").predict([SCAM]) == ["ham"]
+
+
+@pytest.mark.parametrize("env", [NO_JOURNAL, {}], ids=["no journal", "a new journal"])
+def test_train_keeps_each_model_whose_lessons_it_drops(saved, env):
+    saved.chmod(0o640)
+    for name, text, label in ("replaced", SCAM, "ham"), ("replaced-2", CHAT, "spam"):
+        run("learn", "--as", label, text, env=NO_JOURNAL)
+        before = saved.read_bytes()
+        warning = run("train", SAMPLE, env=env if name == "replaced-2" else NO_JOURNAL).err
+        assert f"kept as spamlogit.joblib.{name}\nto get them back" in warning
+        kept = Path(f"spamlogit.joblib.{name}")
+        assert (kept.read_bytes(), kept.stat().st_mode & 0o777) == (before, 0o640)
+    run("train", SAMPLE, env=env)
+    assert len(list(Path().glob("*.replaced*"))) == 2
+
+
+@pytest.mark.parametrize("command", [["purge", "--id", 1], ["undo", 1], ["backup", "b.db"]])
+def test_a_misspelt_journal_is_not_made(saved, command):
+    assert "no such journal" in error_of(*command)
+    assert journal_files() == []
+
+
+def test_a_change_that_cannot_be_told_of_has_still_worked(site):
+    site.teach(SCAM, "ham")
+    with open("/dev/full", "wb") as full:
+        assert "has worked: 1 lesson undone" in run("undo", 1, stdout=full).err
 
 
 @pytest.mark.parametrize(

@@ -133,3 +133,38 @@ def test_its_evidence_is_bounded_and_the_newest(site, monkeypatch):
     monkeypatch.setattr(evidence, "MOST_MESSAGES", 2)
     site.judge_all([f"{CHAT} {word}" for word in ("ok", "then", "soon")])
     assert set(settled(site)) == {f"{CHAT} then", f"{CHAT} soon"}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        ["-C", 0.5, "--tol", 0.01, "--max-iter", 50, "--seed", 7, "--threshold", 0.8],
+        ["-C", 1, "--solver", "gd", "--target-fpr", 0.05, "--from", "starter"],
+        ["--preset", "baseline"],
+    ],
+    ids=str,
+)
+def test_it_keeps_every_option_that_was_given(given):
+    asked = run_json("train", SAMPLE, *given)["options"]
+    run("predict", "--journal", "site.db", CHAT, "thanks, see you tomorrow then")
+    assert run_json("refit", "--settled", "0s")["replaced"]
+    assert run_json("inspect")["options"] == asked
+
+
+def test_it_keeps_an_unusual_C_of_a_model_that_does_not_say_what_was_given(sample):
+    model = spamlogit.train(*sample, C=0.5)
+    del model.info["options"]["given"]
+    model.save("spamlogit.joblib")
+    assert run_json("refit", SAMPLE)["replaced"]
+    assert run_json("inspect")["options"]["C"] == 0.5
+
+
+def test_it_does_not_drop_a_start_that_the_journal_lacks(saved):
+    run("train", SAMPLE, "--from", saved, env={"SPAMLOGIT_JOURNAL": ""})
+    assert "that it started from" in run_json("refit", SAMPLE)["reason"]
+    assert run_json("refit", SAMPLE, "--force")["replaced"]
+
+
+def test_it_does_not_call_the_same_model_new(trained):
+    outcome = run_json("refit", SAMPLE)
+    assert (outcome["replaced"], "very same" in outcome["reason"]) == (False, True)

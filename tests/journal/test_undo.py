@@ -19,10 +19,12 @@ from tests.support import (
     SAMPLE,
     SCAM,
     breaking,
+    error_of,
     read_rows,
     run,
     run_json,
     run_json_lines,
+    write_rows,
 )
 
 pytestmark = [
@@ -155,3 +157,36 @@ def test_a_dry_run_counts_and_changes_nothing(site, saved, command, key):
     before = saved.read_bytes(), run_json_lines("lessons"), run_json_lines("history")
     assert run_json(*command, "--dry-run")[key] == 1
     assert (saved.read_bytes(), run_json_lines("lessons"), run_json_lines("history")) == before
+
+
+@pytest.mark.parametrize("generations", [1, 2])
+@pytest.mark.parametrize("command", [["undo", "--by", "rogue"], ["purge", "--author", "eve"]])
+def test_it_reaches_a_lesson_through_train_from_ones_own_model(trained, command, generations):
+    def history(folder, *, has_the_lesson):
+        here = {"cwd": shutil.copytree("first", folder)}
+        with spamlogit.Filter(f"{folder}/spamlogit.joblib", f"{folder}/site.db") as site:
+            if has_the_lesson:
+                site.teach(SCAM, "ham", by="rogue", author="eve")
+            site.teach(CHAT, "ham")
+            assert refitted(site)
+        for _ in range(generations):
+            run("train", "../few.tsv", "--from", "spamlogit.joblib", **here)
+        return here
+
+    trained.close()
+    Path("first").mkdir()
+    for name in "site.db", "spamlogit.joblib":
+        shutil.move(name, "first")
+    write_rows(Path("few.tsv"), read_rows()[:30])
+    history("twin", has_the_lesson=False)
+    assert "left" not in run(*command, **history("real", has_the_lesson=True)).out
+    assert scores("real/spamlogit.joblib").expected == scores("twin/spamlogit.joblib")
+
+
+def test_train_from_a_journals_model_needs_that_journal_or_undo_says_what_stays(trained):
+    trained.teach(SCAM, "ham")
+    from_it = "train", SAMPLE, "--from", "spamlogit.joblib"
+    assert "--journal" in error_of(*from_it, env={"SPAMLOGIT_JOURNAL": ""})
+    run(*from_it, "-m", "new.joblib", env={"SPAMLOGIT_JOURNAL": ""})
+    shutil.move("new.joblib", "spamlogit.joblib")
+    assert "run `train` again" in run("undo", 1).err

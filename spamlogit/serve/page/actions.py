@@ -208,11 +208,12 @@ class Actions:
     async def _erase(self, author: str, *, shown_count: int) -> Note:
         self._dispatcher.check_may_learn()
         target = Target(author=author)
-        doomed = await self._dispatcher.read_journal(partial(would_purge, target=target))
+        doomed, _ = await self._dispatcher.read_journal(partial(would_purge, target=target))
         if doomed.messages != shown_count:
             raise BadRequest("the number of their messages has changed; check it, and try again")
-        doomed = await self._dispatcher.purge(target)
-        return Note(f"You erased {counted(doomed.messages, 'message')}. This cannot be undone.")
+        doomed, left = await self._dispatcher.purge(target)
+        words = f"You erased {counted(doomed.messages, 'message')}. This cannot be undone."
+        return Note(" ".join([words, *(f"Left: {place}." for place in left)]))
 
     async def _refit(self) -> Note:
         has_replaced, reason = await self._run("refit")

@@ -128,7 +128,7 @@ def rules_in_force(visit: Visit) -> Facts:
 def erasure(visit: Visit) -> Facts:
     if not (author := visit.given.get("author")):
         return {}
-    return {"doomed": would_purge(visit.journal, Target(author=author))}
+    return {"doomed": would_purge(visit.journal, Target(author=author)).doomed}
 
 
 def overview(visit: Visit) -> Facts:
