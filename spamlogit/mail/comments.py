@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from spamlogit.base.limits import READ_CHARS
 from spamlogit.base.messages import NOBODY, Comment, Sender
 from spamlogit.base.names import ip_key, optional_key
+from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.direction import OVERRIDE, in_shown_order
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.reading import as_displayed
@@ -127,10 +128,9 @@ def _unescaped(text: str) -> str:
 
 def _read_page(page: str) -> tuple[View, View]:
     from spamlogit.mail.html import read_html  # slow to import
-    from spamlogit.mail.html_limits import Allowance
 
     views = View(), View()
-    read_html(page, Allowance(), *views, follows_overrides=True)
+    read_html(page, Allowance.for_size(len(page)), *views, follows_overrides=True)
     return views
 
 

@@ -6,6 +6,7 @@ its letters' own direction changes nothing, so Arabic and Hebrew stay as they ar
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
 
 # The HTML reader marks its blocks, and the elements that override, with these. Unlike a character's
@@ -17,11 +18,11 @@ _TO_THE_LEFT, _TO_THE_RIGHT = "\u202e\ufdd0", "\u202d\ufdd1"
 _OTHER_STARTS, _ENDS = "\u202a\u202b\u2066\u2067\u2068", "\u202c\u2069\ufdd2"
 _OVERRIDES = (*_TO_THE_LEFT, *_TO_THE_RIGHT)
 OVERRIDE = re.compile(f"[{_TO_THE_LEFT}{_TO_THE_RIGHT}]")
-_ELEMENT_MARK = re.compile("[\ufdd0-\ufdd2]")
 _CONTROLS = _TO_THE_LEFT + _TO_THE_RIGHT + _OTHER_STARTS + _ENDS
-_IN_A_PAGE = re.compile(f"([{_CONTROLS}{BLOCK_END}\u2029])")
-_IN_A_TEXT = re.compile(f"([{_CONTROLS}{BLOCK_END}\u2029\n\r\x85])")
+_IN_A_PAGE = re.compile(f"([{_CONTROLS}]|[{BLOCK_END}\u2029]+)")
+_IN_A_TEXT = re.compile(f"([{_CONTROLS}]|[{BLOCK_END}\u2029\n\r\x85]+)")
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
+_PULL_TO_THE_LEFT = {"R": 1, "AL": 1, "L": -1}  # by a character's class
 MOST_DEPTH = 8  # each level goes through its text again
 
 
@@ -40,50 +41,85 @@ class _Span:
         return "".join(_turned(piece) if is_own else piece for piece, is_own in self.pieces[::-1])
 
 
+class _OpenSpans:
+    """The outermost is the text itself."""
+
+    def __init__(self) -> None:
+        self._spans = [_Span("")]
+        self._too_deep = 0
+        self._empty = 0  # how many of the outer ones have nothing of this paragraph
+        self._are_all_elements = True
+
+    def add(self, text: str) -> None:
+        self._spans[-1].pieces.append((text, True))
+        self._empty = min(self._empty, max(len(self._spans) - 2, 0))
+
+    def open(self, start: str) -> None:
+        if len(self._spans) == MOST_DEPTH:
+            self._too_deep += 1
+        else:
+            self._spans.append(_Span(start))
+            self._are_all_elements &= start in ELEMENT_STARTS.values()
+
+    def close(self) -> None:
+        if self._too_deep:
+            self._too_deep -= 1
+        elif len(self._spans) > 1:
+            inner = self._spans.pop()
+            self._spans[-1].pieces.append((inner.shown(), False))
+            self._empty = min(self._empty, max(len(self._spans) - 2, 0))
+
+    def end_paragraph(self, line_break: str) -> None:
+        """Only an element stays open. An empty span would change nothing, so it is passed over."""
+        text, shown = self._spans[0], ""
+        for span in reversed(self._spans[self._empty + 1 :]):
+            span.pieces.append((shown, False))
+            shown, span.pieces = span.shown(), []
+        text.pieces.append((shown + line_break, True))
+        if not self._are_all_elements:
+            elements = (span for span in self._spans if span.start in ELEMENT_STARTS.values())
+            self._spans, self._are_all_elements = [text, *elements], True
+        self._too_deep, self._empty = 0, len(self._spans) - 1
+
+    def shown(self) -> str:
+        self.end_paragraph("")
+        return self._spans[0].shown()
+
+
 def in_shown_order(text: str, *, is_page: bool = False) -> str:
     """In a page, a line break is only a space."""
     if text.isascii() or not any(map(text.__contains__, _OVERRIDES)):
         return text
-    spans, too_deep = [_Span("")], 0
-
-    def close() -> None:
-        inner = spans.pop()
-        spans[-1].pieces.append((inner.shown(), False))
-
+    spans = _OpenSpans()
     for place, piece in enumerate((_IN_A_PAGE if is_page else _IN_A_TEXT).split(text)):
+        if not piece:
+            continue
         if place % 2 == 0:
-            spans[-1].pieces.append((piece, True))
+            spans.add(piece)
         elif piece in _ENDS:
-            if too_deep:
-                too_deep -= 1
-            elif len(spans) > 1:
-                close()
+            spans.close()
         elif piece in _CONTROLS:
-            if len(spans) < MOST_DEPTH:
-                spans.append(_Span(piece))
-            else:
-                too_deep += 1
+            spans.open(piece)
         else:
-            elements = [_Span(span.start) for span in spans if _ELEMENT_MARK.match(span.start)]
-            while len(spans) > 1:
-                close()
-            spans[0].pieces.append((piece, True))
-            spans, too_deep = spans + elements, 0
-    while len(spans) > 1:
-        close()
-    return spans[0].shown()
+            spans.end_paragraph(piece)
+    return spans.shown()
 
 
 def _runs_to_the_left(text: str) -> bool:
     """Whether most of its letters are of a script that is written from right to left."""
-    directions = list(map(unicodedata.bidirectional, text))
-    return directions.count("R") + directions.count("AL") > directions.count("L")
+    if text.isascii():
+        return False
+    counts = Counter(text).items()
+    return sum(n * _PULL_TO_THE_LEFT.get(unicodedata.bidirectional(c), 0) for c, n in counts) > 0
 
 
 def _turned(piece: str) -> str:
     """Each accent stays after its letter."""
+    mirrored = piece.translate(_MIRRORED)
+    if piece.isascii() or not any(map(unicodedata.combining, piece)):
+        return mirrored[::-1]
     letters: list[list[str]] = []
-    for char in piece.translate(_MIRRORED):
+    for char in mirrored:
         if letters and unicodedata.combining(char):
             letters[-1].append(char)
         else:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from spamlogit.mail import extras
+from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.appearance import (
     ATTRIBUTES_THAT_MATTER,
     TAGS_THAT_MATTER,
@@ -20,7 +21,6 @@ from spamlogit.mail.appearance import (
 from spamlogit.mail.direction import BLOCK_END, ELEMENT_END, ELEMENT_STARTS, in_shown_order
 from spamlogit.mail.html_limits import (
     RENAMED,
-    Allowance,
     parsed,
     with_few_reopenings,
     within_limits,
@@ -63,7 +63,7 @@ def read_html(
             tree = parsed(start)
             overriding = _overriding(tree) if follows_overrides and _may_override(start) else {}
             inner_pages = _read_tree(tree, allowance, shown, everything, overriding)
-        waiting += ((inner, View()) for inner in inner_pages if allowance.take_inner_page(inner))
+        waiting += ((inner, View()) for inner in inner_pages if allowance.may_reread(inner))
         shown.texts.append(f" {_unescaped(_MARKUP.sub(' ', rest))}")
         everything.texts += shown.texts[-1], " ", _unescaped(extras.in_unparsed_markup(rest))
     for view, first in starts if follows_overrides else ():

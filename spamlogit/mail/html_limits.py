@@ -1,11 +1,11 @@
 """Keeps a mail's pages from whatever would take more than linear time to parse or to style."""
 
 import re
-from dataclasses import dataclass
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from spamlogit.base.limits import HTML_TAGS, READ_CHARS, before_nth
+from spamlogit.base.limits import READ_CHARS, before_nth
+from spamlogit.mail.allowance import Allowance
 
 ATTRIBUTE_NAMES = 500  # distinct ones in a page; HTML itself defines about 150
 ALWAYS_KEPT = {"href", "src", "style", "class", "id", "hidden", "color", "bgcolor", "action"}
@@ -28,24 +28,6 @@ _MAYBE_LARGE_TAG = re.compile(
     rf"{_FORMATTING_TAG.pattern}(?!(?=[^>]{{0,{USUAL_TAG_CHARS}}}+>)"
     rf"(?:{_PLAIN_ATTRIBUTE}){{0,{USUAL_ATTRIBUTES}}}+[{_SPACE}]*+>)"
 )
-
-
-@dataclass
-class Allowance:
-    """What is left for all the pages of one mail together."""
-
-    tags: int = HTML_TAGS
-    unchecked_chars: int = 80_000  # too few to be slow, whatever they are
-    attributes: int = 200_000
-    css_chars: int = 300_000  # of style sheets, and of distinct `style` attributes
-    selector_steps: int = 100_000_000  # each is about a character compared
-    matches: int = 200_000  # of an element by a selector
-    reopened_chars: int = 10_000_000  # of unusually large formatting tags, in all their copies
-    inner_chars: int = READ_CHARS  # of pages inside pages, each of which may hold the next
-
-    def take_inner_page(self, page: str) -> bool:
-        self.inner_chars -= len(page) + 100
-        return self.inner_chars >= 0
 
 
 def within_limits(page: str, allowance: Allowance) -> str:

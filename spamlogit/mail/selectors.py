@@ -9,7 +9,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from spamlogit.mail.html_limits import Allowance
+from spamlogit.mail.allowance import Allowance
 
 _ESCAPE = r"\\(?:[0-9a-fA-F]{1,6}\s?|.)"
 _BRACKETS = r"""\[(?:"(?:[^"\\]|\\.)*+"|[^\]"])*+\]?"""

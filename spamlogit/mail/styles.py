@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser
 
-from spamlogit.mail.html_limits import Allowance
+from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.selectors import Selectors
 
 # A property's value as tinycss2's tokens, or UNSURE where clients or screens differ over it.

@@ -4,9 +4,9 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING
 
-from spamlogit.base.limits import HTML_TAGS, READ_CHARS
+from spamlogit.base.limits import READ_CHARS
+from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.direction import BLOCK_END, in_shown_order
 from spamlogit.mail.encodings import codec_for, decode_text, header_text
 from spamlogit.mail.links import hosts_of
@@ -24,9 +24,6 @@ from spamlogit.mail.sections import (
     View,
 )
 from spamlogit.senders.of_mail import mail_clues
-
-if TYPE_CHECKING:
-    from spamlogit.mail.html_limits import Allowance
 
 # Only these are read, so no other filter's verdict header can be learnt.
 HEADERS = (
@@ -60,7 +57,8 @@ class _Contents:
 
 
 def mail_text(raw: bytes, options: Options) -> MailText:
-    reader, mails = _Reader(options), [parse(raw, skips_comments=options.skips_header_comments)]
+    reader = _Reader(options, size=len(raw))
+    mails = [parse(raw, skips_comments=options.skips_header_comments)]
     sections, other_views, identity, original = [], [], b"", 0
     links, captions = dict[str, None](), list[str]()
     for index, mail in enumerate(mails):
@@ -93,10 +91,12 @@ def has_a_page(raw: bytes, options: Options) -> bool:
 
 
 class _Reader:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, *, size: int) -> None:
         self._has_other_views = options.has_other_views
-        self._parses_html, self._follows_overrides = options.parses_html, options.follows_overrides
-        self._allowance: Allowance | None = None
+        self._follows_overrides = options.follows_overrides
+        self._allowance = Allowance.for_size(size) if options.has_other_views else Allowance()
+        if not options.parses_html:
+            self._allowance.tags = 0
 
     def read(self, part: Part, into: _Contents) -> None:
         if part.disputed:
@@ -147,22 +147,19 @@ class _Reader:
 
     def _read_page(self, part: Part, into: _Contents) -> None:
         from spamlogit.mail.html import read_html  # slow to import
-        from spamlogit.mail.html_limits import Allowance
 
         data, charset = part.content(), part.parameter(b"charset")
         if codec_for(charset) is None and (meta := _META_CHARSET.search(data, 0, 4096)):
             charset = b"utf-8" if meta[1].lower().startswith(b"utf-16") else meta[1]
         into.charset = into.charset or charset
-        self._allowance = self._allowance or Allowance(
-            tags=HTML_TAGS if self._parses_html else 0,
-            inner_chars=READ_CHARS if self._has_other_views else 0,
-        )
         page, views = decode_text(data, charset), (into.shown, into.everything)
         read_html(page, self._allowance, *views, follows_overrides=self._follows_overrides)
         into.add("")
 
     def _read_the_other_way(self, part: Part, into: _Contents) -> None:
         """Where a part's name and its type disagree, a client may go by either."""
+        if part.attached and not self._allowance.may_reread(part.body):
+            return
         aside = _Contents(everything=into.alternative)
         is_page = _is_page(part) and not part.attached
         is_typed_as_text = part.media_type.startswith("text/") and part.media_type != "text/html"

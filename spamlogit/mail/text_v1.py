@@ -6,6 +6,7 @@ import email.header
 import re
 
 from spamlogit.base.limits import READ_CHARS
+from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.parsing_v1 import Part, decode, parse
 
 # Each header, the file names and the links get this much, which leaves room for the body.
@@ -74,7 +75,7 @@ def _body(part: Part) -> str:
 
 def _read_html(page: str) -> tuple[str, list[str]]:
     """The text that a reader sees, and the targets of links and pictures."""
-    from spamlogit.mail.html_limits import Allowance, parsed, within_limits  # slow to import
+    from spamlogit.mail.html_limits import parsed, within_limits  # slow to import
 
     tree = parsed(FORMATTING_TAG.sub(r"<\1span", within_limits(page, Allowance())))
     tree.strip_tags(["script", "style"])

@@ -9,12 +9,15 @@ from random import Random
 
 import pytest
 
-from spamlogit.mail.html_limits import Allowance, parsed
+from spamlogit.mail.allowance import Allowance
+from spamlogit.mail.html_limits import parsed
 from spamlogit.mail.reading import read_mail
+from spamlogit.mail.sections import sections_of
 from spamlogit.mail.selectors import Selectors
 from spamlogit.model.formats import NEWEST
+from tests.mail.costly_fuzzing import costly_mail, ordinary_mail
 from tests.mail.costly_pages import COSTLY, page, sheet
-from tests.support import limit
+from tests.support import CASES, limit
 
 TAGS, COMBINATORS = ["div", "p", "span", "b", "li"], [" ", " ", ">", " > ", "~", " + "]
 SIMPLE = [*TAGS, "*", ".a", ".b", "div.a", "#i", "[title]", '[title="a > b"]', r".\61 "]
@@ -77,6 +80,28 @@ def test_the_work_on_a_page_grows_linearly(seed):
 
     read_mail(page("<p style='top:0'>"), NEWEST.reading)  # the imports
     assert lines_run(grown(8)) < 2 * 8 * lines_run(grown(1))
+
+
+def test_nested_attachments_cost_no_more_than_an_ordinary_mail_of_their_size():
+    raw = (CASES / "slow/nested-attachments.eml").read_bytes()
+    lines_run(usual := ordinary_mail(len(raw)))  # the imports
+    assert lines_run(raw) < lines_run(usual)
+
+
+def test_all_the_views_of_nested_mails_together_are_a_few_times_its_size():
+    raw = b"Content-Type: text/x; name=a.eml\n\n" * 29 + b"\n" + b"needle " * 3_000
+    sections = sections_of(read_mail(raw, NEWEST.reading))
+    assert len(raw) < sum(len(section.body) for section in sections) < 4 * len(raw)
+
+
+# The last are the worst that a long search has found.
+@pytest.mark.parametrize("seeds", [range(40), range(40, 80), [104, 759, 809, 1190, 2686, 4187]])
+def test_no_repeated_or_nested_mail_costs_far_more_than_its_size(seeds):
+    lines_run(usual := ordinary_mail(20_000))  # the imports
+    for_a_byte = lines_run(usual) / len(usual)
+    for seed in seeds:
+        raw = costly_mail(seed)
+        assert lines_run(raw) < 80 * for_a_byte * max(len(raw), len(usual)), seed
 
 
 @pytest.mark.parametrize("name", COSTLY)

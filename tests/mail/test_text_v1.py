@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamlogit.base.limits import MAIL_PARTS
-from spamlogit.mail.html_limits import ATTRIBUTE_NAMES, Allowance, within_limits
+from spamlogit.mail.allowance import Allowance
+from spamlogit.mail.html_limits import ATTRIBUTE_NAMES, within_limits
 from spamlogit.mail.parsing_v1 import MAIL_LINES
 from spamlogit.mail.text_v1 import mail_text
 from tests.support import mail
