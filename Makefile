@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WHEEL_PYTHON ?= $(PYTHON)
 VENV ?= .venv
 DATA ?= data/sample.tsv
 CORPORA ?= $(or $(SPAMLOGIT_CORPORA),corpora)
@@ -49,7 +50,7 @@ lint: $(VENV)/.has-lint
 
 # The wheel and the git URL, with and without a compiler, in a clean environment.
 test-install:
-	bash tools/test_install.sh $(PYTHON)
+	bash tools/test_install.sh $(PYTHON) $(WHEEL_PYTHON)
 
 # The tests on the lower bounds in pyproject.toml, which have wheels for Python 3.11 and 3.12.
 test-oldest:

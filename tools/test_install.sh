@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Builds the wheel, installs it in a clean environment, and uses it away from the checkout.
+# Builds the wheel with the Python $2, installs it for the Python $1, and uses it away from the
+# checkout. One wheel serves every version, so CI builds with the newest and runs with the oldest.
 set -euo pipefail
 project=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 "$1" -m venv "$work/env"
+"$2" -m venv "$work/builder"
 cd "$work"
-env/bin/pip wheel --quiet --no-deps --wheel-dir dist "$project"
+builder/bin/pip wheel --quiet --no-deps --wheel-dir dist "$project"
 env/bin/pip install --quiet dist/*.whl
 
 env/bin/spamlogit inspect starter --format json | grep -q '"kernel": "c"'
@@ -16,6 +18,18 @@ env/bin/spamlogit predict -m starter "$scam" | grep '^spam'
 env/bin/spamlogit train "$project/data/sample.tsv" --quiet >/dev/null
 env/bin/spamlogit predict "$scam" | grep '^spam'
 env/bin/spamlogit predict "See you at lunch" | grep '^ham'
+env/bin/python - <<'END'
+# A kernel that drops a reference to None at each call crashes only after thousands of them.
+import sys
+import spamlogit
+
+model = spamlogit.load("spamlogit.joblib")
+model.predict(["warming up"])
+before = sys.getrefcount(None)
+for _ in range(1_000):
+    model.predict(["See you at lunch"])
+assert sys.getrefcount(None) > before - 500
+END
 env/bin/spamlogit imap --help | grep -- --dry-run >/dev/null
 env/bin/python -c "import spamlogit.imap.watcher"
 
