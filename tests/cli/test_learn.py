@@ -90,7 +90,7 @@ def test_from_leaves_its_model_alone(saved):
 @pytest.mark.parametrize("command", [["train", SAMPLE], ["learn", SAMPLE, "--from", "starter"]])
 def test_replacing_a_model_with_lessons_warns(saved, command):
     run("learn", "--as", "ham", SCAM)
-    assert "had 1 lesson" in run(*command).err
+    assert "lacks 1 lesson" in run(*command).err
 
 
 def test_sixteen_processes_keep_every_lesson(saved):
@@ -142,7 +142,7 @@ def test_train_waits_for_the_lock_and_counts_the_lesson_given_meanwhile(saved):
         with taught.drafting(saved):
             time.sleep(0.5)
             assert trainer.poll() is None
-    assert b"had 1 lesson" in trainer.communicate()[1]
+    assert b"lacks 1 lesson" in trainer.communicate()[1]
 
 
 def test_a_lock_that_stays_held_is_an_error(saved):

@@ -103,12 +103,13 @@ def test_a_model_trained_on_mail_says_so_when_given_plain_text():
         ([SAMPLE, "-m", os.devnull], "a folder or a device"),
         ([SAMPLE, "-m", "starter"], "bundled"),
         ([SAMPLE, "-m", "one.tsv"], "one.tsv: this file is not a spamlogit model"),
-        (["--spam", SAMPLE, "--ham", SAMPLE], "every text is labelled both"),
+        (["--spam", "lines.txt", "--ham", "lines.txt"], "every text is labelled both"),
         (["one.tsv", "-m", "./one.tsv"], "would replace the data"),
     ],
 )
 def test_bad_input_gets_one_error_and_keeps_the_old_model(saved, arguments, cause):
     write_rows(Path("one.tsv"), [("ham", "hi there")])
+    Path("lines.txt").write_text("hi there\nwin cash\n")
     before = saved.read_bytes()
     assert cause in error_of("train", *arguments)
     assert saved.read_bytes() == before

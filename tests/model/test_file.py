@@ -1,3 +1,4 @@
+import contextlib
 import hashlib
 import os
 import pickle
@@ -135,3 +136,18 @@ def test_the_folder_is_synced_after_the_rename(model, monkeypatch):
     )
     model.save("m")
     assert synced == [(os.stat("m").st_ino, False), (os.stat(".").st_ino, True)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize(("mode", "who"), [(0o600, "owner"), (0o660, "group"), (0o666, None)])
+def test_saving_never_shuts_out_those_who_could_read_it(saved, baseline, monkeypatch, mode, who):
+    def refuse(*_):
+        raise PermissionError
+
+    os.chown(saved, 1234, 1234)
+    saved.chmod(mode)
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "chown", refuse)
+    with pytest.raises(SpamlogitError, match=who) if who else contextlib.nullcontext():
+        baseline.save(saved)
+    assert (saved.read_bytes() == before) == bool(who)

@@ -211,5 +211,5 @@ def test_saving_over_lessons_warns_unless_they_were_taken_back(model, pupil):
         loaded.forget([SCAM])
         loaded.learn([CHAT], ["ham"])
         loaded.save("m")
-    with pytest.warns(SpamlogitWarning, match="had 1 lesson"):
+    with pytest.warns(SpamlogitWarning, match="lacks 1 lesson"):
         copy.copy(model).save("m")

@@ -49,8 +49,9 @@ def test_a_failed_reload_is_tried_again(saved, baseline):
         assert running.log.count("out of memory") == 1
 
 
-def test_a_model_that_is_moved_over_lessons_is_warned_of(learner, saved, sample):
+def test_a_model_that_is_moved_over_lessons_does_not_lose_them(learner, saved, sample):
     teach(learner, "ham", SCAM)
     spamlogit.train(*sample, C=1).save("candidate.joblib")
     Path("candidate.joblib").rename(saved)
-    until(lambda: "had 1 lesson" in learner.log)
+    until(lambda: "lacks 1 lesson" in learner.log)
+    assert spamlogit.load(f"{saved}.replaced").predict([SCAM]) == ["ham"]

@@ -197,3 +197,8 @@ def test_other_commands_do_not_load_the_servers_libraries(saved):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "numpy" in imports
     assert not any(name in imports for name in ("aiohttp", "prometheus", "asyncio"))
+
+
+@pytest.mark.parametrize("token", ["", " \n"])
+def test_an_empty_token_is_an_error(saved, token):
+    assert "SPAMLOGIT_TOKEN is empty" in error_of("serve", *BOTH, env={"SPAMLOGIT_TOKEN": token})

@@ -186,9 +186,9 @@ def test_columns_are_joined_and_reached_into():
         unlabelled(nested, text_column="s,bdy")
 
 
-def test_the_text_column_given_twice_warns(saved):
-    done = run("predict", "-i", "-", "--text-column", "a", "--text-column", "b", stdin="a,b\nx,y\n")
-    assert "give a,b" in done.err
+def test_the_text_column_given_twice_joins_both(saved):
+    both = "--text-column", "a", "--text-column", "b"
+    assert '"x\\ny"' in run("predict", "-i", "-", *both, "--format", "json", stdin="a,b\nx,y\n").out
 
 
 def test_a_scored_file_can_be_scored_again_and_trained_on(saved):

@@ -165,8 +165,8 @@ def test_quotes_that_pair_up_across_rows_are_reported():
         load('spam,a\nham,"b\nspam,c\nham,d"\nham,e\n')
 
 
-def test_a_labelled_table_given_as_one_class_is_reported():
-    with pytest.warns(SpamlogitWarning, match="1 row labelled ham will count as spam"):
+def test_a_labelled_table_given_as_one_class_is_refused():
+    with pytest.raises(SpamlogitError, match="1 row labelled ham would count as spam"):
         load_dataset([], [write("spam\twin cash\nham\tsee you\n")])
 
 
