@@ -28,14 +28,16 @@ class KernelHook(BuildHookInterface):
         build.run()
         if not (built := Path(build.get_ext_fullpath("_compiled"))).exists():
             return
+        # Python 3.15 adds the platform to the name, where older versions do not look for it.
+        name = "_compiled.pyd" if sys.platform == "win32" else "_compiled.abi3.so"
         if version == "editable":
             # A running process may have the old file mapped, so that must not be written over.
-            (target := Path(self.root, FOLDER, built.name)).unlink(missing_ok=True)
+            (target := Path(self.root, FOLDER, name)).unlink(missing_ok=True)
             shutil.copy(built, target)
             return
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
-        build_data["force_include"][str(built)] = f"{FOLDER}/{built.name}"
+        build_data["force_include"][str(built)] = f"{FOLDER}/{name}"
 
     def finalize(self, version: str, build_data: dict, artifact_path: str) -> None:
         self._work.cleanup()
