@@ -16,9 +16,11 @@ demo: $(VENV)/.has-product
 	@mkdir -p build
 	$(BIN)/spamlogit train "$(DATA)" -m build/demo.joblib
 	$(BIN)/spamlogit evaluate "$(DATA)" --cv 5 --errors 3 --plot build/confusion.png
+	$(BIN)/spamlogit evaluate "$(DATA)" --cv 5 --against baseline --format html > build/report.html
 	$(BIN)/spamlogit roc "$(DATA)" --cv 5 --plot build/roc.png
 	$(BIN)/spamlogit predict -m build/demo.joblib --format table --explain \
 		"WINNER! Claim your prize now" "See you at lunch"
+	@echo "Open build/report.html in a browser."
 
 review: $(VENV)/.has-product
 	rm -rf build/review && mkdir -p build/review

@@ -20,12 +20,16 @@ from benchmarks import (
     peers,
     senders,
     short_messages,
+    solvers,
 )
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES
 from benchmarks.fold_models import FoldModels
 from benchmarks.markdown import print_table
 from spamlogit.base.arrays import Flags, Floats
+from spamlogit.evaluation.scored import Trial
+from spamlogit.evaluation.subjects import CrossValidation
+from spamlogit.training.options import Options
 from tools import build_starter
 
 PICTURE = Path("build/first-weeks.png")
@@ -56,6 +60,19 @@ def comparison_rows(present: dict[str, Corpus]) -> Iterator[list[str]]:
         yield [f"{name} ({len(corpus.texts):,})", *cells]
     means = np.mean(every_f1, axis=0)
     yield [f"mean F1 of {len(present)}", *(_marked(mean, means.max(), 3) for mean in means)]
+
+
+def near_copy_rows(present: dict[str, Corpus]) -> Iterator[list[str]]:
+    """The same messages, on the fixed folds and on those of `evaluate --cv 5`."""
+    every_f1 = []
+    for name, corpus in present.items():
+        subject = CrossValidation(folds=5, options=Options(), name=name, seed=0)
+        apart = subject.score(Trial(corpus.texts, corpus.is_spam)).figures()
+        f1, loss = f1_and_auc_loss(corpus.is_spam, FoldModels(corpus).probabilities())
+        every_f1.append([f1, apart.f1])
+        cells = f"{f1:.3f} / {loss:.2f}", f"{apart.f1:.3f} / {100 * (1 - apart.auc):.2f}"
+        yield [name, f"{apart.distinct:,}", *cells]
+    yield [f"mean F1 of {len(present)}", "", *(f"{f1:.3f}" for f1 in np.mean(every_f1, axis=0))]
 
 
 def _marked(value: float, best: float, digits: int) -> str:
@@ -187,8 +204,24 @@ def print_starter(root: Path, present: dict[str, Corpus]) -> None:
         print_table(["Starter, by source", "Spam caught", "Ham blocked"], starter_rows(root))
 
 
+def print_copies(root: Path, present: dict[str, Corpus]) -> None:
+    header = ["Corpus", "Groups of near copies", "Fixed folds", "Near copies in one fold"]
+    print_table(header, near_copy_rows(present))
+
+
+def print_solvers(root: Path, present: dict[str, Corpus]) -> None:
+    if "sms" in present:
+        picture = PICTURE.with_name("solvers.png")
+        print_table(
+            ["Solver", "Iterations", "Loss", "Time"], solvers.rows_and_picture(root, picture)
+        )
+        print(f"Their convergence is drawn in {picture}.")
+
+
 PARTS = {
     "texts": print_texts,
+    "copies": print_copies,
+    "solvers": print_solvers,
     "mail": print_mail,
     "senders": print_senders,
     "lessons": print_lessons,

@@ -73,6 +73,7 @@ def evaluate(
         raise SpamlogitError("there are no messages to evaluate on")
     if threshold is not None and not 0 <= threshold <= 1:
         raise SpamlogitError(f"threshold must be from 0 to 1, not {threshold!r}")
-    trial = Trial(messages, checked_labels(labels, len(messages)), threshold=threshold, jobs=jobs)
-    found = report.evaluate(SavedModel(model, skip_trained), trial, most_errors=errors)
+    trial = Trial(messages, checked_labels(labels, len(messages)), jobs=jobs)
+    subject = SavedModel(model, skip_trained=skip_trained, threshold=threshold)
+    found = report.report_on(trial, subject, subject.score(trial), most_errors=errors)
     return Report(**vars(found))

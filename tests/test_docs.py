@@ -83,7 +83,7 @@ SHARED_SECTIONS = {
     "Labelled data": "train evaluate roc learn audit refit",
     "Unlabelled messages": "predict learn forget",
     "Verdicts": "predict filter serve imap",
-    "Journal commands": "train learn forget history lessons undo refit purge backup",
+    "Journal commands": "train roc learn forget history lessons undo refit purge backup",
     "Training": "train evaluate roc",
     "Fresh models": "evaluate roc",
 }
@@ -127,14 +127,27 @@ def test_the_python_examples_run(shell):
     assert Path("scored.csv").read_text().startswith("date,label,text,probability\n2024")
 
 
-def test_the_nightly_job_keeps_a_better_live_model(shell):
-    shutil.copy(EVERYDAY, "fresh.tsv")
-    shutil.copy(SAMPLE, "archive.tsv")
-    known = "".join(f"{label}\t{text}\n" for label, text in read_rows(EVERYDAY)[:150])
-    run("train", "-", "-m", "live.joblib", stdin=known)
+def as_csv(name, rows):
+    with Path(name).open("w", newline="") as file:
+        csv.writer(file).writerows([["label", "text"], *rows])
+
+
+def test_the_ci_guide_is_real_and_its_job_keeps_a_better_live_model(shell):
+    as_csv("data.csv", read_rows())
+    shell.follow("".join(doc_blocks("docs/guides/ci.md", "console")))
+
+    (job,) = doc_blocks("docs/guides/ci.md", "sh")
+    known, fresh = read_rows()[:200], read_rows()[200:]
+    as_csv("data.csv", known)
+    as_csv("fresh.csv", fresh)
+    run("train", "data.csv", "-m", "live.joblib")
+    shell(job)
+    assert "Every gate passed" in Path("report.md").read_text()
+
+    as_csv("data.csv", read_rows(EVERYDAY))
     before = Path("live.joblib").read_bytes()
     with pytest.raises(subprocess.CalledProcessError, match="status 1"):
-        shell(next(block for block in doc_blocks("docs/recipes.md", "sh") if "--against" in block))
+        shell(job)
     assert Path("live.joblib").read_bytes() == before
 
 

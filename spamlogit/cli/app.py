@@ -1,17 +1,17 @@
 """Puts the commands together."""
 
 import os
-import re
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperGroup
 
 from spamlogit import __version__
 from spamlogit.base import needs
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.cli.groups import with_groups_spread
+from spamlogit.cli.help import GroupedCommand
 from spamlogit.cli.mail_in_transit import MailInTransit
 from spamlogit.cli.names import COMMANDS, COMMANDS_BY_JOB, meant_command
 from spamlogit.report.output import write
@@ -23,11 +23,7 @@ spamlogit evaluate holdout.csv --min-recall 0.9
 """
 
 
-class _Command(TyperCommand):
-    def get_help(self, ctx: Any) -> str:
-        """Without the Python type that typer shows after an argument."""
-        return re.sub(r"<(str|list\[\w+\])>", lambda m: " " * len(m[0]), super().get_help(ctx))
-
+class _Command(GroupedCommand):
     def invoke(self, ctx: Any) -> Any:
         needs.require_room(needs.NUMPY)
         return super().invoke(ctx)
@@ -80,7 +76,8 @@ def build_app(chosen: list[str]) -> Any:
     app.callback(epilog=_epilog(EXAMPLES))(_root)
     for name in [name for name in COMMANDS if name in chosen] or COMMANDS:
         module = import_module(f"spamlogit.cli.{name}")
-        declare = app.command(name, cls=_Command, epilog=_epilog(module.EXAMPLES))
+        kind = type(name, (_Command,), {"usual_options": getattr(module, "USUAL_OPTIONS", ())})
+        declare = app.command(name, cls=kind, epilog=_epilog(module.EXAMPLES))
         declare(with_groups_spread(module.command))
     return typer.main.get_command(app).main
 

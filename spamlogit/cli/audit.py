@@ -20,6 +20,7 @@ EXAMPLES = """
 spamlogit audit archive.tsv --top 20
 spamlogit audit archive.csv --fix corrected.csv
 """
+USUAL_OPTIONS = "--top", "--fix", "--format"
 ROWS_IN_TABLE = 50
 
 
@@ -38,6 +39,7 @@ def command(
     output_format: Annotated[
         Literal["table", "csv", "json"], typer.Option("--format", help="How to print.")
     ] = "table",
+    exact: flags.Exact = False,
 ) -> None:
     """List the labels that are most likely to be wrong."""
     from spamlogit.curation.corrected import CorrectedData
@@ -52,7 +54,7 @@ def command(
             raise SpamlogitError("--fix rewrites tables that are files; move mails by hand")
         keyboard.require_terminal("--fix", "--format csv lists the suspects instead")
         with warnings.catch_warnings(action="ignore"):  # the next reading gives them
-            corrected = CorrectedData(data, labelled.read_options(), fix)
+            corrected = CorrectedData(data, labelled.read_options(), fix, is_exact=exact)
     with progress_bar(not common.quiet) as progress:
         dataset = labelled.load(common, progress, mail_format=NEWEST, jobs=jobs)
         suspects = find_suspects(dataset, seed=seed, jobs=jobs, progress=progress)
@@ -62,7 +64,7 @@ def command(
         f"{counted(len(suspects), 'suspect')} among {len(dataset.messages):,} labels{rest}"
     )
     if corrected is None:
-        write(suspects_text(shown, len(dataset.messages), output_format))
+        write(suspects_text(shown, len(dataset.messages), output_format, is_exact=exact))
         return
 
     keys: list[str] = []

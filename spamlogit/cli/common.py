@@ -1,7 +1,6 @@
 """The options that every command takes, and what they come to: the model, and the notices."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from spamlogit.service.filter import Filter
     from spamlogit.service.model_file import ModelFile
     from spamlogit.service.wiring import Wiring
+    from spamlogit.solver.descent import Fit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +44,12 @@ class Common(OptionGroup):
         if not self.quiet:
             tell(message)
 
-    def show_history(self, history: Sequence[tuple[float, float]]) -> None:
-        for number, (loss, norm) in enumerate(history, 1):
-            self.notify(f"iteration {number:>3}  loss {loss:<16.10g}  gradient norm {norm:.3e}")
+    def show_fit(self, fit: "Fit") -> None:
+        origin = "an earlier fit on a part of the data (a warm start)" if fit.is_warm else "zero"
+        self.notify(f"the fit starts from {origin}")
+        steps = ["start", *(f"iteration {n:>3}" for n in range(1, len(fit.history) + 1))]
+        for step, (loss, norm) in zip(steps, [fit.first, *fit.history], strict=True):
+            self.notify(f"{step:<13}  loss {loss:<16.10g}  gradient norm {norm:.3e}")
 
     def load_model(self) -> "Model":
         return self.model_file().newest()

@@ -1,23 +1,30 @@
 """`spamlogit evaluate`."""
 
-from typing import Annotated
+import contextlib
+import warnings
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from spamlogit.base.errors import SpamlogitError, counted, warn
+from spamlogit.base.errors import SpamlogitError, SpamlogitWarning, counted, parameter, warn
 from spamlogit.cli import flags
 from spamlogit.cli.common import Common
 from spamlogit.cli.fitting import Fitting, Splitting
 from spamlogit.cli.labelled import LabelledData
-from spamlogit.report.output import json_line, tell, write
-from spamlogit.report.progress_bar import progress_bar
+from spamlogit.report.output import tell, write
+
+if TYPE_CHECKING:
+    from spamlogit.evaluation.subjects import Subject
 
 EXAMPLES = """
 spamlogit evaluate holdout.csv --min-recall 0.9 --max-fpr 0.005
-spamlogit evaluate data.tsv --cv 5 --errors 10
-spamlogit evaluate archive.csv --by-time date --plot months.png
-spamlogit evaluate fresh.tsv --against live.joblib --fail-if-worse
+spamlogit evaluate data.csv --cv 5 --scores scores.csv
+spamlogit evaluate data.csv --cv 5 --against baseline --format html > a.html
+spamlogit evaluate fresh.csv --against live.joblib --fail-if-misses-more
 """
+USUAL_OPTIONS = "--model", "--cv", "--against", "--errors", "--scores", "--format"
+ERRORS_ON_A_PAGE = 10
 
 AtLeast = Annotated[float | None, flags.share_option("Exit 1 if the figure is lower.", "LIMIT")]
 AtMost = Annotated[
@@ -46,32 +53,40 @@ def command(
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
     threshold: flags.Threshold = None,
-    against: Annotated[
-        str | None, typer.Option(metavar="OLD", help="Count verdicts fixed and broken since OLD.")
-    ] = None,
+    against: flags.Against = None,
     fail_if_worse: Annotated[
-        bool, typer.Option("--fail-if-worse", help="Exit 1 if significantly worse than OLD.")
+        bool, typer.Option("--fail-if-worse", help="Exit 1 if it makes more mistakes than OLD.")
     ] = False,
     fail_if_blocks_more: Annotated[
         bool, typer.Option("--fail-if-blocks-more", help="The same test, on ham alone.")
     ] = False,
+    fail_if_misses_more: Annotated[
+        bool, typer.Option("--fail-if-misses-more", help="The same test, on spam alone.")
+    ] = False,
     errors: Annotated[
-        int,
-        typer.Option(
-            min=0, metavar="N", show_default=False, help="List the N most confident mistakes."
-        ),
-    ] = 0,
+        int | None, typer.Option(min=0, metavar="N", help="List the N most confident mistakes.")
+    ] = None,
+    scores: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write each row with its score: CSV, TSV or JSONL."),
+    ] = None,
+    exact: flags.Exact = False,
     plot: Annotated[
         str | None, typer.Option(metavar="FILE", help="Draw the confusion matrix, or the periods.")
     ] = None,
-    output_format: flags.ReportFormat = "table",
+    output_format: Annotated[
+        Literal["table", "json", "markdown", "html"],
+        typer.Option("--format", metavar="FORMAT", help="table, json, markdown or html."),
+    ] = "table",
 ) -> int:
     """Evaluate the saved model, or new ones, on labelled messages."""
+    from spamlogit.cli.scoring import score
     from spamlogit.evaluation.gates import Requirements
-    from spamlogit.evaluation.report import evaluate
-    from spamlogit.evaluation.subjects import SavedModel
-    from spamlogit.model.model import load
-    from spamlogit.report.pictures import check_picture_path, draw_confusion, draw_periods
+    from spamlogit.evaluation.pairs import opponent_of
+    from spamlogit.evaluation.report import report_on
+    from spamlogit.report import canvas
+    from spamlogit.report.findings import Findings
+    from spamlogit.report.scores import check_scores_path, write_scores
 
     limits = {
         "min_accuracy": min_accuracy,
@@ -81,64 +96,91 @@ def command(
         "min_auc": min_auc,
         "max_fpr": max_fpr,
     }
-    requirements = Requirements(
-        limits=limits,
-        each_group=each_group,
-        strict=strict,
-        fail_if_worse=fail_if_worse,
-        fail_if_blocks_more=fail_if_blocks_more,
-    )
-    if (fail_if_worse or fail_if_blocks_more) and against is None:
-        asked = "--fail-if-worse" if fail_if_worse else "--fail-if-blocks-more"
-        raise SpamlogitError(f"{asked} needs --against OLD, the model to compare with")
-    if against is not None and splitting.trains_fresh_models:
-        raise SpamlogitError(
-            "--against compares saved models; leave out --cv, --test-size and --by-time"
-        )
+    comparisons = {
+        "fail_if_worse": fail_if_worse,
+        "fail_if_blocks_more": fail_if_blocks_more,
+        "fail_if_misses_more": fail_if_misses_more,
+    }
+    requirements = Requirements(limits=limits, each_group=each_group, strict=strict, **comparisons)
+    if against is None and (asked := next(filter(comparisons.get, comparisons), None)):
+        raise SpamlogitError(f"{parameter(asked)} needs --against OLD, the model to compare with")
     if each_group and splitting.group_by is None:
         raise SpamlogitError("--each-group needs --group-by COLUMN")
     if plot is not None:
-        check_picture_path(plot)
-    subject, dimensions = splitting.subject(common, fitting), splitting.dimensions
-    old = None if against is None else load(against)
-    if old and isinstance(subject, SavedModel) and (lost := subject.model.lessons_lacking(old)):
-        warn(
-            f"{against} has {counted(lost, 'lesson')} that {common.model_path} lacks; before you "
-            "replace it, give them to `spamlogit learn` again"
-        )
+        canvas.check_picture_path(plot)
+    if scores is not None:
+        check_scores_path(scores, inputs=labelled.paths)
+    if errors is None:
+        errors = ERRORS_ON_A_PAGE if output_format == "html" else 0
+    subject = splitting.subject(common, fitting, threshold=threshold)
+    splitting.warn_of_an_unused_seed(common)
+    opponent = None if against is None else opponent_of(subject, against)
 
-    with progress_bar(not common.quiet) as progress:
-        has_two_formats = old is not None and old.format != subject.format
-        mail_format = None if has_two_formats else subject.format
-        dataset = labelled.load(
-            common, progress, mail_format=mail_format, jobs=jobs, other_columns=dimensions.columns
+    with _noting_warnings() as caveats:
+        _warn_of_lost_lessons(subject, opponent, common)
+        dataset, trial, scored, pair, caption = score(
+            subject,
+            opponent,
+            labelled=labelled,
+            splitting=splitting,
+            common=common,
+            keeps_rows=scores is not None,
         )
-        trial = dimensions.trial(dataset, threshold=threshold, jobs=jobs, progress=progress)
-        report = evaluate(
-            subject, trial, against=old, requirements=requirements, most_errors=errors
+        report = report_on(
+            trial, subject, scored, pair=pair, requirements=requirements, most_errors=errors
         )
-
-    if output_format == "json":
-        write(json_line(report.to_json()))
-    else:
-        from spamlogit.report.evaluation import report_tables
-        from spamlogit.report.tables import show
-
-        show(*report_tables(report.to_json(), subject.title))
+    findings = Findings(
+        report=report,
+        title=subject.title,
+        caption=caption,
+        accounts=dataset.accounts,
+        caveats=caveats,
+        scored=scored,
+        pair=pair,
+        old_name=opponent.name if opponent else "",
+    )
+    if scores is not None:
+        has_folds = splitting.trains_fresh_models
+        write_scores(scores, dataset.rows, trial, scored, has_folds=has_folds, is_exact=exact)
+    write(findings.shown_as(output_format))
     if plot is not None:
-        if report.periods:
-            draw_periods(report.periods, plot)
-        else:
-            draw_confusion(report, plot)
-        common.notify(f"wrote {plot}")
+        canvas.save(findings.main_picture(), plot)
+    for path in filter(None, [scores, plot]):
+        common.notify(f"wrote {path}")
     if splitting.skip_trained and report.overlap:
         common.notify(f"left out {counted(report.overlap, 'message')} that the model has seen")
-    if report.against and report.against.too_few:
-        warn(
-            "this sample is too small to tell: the new model may get 5% more of the spam or the "
-            "ham wrong than the old one; compare them on more messages"
-        )
+    if report.against and report.against.too_few and output_format != "table":
+        warn(report.against.conclusion)
     missed = [gate for gate in report.gates if not gate.passed]
     for gate in missed:
         tell(gate.miss, "missed")
     return 1 if missed else 0
+
+
+def _warn_of_lost_lessons(new: "Subject", old: "Subject | None", common: Common) -> None:
+    from spamlogit.evaluation.subjects import SavedModel
+
+    if not (isinstance(new, SavedModel) and isinstance(old, SavedModel)):
+        return
+    if lost := new.model.lessons_lacking(old.model):
+        warn(
+            f"{old.name} has {counted(lost, 'lesson')} that {common.model_path} lacks; before you "
+            "replace it, give them to `spamlogit learn` again"
+        )
+
+
+@contextlib.contextmanager
+def _noting_warnings() -> Iterator[list[str]]:
+    """They are shown as usual, and also kept for a report that is handed on."""
+    noted, show = list[str](), warnings.showwarning
+
+    def note_and_show(message: Warning | str, *where: Any, **more: Any) -> None:
+        if isinstance(message, SpamlogitWarning) and str(message) not in noted:
+            noted.append(str(message))
+        show(message, *where, **more)
+
+    warnings.showwarning = note_and_show
+    try:
+        yield noted
+    finally:
+        warnings.showwarning = show

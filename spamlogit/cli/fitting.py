@@ -1,7 +1,7 @@
 """The options of the commands that train, or that judge freshly trained models."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.cli import flags
@@ -26,6 +26,20 @@ class Fitting(OptionGroup):
     target_fpr: flags.TargetFpr = None
     start: flags.Start = None
     verbose: flags.Verbose = False
+
+    @property
+    def name(self) -> str:
+        """Returns what a report calls the models that these options train."""
+        given = {
+            "--solver": None if self.solver == Fitting.solver else self.solver,
+            "-C": self.inverse_strength,
+            "--tol": self.tol,
+            "--max-iter": self.max_iter,
+            "--target-fpr": self.target_fpr,
+            "--from": self.start,
+        }
+        typed = (f", {flag} {value}" for flag, value in given.items() if value is not None)
+        return f"the {self.preset} preset{''.join(typed)}"
 
     def options(self, *, seed: int) -> "Options":
         from spamlogit.model.model import load
@@ -61,33 +75,49 @@ class Splitting(OptionGroup):
 
         return Dimensions(group_by=self.group_by, by_time=self.by_time)
 
-    def subject(self, common: Common, fitting: Fitting) -> "Subject":
-        """Returns the saved model, or fresh ones. It checks the options before any data is read."""
+    def subject(
+        self,
+        common: Common,
+        fitting: Fitting,
+        *,
+        threshold: float | None = None,
+        recipe: "Options | None" = None,
+    ) -> "Subject":
+        """Returns the saved model, or fresh ones. It checks the options before any data is read.
+
+        `recipe` has the options of the saved model, where fresh ones are to stand in for it.
+        """
         from spamlogit.evaluation.subjects import CrossValidation, HoldOut, SavedModel
 
-        options, by_time = fitting.options(seed=common.seed), self.by_time is not None
+        options = fitting.options(seed=common.seed)
         if not self.trains_fresh_models:
             if fitting != Fitting():
                 raise SpamlogitError("training options need --cv or --test-size, to train a model")
-            return SavedModel(common.load_model(), self.skip_trained, advice=", or --cv 5")
+            model = common.load_model()
+            return SavedModel(
+                model,
+                name=f"{common.model_path} (id {model.id})",
+                threshold=threshold,
+                skip_trained=self.skip_trained,
+                advice=", or --cv 5",
+            )
         if self.cv is not None and self.test_size is not None:
             raise SpamlogitError("give --cv or --test-size, not both")
-        if common.model:
+        if common.model and not recipe:
             warn("--model is not used: --cv, --test-size and --by-time train fresh models")
-        on_fit = common.show_history if fitting.verbose else None
+        shared: dict[str, Any] = {
+            "options": recipe or options,
+            "name": f"the options of {common.model_path}" if recipe else fitting.name,
+            "seed": common.seed,
+            "threshold": threshold,
+            "by_time": self.by_time is not None,
+            "on_fit": common.show_fit if fitting.verbose else None,
+            "skip_trained": self.skip_trained,
+        }
         if self.cv is not None:
-            return CrossValidation(
-                folds=self.cv,
-                by_time=by_time,
-                options=options,
-                on_fit=on_fit,
-                skip_trained=self.skip_trained,
-            )
-        share = NEWEST_SHARE if self.test_size is None else self.test_size
-        return HoldOut(
-            share=share,
-            by_time=by_time,
-            options=options,
-            on_fit=on_fit,
-            skip_trained=self.skip_trained,
-        )
+            return CrossValidation(folds=self.cv, **shared)
+        return HoldOut(share=NEWEST_SHARE if self.test_size is None else self.test_size, **shared)
+
+    def warn_of_an_unused_seed(self, common: Common) -> None:
+        if common.seed and not self.trains_fresh_models:
+            warn("--seed has no effect on a saved model; it sets the splits of fresh ones")

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from spamlogit.base.errors import warn
+
 DEFAULT_MODEL = "spamlogit.joblib"
 
 
@@ -18,6 +20,12 @@ def _check_share(value: float | None) -> float | None:
     if value is not None and not 0 <= value <= 1:
         raise typer.BadParameter(f"{value:g} is not from 0 to 1 (0.9 is 90%).")
     return value
+
+
+def _unused(seed: int) -> int:
+    if seed:
+        warn("--seed has no effect on this command, which draws nothing at random")
+    return seed
 
 
 def share_option(help: str, metavar: str = "P") -> Any:
@@ -36,7 +44,9 @@ Model = Annotated[
 Seed = Annotated[int, _option("N", "Sets the splits.")]
 Jobs = Annotated[int | None, _option("N", "Cores to use; default: all, to 8.", min=1, max=256)]
 # Where a command splits nothing, or has no use for more cores, scripts may still pass these.
-NoSeed = Annotated[int, _option("N", "Accepted, but has no effect here.", show_default=False)]
+NoSeed = Annotated[
+    int, _option("N", "Accepted, but has no effect here.", show_default=False, callback=_unused)
+]
 NoJobs = Annotated[int | None, _option("N", "Accepted, but has no effect here.", min=1, max=256)]
 Quiet = Annotated[
     bool, typer.Option("-q", "--quiet", help="Only errors and warnings on standard error.")
@@ -46,6 +56,9 @@ Quiet = Annotated[
 Threshold = Annotated[float | None, share_option("Spam is at or above this; default: the model's.")]
 Review = Annotated[float | None, share_option("From this up to the threshold, say 'unsure'.")]
 ReportFormat = Annotated[Literal["table", "json"], typer.Option("--format", help="How to print.")]
+Exact = Annotated[
+    bool, typer.Option("--exact", help="Write CSV cells as they came, formulas included.")
+]
 
 # Unlabelled messages.
 Input = Annotated[
@@ -82,6 +95,10 @@ LabelColumn = Annotated[str | None, _option("NAME", "The label's column, likewis
 SpamLabel = Annotated[
     list[str] | None, _option("VALUE", "A label that means spam; the rest are ham. Repeatable.")
 ]
+HamLabel = Annotated[
+    list[str] | None,
+    _option("VALUE", "One that means ham; the rest are spam. With both, the rest are skipped."),
+]
 
 # Training.
 Preset = Annotated[
@@ -106,6 +123,7 @@ Start = Annotated[
 Verbose = Annotated[
     bool, typer.Option("-v", "--verbose", help="Show each iteration's loss and gradient norm.")
 ]
+Words = Annotated[int | None, _option("N", "Show the N strongest words of each class.", min=1)]
 
 # Lessons.
 Origin = Annotated[
@@ -145,6 +163,9 @@ ListFormat = Annotated[
 ]
 
 # Fresh models.
+Against = Annotated[
+    str | None, _option("OLD", "Compare with that model; with --cv, its options, or `baseline`.")
+]
 Cv = Annotated[int | None, _option("K", "Train fresh models on K stratified folds of DATA.", min=2)]
 TestSize = Annotated[
     float | None, _option("SHARE", "Train a fresh model, and hold out this fraction of DATA.")

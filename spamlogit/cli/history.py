@@ -61,6 +61,7 @@ def command(
     raw: Annotated[bool, typer.Option("--raw", help="With --id: the message as it came.")] = False,
     common: OnAJournal,
     output_format: flags.ListFormat = "table",
+    exact: flags.Exact = False,
 ) -> None:
     """List the verdicts in the journal, newest first."""
     from spamlogit.journal import verdicts
@@ -70,7 +71,7 @@ def command(
     opened = common.open_journal("`history`")
     if id is not None:
         with opened:
-            _show_one(opened, id, "raw" if raw else output_format)
+            _show_one(opened, id, "raw" if raw else output_format, is_exact=exact)
         return
     if raw:
         raise SpamlogitError("--raw needs --id, the message to print")
@@ -88,7 +89,7 @@ def command(
             rows = list(map(report.offer_json, history.queue(opened, search)))
         else:
             rows = list(map(report.verdict_json, history.verdicts_in(opened, search)))
-    write(report.verdicts_text(rows, output_format))
+    write(report.verdicts_text(rows, output_format, is_exact=exact))
     if not rows:
         common.notify("nothing is waiting for review" if is_queue else "no verdict matches")
     elif is_queue:
@@ -97,7 +98,7 @@ def command(
         common.notify(f"these are the newest {limit:,}; --limit N shows more")
 
 
-def _show_one(journal: "Journal", id: int, output_format: str) -> None:
+def _show_one(journal: "Journal", id: int, output_format: str, *, is_exact: bool) -> None:
     from spamlogit.report import journal as report
     from spamlogit.service import history
 
@@ -109,7 +110,7 @@ def _show_one(journal: "Journal", id: int, output_format: str) -> None:
     write(
         report.one_verdict_text(row)
         if output_format == "table"
-        else report.verdicts_text([row], output_format)
+        else report.verdicts_text([row], output_format, is_exact=is_exact)
     )
 
 

@@ -21,6 +21,7 @@ def command(
     path: Annotated[
         str | None, typer.Argument(metavar="MODEL", help="The same as --model.")
     ] = None,
+    words: flags.Words = None,
     common: Common,
     output_format: flags.ReportFormat = "table",
 ) -> None:
@@ -30,7 +31,12 @@ def command(
     common = common if path is None else replace(common, model=path)
     from spamlogit import kernel
 
-    description = common.load_model().describe(common.model_path) | {"kernel": kernel.name()}
+    model = common.load_model()
+    description = model.describe(common.model_path) | {"kernel": kernel.name(), "words": None}
+    if words:
+        from spamlogit.training.words import strongest_in_the_vocabulary
+
+        description["words"] = strongest_in_the_vocabulary(model, words)
     if output_format == "json":
         write(json_line(description))
     else:

@@ -45,6 +45,7 @@ def command(
     common: Common,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
+    exact: flags.Exact = False,
 ) -> None:
     """Label the messages that teach most, one key each."""
     from spamlogit.curation.answers import HEADER, AnswerFile, read_answers
@@ -65,9 +66,10 @@ def command(
         raise SpamlogitError(f"{pool_path}: it holds no messages")
     if next_count is not None:
         questions = pool.next_questions(read_answers(path), next_count)
-        write(csv_text([HEADER, *([safe_cell(q.text), "", q.picked] for q in questions)]))
+        rows = ([safe_cell(q.text, is_exact=exact), "", q.picked] for q in questions)
+        write(csv_text([HEADER, *rows]))
         return
-    session = Session(pool, AnswerFile(path))
+    session = Session(pool, AnswerFile(path, is_exact=exact))
     with keyboard.single_keys():
         _ask_in_turn(session, budget, common)
     start = f" --from {common.named_model or STARTER}" if pool.start else ""

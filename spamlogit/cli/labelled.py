@@ -1,7 +1,7 @@
 """The options of the commands that read labelled data, and what they come to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ class LabelledData(OptionGroup):
     text_column: flags.TextColumn = None
     label_column: flags.LabelColumn = None
     spam_label: flags.SpamLabel = None
+    ham_label: flags.HamLabel = None
     sheet: flags.Sheet = None
     encoding: flags.Encoding = "utf-8"
 
@@ -39,7 +40,7 @@ class LabelledData(OptionGroup):
         return ReadOptions(
             text_column=",".join(self.text_column or []) or None,
             label_column=self.label_column,
-            labels=Labels(self.spam_label or []),
+            labels=Labels(self.spam_label or [], self.ham_label or []),
             encoding=Encoding(self.encoding),
             sheet=self.sheet,
             other_columns=tuple(other_columns),
@@ -55,13 +56,14 @@ class LabelledData(OptionGroup):
         other_columns: Sequence[str] = (),
         into: "MessageStore | None" = None,
         sample: "Sample | None" = None,
+        keeps_rows: bool = False,
     ) -> "Dataset":
         """With no format, mail stays raw."""
         from spamlogit.sources.dataset import load_dataset
 
         progress("Reading", None)
         paths = self.arguments or [], self.spam or [], self.ham or []
-        options = self.read_options(other_columns)
+        options = replace(self.read_options(other_columns), keeps_rows=keeps_rows)
         keep_mail: MailKeeper = (
             partial(mail_format.batches_with_mail_read, jobs=jobs) if mail_format else iter
         )

@@ -24,6 +24,7 @@ spamlogit learn --as spam --mail < missed.eml
 spamlogit learn --as ham --id 4182 --by kim
 spamlogit learn corrections.csv --from starter -m chat.joblib
 """
+USUAL_OPTIONS = "--as", "--id", "--mail", "--model", "--by"
 
 
 def command(
@@ -63,7 +64,8 @@ def command(
         return
     if by:
         common.require_journal("--by")
-    if label and (labelled.spam or labelled.ham or labelled.label_column or labelled.spam_label):
+    label_options = labelled.label_column, labelled.spam_label, labelled.ham_label
+    if label and (labelled.spam or labelled.ham or any(label_options)):
         raise SpamlogitError("--as labels every message; leave out the other label options")
     if not label and (names_messages or not labelled.paths):
         raise SpamlogitError("say what the messages are with --as spam or --as ham, or give DATA")

@@ -33,6 +33,7 @@ def command(
     ] = None,
     common: OnAJournal,
     output_format: flags.ListFormat = "table",
+    exact: flags.Exact = False,
 ) -> None:
     """List who taught the model what, newest first."""
     from spamlogit.journal import lessons
@@ -47,7 +48,7 @@ def command(
     )
     with common.open_journal("`lessons`") as journal:
         found = history.lessons_in(journal, choice)
-    write(lessons_text(found, output_format))
+    write(lessons_text(found, output_format, is_exact=exact))
     if not found:
         common.notify("no lesson matches")
     elif len(found) == choice.limit:

@@ -28,6 +28,7 @@ spamlogit predict "WINNER! Claim your prize" --explain
 tail -f inbox.log | spamlogit predict --only ham
 spamlogit predict -i export.csv --format csv > scored.csv
 """
+USUAL_OPTIONS = "--model", "--input", "--mail", "--only", "--explain", "--format"
 
 Label = Literal["spam", "ham", "unsure", "error"]
 
@@ -41,6 +42,7 @@ def command(
         Literal["table", "tsv", "json", "csv"] | None,
         typer.Option("--format", help="Default: table for arguments on a terminal, or else tsv."),
     ] = None,
+    exact: flags.Exact = False,
     journal: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="Record each verdict. $SPAMLOGIT_JOURNAL is only read."),
@@ -87,6 +89,7 @@ def command(
             explain=(lambda text: spam_filter.model.explanation_of(text)) if explain else None,
             encoding=source.encoding,
             progress=progress,
+            is_exact=exact,
         )
         batches = source.batches(common, spam_filter.model.info["mail"])
         work_as_it_comes(_JudgeAndPrint(spam_filter, printer, user, author_column), batches, jobs)

@@ -22,6 +22,7 @@ spamlogit refit
 spamlogit refit archive.tsv --dry-run
 spamlogit refit --rollback
 """
+USUAL_OPTIONS = "--dry-run", "--rollback", "--settled", "--force", "--model"
 
 
 def command(

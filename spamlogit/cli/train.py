@@ -26,6 +26,7 @@ spamlogit train labels.csv --from starter
 spamlogit train --spam Junk.mbox --ham ~/Maildir -m mail.joblib
 spamlogit train export.csv --spam-label abuse --target-fpr 0.005
 """
+USUAL_OPTIONS = "--model", "--spam", "--ham", "--words", "--format"
 DATE = "date"  # a column, or when a mail arrived
 FEW_MESSAGES = 200
 
@@ -41,6 +42,7 @@ def command(
         str | None,
         typer.Option(metavar="ADDRESS", help="Train on the Dask cluster of this scheduler."),
     ] = None,
+    words: flags.Words = None,
     common: WithJournal,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
@@ -53,6 +55,7 @@ def command(
     from spamlogit.training.stores.cluster import cluster_store
     from spamlogit.training.trainer import TrainingTexts, train_model
     from spamlogit.training.vectoriser import Resources
+    from spamlogit.training.words import strongest_in_the_data
 
     path, is_for_service = common.model_path, bool(common.journal_path)
     options = fitting.options(seed=seed)
@@ -105,16 +108,19 @@ def command(
     ):
         common.notify("with so few messages, `--from starter` usually gives a better model")
     if fitting.verbose:
-        common.show_history(trained.fit.history)
+        common.show_fit(trained.fit)
+
+    facts = trained.to_json() | {
+        "data": [account.to_json() for account in dataset.accounts],
+        "skipped": dataset.skipped,
+        "random_validation": estimate and estimate.to_json(),
+        "words": words and strongest_in_the_data(trained.model, texts, dataset.is_spam, words),
+    }
 
     def save(new: "Model") -> None:
         try:
             with new.saving(path):  # a run that fails must leave the old model
-                report = new.describe(path) | {
-                    "skipped": dataset.skipped,
-                    "random_validation": estimate and estimate.to_json(),
-                }
-                write(_shown(report | trained.to_json(), output_format))
+                write(_shown(new.describe(path) | facts, output_format))
         except ClosedPipe:  # `train | head -1` wants the model, if not the report
             new.save(path)
             raise

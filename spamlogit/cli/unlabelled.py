@@ -1,6 +1,7 @@
 """Where a command gets unlabelled messages, and hints where another option was meant."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from spamlogit.cli import flags
 from spamlogit.cli.common import Common, WithJournal
 from spamlogit.cli.groups import OptionGroup
 from spamlogit.mail.sections import Readable, Text
-from spamlogit.sources.chat_exports import warn_of_chat_log
+from spamlogit.sources.chat_exports import is_whatsapp_export, without_date_and_author
 from spamlogit.sources.decoding import Encoding
 from spamlogit.sources.lines import READ_BYTES, read_lines, without_line_end
 from spamlogit.sources.records import Batch, Record, warn_of_unreadable
@@ -109,11 +110,19 @@ class UnlabelledInput:
             text = self.encoding.decode(_first_bytes(LINE_CHARS))
             yield Batch.of([Record("", without_line_end(text))])
         else:
-            batches = read_lines(standard_input(), self.encoding, cr_ends_line=False)
-            for first, lines, overflow in batches:
-                if first == 1:
-                    warn_of_chat_log(lines, name_of(STDIN))
-                yield Batch(lines, first_line=first, overflow=overflow)
+            yield from self._lines()
+
+    def _lines(self) -> Iterator[Batch]:
+        is_a_chat = False
+        for first, lines, overflow in read_lines(
+            standard_input(), self.encoding, cr_ends_line=False
+        ):
+            is_a_chat = is_a_chat or (first == 1 and is_whatsapp_export(lines))
+            batch = Batch(lines, first_line=first, overflow=overflow)
+            if is_a_chat:  # a date and a name would hide spam
+                messages = list(map(without_date_and_author, lines))
+                batch = batch._replace(messages=messages, whole_lines=lines)
+            yield batch
 
 
 def _is_mail(lines: Sequence[str]) -> bool:
@@ -156,11 +165,27 @@ class _Hints:
         if self._watch_json and not batch.records and any(map(_is_object, texts[:20])):
             self._watch_json = False
             warn("these lines are JSON objects, scored as plain text; use --input - to read them")
+        if (
+            source.path is None
+            and not batch.records
+            and batch.first_line == 1
+            and _is_header(texts[0])
+        ):
+            warn("this looks like a table, and each line is scored as it is; use `-i -` to read it")
         if self._watch_bytes and source.encoding.is_damaged("".join(texts)):
             self._watch_bytes = False
             name = "the arguments" if source.texts else name_of(source.path or STDIN)
             encoding = source.encoding.name
             warn(f"{name}: replaced bytes that are not {encoding}; name it with --encoding")
+
+
+def _is_header(line: str) -> bool:
+    names = [name.strip(' "\ufeff\r\n') for name in re.split("[,;\t|]", line[:2_000])]
+    if len(names) < 2 or ", " in line or any(name.count(" ") > 2 for name in names):
+        return False
+    from spamlogit.sources.tables.columns import is_text_name
+
+    return any(map(is_text_name, names))
 
 
 def _is_object(line: str) -> bool:

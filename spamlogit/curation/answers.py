@@ -35,14 +35,16 @@ def read_answers(path: str) -> list[Answer]:
 class AnswerFile:
     """It only appends, in the columns that the file has, so other people's rows stay untouched."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, is_exact: bool = False) -> None:
         check_writable(path)
+        self._is_exact = is_exact
         self._path, self.answers = path, read_answers(path)
         self._columns, self._delimiter = self._find_columns()
         self._sizes_before: list[int] = []  # this run's answers
 
     def add(self, answer: Answer) -> None:
-        cells = guarded(repaired(answer.text)), "spam" if answer.is_spam else "ham", answer.picked
+        text = repaired(answer.text if self._is_exact else guarded(answer.text))
+        cells = text, "spam" if answer.is_spam else "ham", answer.picked
         by_name = dict(zip(HEADER, cells, strict=True))
         rows = [[by_name.get(column, "") for column in self._columns]]
         with open(self._path, "a+b", buffering=0) as file:

@@ -1,7 +1,7 @@
 """Writes labelled tables out again as one, with some labels changed and all else kept."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,31 +30,34 @@ DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 class CorrectedData:
     """It reads the tables at once, so that no failure comes after the user's work."""
 
-    def __init__(self, tables: Sequence[str], options: ReadOptions, path: str) -> None:
+    def __init__(
+        self, tables: Sequence[str], options: ReadOptions, path: str, *, is_exact: bool
+    ) -> None:
         if os.path.lexists(path):
             raise SpamlogitError(f"{parameter('fix', path)}: it exists; name a new file")
         if path.lower().endswith((".xlsx", ".parquet", ".gz")):
             raise SpamlogitError(f"{parameter('fix', path)}: name a .csv, .tsv or .jsonl file")
         check_writable(path)
-        self._path, self._options = path, options
+        self._path, self._options, self._is_exact = path, options, is_exact
         self._rows: list[dict[str, Any]] = []
         self._layouts: list[Layout | None] = []
         # By a row's source: the object that holds its label, and the label's key there.
         self._label_places: dict[str, tuple[dict[str, Any], str]] = {}
-        self._spellings: Counter[str] = Counter()  # as JSON, which tells 1 from "1" and true
+        # By that key, and whether it means spam. As JSON, which tells 1 from "1" and true.
+        self._spellings = defaultdict[tuple[str, bool | None], Counter[str]](Counter)
         for table in tables:
             self._read(table)
 
     def relabel(self, labels: Mapping[str, bool]) -> None:
         """Whether each of those sources is spam. The label is spelt as the data spells it."""
-        spelling: dict[bool | None, Any] = {True: "spam", False: "ham"}
-        for spelt, _ in reversed(self._spellings.most_common()):
-            value = decode_json(spelt)
-            spelling[self._options.labels.is_spam(as_cell(value))] = value
-        of_wordpress = {True: "spam", False: "1"}
         for source, is_spam in labels.items():
             holder, key = self._label_places[source]
-            holder[key] = (of_wordpress if is_wordpress_status(key) else spelling)[is_spam]
+            if is_wordpress_status(key):
+                holder[key] = "spam" if is_spam else "1"
+            elif spellings := self._spellings[key, is_spam]:
+                holder[key] = decode_json(spellings.most_common(1)[0][0])
+            else:
+                holder[key] = "spam" if is_spam else "ham"
 
     def write(self) -> None:
         suffix, first = suffix_of(self._path), self._layouts[0]
@@ -74,6 +77,7 @@ class CorrectedData:
     def _read(self, path: str) -> None:
         with open_labelled_table(path, self._options) as table:
             self._layouts.append(table.layout)
+            labels = table.labels_under(self._options.labels)
             for rows in table.rows:
                 for index, line in enumerate(rows.lines):
                     if (fields := rows.fields(index)) is None:
@@ -82,11 +86,11 @@ class CorrectedData:
                             f"{parameter('fix')} would lose it; correct that line first"
                         )
                     self._rows.append(fields)
-                    if not self._options.labels.is_missing(rows.labels[index]):
+                    if not labels.is_missing(label := rows.labels[index]):
                         holder, key = self._label_places[f"{path}:{line}"] = _label_place(
                             table, fields
                         )
-                        self._spellings[json_text(holder[key])] += 1
+                        self._spellings[key, labels.is_spam(label)][json_text(holder[key])] += 1
 
     def _delimited(self, dialect: Dialect) -> str:
         names = list(dict.fromkeys(name for row in self._rows for name in row))
@@ -95,7 +99,7 @@ class CorrectedData:
             table.insert(0, names)
         # Cells that were in such a file already stay as they were.
         was_delimited = all(layout and layout.dialect.delimiter for layout in self._layouts)
-        if has_guarded_cells(names) or not was_delimited:
+        if not self._is_exact and (has_guarded_cells(names) or not was_delimited):
             table = [list(map(guarded, cells)) for cells in table]
         specials = dialect.delimiter, "\n", "\r"
         if not dialect.quoted and not any(

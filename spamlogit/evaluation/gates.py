@@ -30,6 +30,7 @@ class Requirements:
     strict: bool = False
     fail_if_worse: bool = False
     fail_if_blocks_more: bool = False
+    fail_if_misses_more: bool = False
 
     def check(
         self,
@@ -50,11 +51,16 @@ class Requirements:
             miss = f"{parameter('strict')}: {counted(skipped, 'row')} skipped, and "
             miss += f"the model has seen {counted(met, 'message')}"
             gates.append(Gate("strict", 0, skipped + met, not skipped + met, miss))
-        if against and self.fail_if_worse:
-            gates.append(_on_sign_test("fail_if_worse", against.p_value, "is worse"))
-        if against and self.fail_if_blocks_more:
-            gates.append(
-                _on_sign_test("fail_if_blocks_more", against.ham_p_value, "blocks more ham")
+        if against:
+            tests = {
+                "fail_if_worse": (against.of_all, "is worse"),
+                "fail_if_blocks_more": (against.of_ham, "blocks more ham"),
+                "fail_if_misses_more": (against.of_spam, "misses more spam"),
+            }
+            gates += (
+                _on_sign_test(name, test.p_value, finding)
+                for name, (test, finding) in tests.items()
+                if getattr(self, name)
             )
         return gates
 

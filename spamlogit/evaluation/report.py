@@ -3,15 +3,17 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from spamlogit.base.errors import warn
 from spamlogit.evaluation.breakdown import Period, figures_by_group, figures_by_period
 from spamlogit.evaluation.comparison import Comparison, compare
 from spamlogit.evaluation.gates import Gate, Requirements
-from spamlogit.evaluation.scored import Mistake, Trial
+from spamlogit.evaluation.pairs import Pair
+from spamlogit.evaluation.scored import Mistake, Scored, Trial
 from spamlogit.evaluation.subjects import SavedModel, Subject
-from spamlogit.model.model import Model
 from spamlogit.stats.metrics import Figures
 
 LISTED_AGAINST = 5  # of the messages that are newly wrong, unless more mistakes are asked for
+REVERSED_BELOW = 0.3  # of the AUC; a model that knows nothing gets 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,26 +44,19 @@ class Report(Figures):
         }
 
 
-def evaluate(
-    subject: Subject,
+def report_on(
     trial: Trial,
+    subject: Subject,
+    scored: Scored,
     *,
-    against: Model | None = None,
+    pair: Pair | None = None,
     requirements: Requirements | None = None,
     most_errors: int = 0,
 ) -> Report:
-    scored = subject.score(trial)
-    figures, comparison, met = scored.figures(), None, 0
-    if isinstance(subject, SavedModel):
-        met = 0 if subject.skip_trained else scored.overlap
-        if against is not None:
-            comparison = compare(
-                trial,
-                scored,
-                new=subject.model,
-                old=against,
-                most_listed=max(most_errors, LISTED_AGAINST),
-            )
+    figures = scored.figures()
+    warn_if_reversed(subject, figures.auc)
+    met = scored.overlap if isinstance(subject, SavedModel) and not subject.skip_trained else 0
+    comparison = pair and compare(trial, pair, most_listed=max(most_errors, LISTED_AGAINST))
     groups = figures_by_group(scored, trial.groups) if trial.groups else {}
     gates = (requirements or Requirements()).check(
         figures, against=comparison, groups=groups, skipped=trial.skipped, met=met
@@ -76,3 +71,12 @@ def evaluate(
         groups=groups,
         periods=[] if trial.seconds is None else figures_by_period(scored, trial.seconds),
     )
+
+
+def warn_if_reversed(subject: Subject, auc: float | None) -> None:
+    """Fresh models cannot tell: they learn reversed labels as well as any."""
+    if isinstance(subject, SavedModel) and auc is not None and auc < REVERSED_BELOW:
+        warn(
+            "the labels seem reversed: the model ranks this ham above this spam; check which value "
+            "means spam, here and in its training data"
+        )

@@ -8,11 +8,19 @@ import numpy as np
 
 from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
 from spamlogit.base.progress import Progress, no_progress
+from spamlogit.features.campaigns import NO_MARK, campaign_marks
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.mail.sections import Readable, Text, as_it_came, originals
 from spamlogit.model.formats import Format
 from spamlogit.model.model import Model
-from spamlogit.stats.metrics import Figures, Predictions, figures_among, figures_of, pooled_figures
+from spamlogit.stats.metrics import (
+    Figures,
+    Predictions,
+    figures_among,
+    figures_of,
+    pooled,
+    pooled_figures,
+)
 from spamlogit.stats.probabilities import sigmoid
 
 
@@ -38,14 +46,15 @@ class Trial:
     messages: Sequence[Readable]
     is_spam: Flags
     source: Callable[[int], str] = str  # where a row came from
+    places: Indices | None = None  # of the messages in their dataset, which may have more
     groups: Sequence[str] | None = None
     seconds: Floats | None = None  # when each was sent
     skipped: int = 0  # rows of the data that are not among the messages
-    threshold: float | None = None  # in place of each model's own
     jobs: int | None = None
     progress: Progress = no_progress
     _texts: dict[int, Sequence[Text]] = field(default_factory=dict, init=False)
     _fingerprints: dict[int, Fingerprints] = field(default_factory=dict, init=False)
+    _campaigns: dict[int, Fingerprints] = field(default_factory=dict, init=False)
 
     def texts(self, format: Format) -> Sequence[Text]:
         if format.number not in self._texts:
@@ -59,16 +68,26 @@ class Trial:
             )
         return self._fingerprints[format.number]
 
+    def campaigns(self, format: Format) -> Fingerprints:
+        """Returns a number for each message, which its near copies share."""
+        if format.number not in self._campaigns:
+            marks = campaign_marks(originals(self.texts(format)), self.jobs)
+            np.copyto(marks, self.fingerprints(format), where=marks == NO_MARK)
+            self._campaigns[format.number] = marks
+        return self._campaigns[format.number]
+
     def met_by(self, model: Model) -> Flags:
         return model.has_met(self.fingerprints(model.format))
 
-    def predictions(self, model: Model, rows: Indices) -> Predictions:
+    def predictions(self, model: Model, rows: Indices, threshold: float | None) -> Predictions:
+        """`threshold` is in place of the model's own."""
         texts = self.texts(model.format)
         probabilities = sigmoid(
             model.scores_of([texts[row] for row in rows.tolist()], self.jobs).log_odds
         )
-        threshold = model.threshold if self.threshold is None else self.threshold
-        return Predictions(self.is_spam[rows], probabilities, threshold)
+        threshold = model.threshold if threshold is None else threshold
+        campaigns = self.campaigns(model.format)[rows]
+        return Predictions(self.is_spam[rows], probabilities, threshold, campaigns)
 
 
 class Scored(NamedTuple):
@@ -91,6 +110,16 @@ class Scored(NamedTuple):
     @property
     def blocked(self) -> Flags:
         return np.concatenate([part.predictions.blocked for part in self.parts])
+
+    @property
+    def predictions(self) -> Predictions:
+        return pooled([part.predictions for part in self.parts])[0]
+
+    def among(self, is_wanted: Flags) -> "Scored":
+        """`is_wanted` marks rows of the data."""
+        kept = ((part, is_wanted[part.rows]) for part in self.parts)
+        parts = [Part(part.rows[at], part.predictions.pick(at)) for part, at in kept if at.any()]
+        return self._replace(parts=parts)
 
     def figures(self) -> Figures:
         folds = [part.predictions for part in self.parts]

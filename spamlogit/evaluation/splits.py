@@ -18,9 +18,9 @@ class Split(NamedTuple):
     def around(cls, held: Flags) -> "Split":
         return cls(~held, held)
 
-    def without_copies(self, fingerprints: Fingerprints) -> "Split":
-        """A copy in another group or period must not give the answer away."""
-        return Split(self.known & ~np.isin(fingerprints, fingerprints[self.held]), self.held)
+    def without_copies(self, campaigns: Fingerprints) -> "Split":
+        """A near copy in another group or period must not give the answer away."""
+        return Split(self.known & ~np.isin(campaigns, campaigns[self.held]), self.held)
 
 
 def by_group(groups: Sequence[str], folds: int, seed: int) -> list[Split]:

@@ -1,8 +1,8 @@
 """What can be judged: a saved model, or fresh ones on a split of the data."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
 from spamlogit.evaluation import splits
 from spamlogit.evaluation.scored import Part, Scored, Trial
 from spamlogit.evaluation.splits import Split
+from spamlogit.mail.sections import MailText
 from spamlogit.model.formats import NEWEST, Format
 from spamlogit.model.model import Model
-from spamlogit.solver.descent import Iteration
+from spamlogit.solver.descent import Fit
 from spamlogit.training.options import Options
 from spamlogit.training.splits import Groups, check_classes
 from spamlogit.training.trainer import train_model, training_texts
@@ -25,6 +26,10 @@ class Subject(Protocol):
     def title(self) -> str: ...
 
     @property
+    def name(self) -> str:
+        """Returns what a picture or a report calls its model."""
+
+    @property
     def format(self) -> Format: ...
 
     def score(self, trial: Trial) -> Scored: ...
@@ -33,6 +38,9 @@ class Subject(Protocol):
 @dataclass(frozen=True)
 class SavedModel:
     model: Model
+    _: KW_ONLY
+    name: str = "the model"
+    threshold: float | None = None  # in place of its own
     skip_trained: bool = False
     advice: str = ""  # another way to get fair figures
     title = "Saved model"
@@ -51,7 +59,8 @@ class SavedModel:
             advice=self.advice,
         )
         rows = to_score.nonzero()[0]
-        return Scored([Part(rows, trial.predictions(self.model, rows))], self.format, overlap)
+        part = Part(rows, trial.predictions(self.model, rows, self.threshold))
+        return Scored([part], self.format, overlap)
 
 
 def _without_overlap(
@@ -76,17 +85,29 @@ class FreshModels:
     """Everything that `train` learns, calibration and threshold too, is learnt anew."""
 
     options: Options
-    on_fit: Callable[[Sequence[Iteration]], None] | None = None
+    name: str
+    seed: int  # of the splits
+    threshold: float | None = None  # in place of each one's own
+    on_fit: Callable[[Fit], None] | None = None
     skip_trained: bool = False  # what the model that they start from has met
     format = NEWEST
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
 
     def splits(self, trial: Trial) -> list[Split]:
         raise NotImplementedError
 
+    def with_recipe(self, options: Options, *, name: str) -> Self:
+        """Returns other models for the same splits."""
+        return replace(self, options=options, name=name, threshold=None, on_fit=None)
+
     def score(self, trial: Trial) -> Scored:
         check_classes(trial.is_spam)
-        texts, fingerprints = trial.texts(self.format), trial.fingerprints(self.format)
-        every_split = [split.without_copies(fingerprints) for split in self.splits(trial)]
+        texts, campaigns = trial.texts(self.format), trial.campaigns(self.format)
+        is_mail = 2 * sum(isinstance(text, MailText) for text in texts) > len(texts)
+        every_split = [split.without_copies(campaigns) for split in self.splits(trial)]
         for known, _ in every_split:
             if len(set(trial.is_spam[known].tolist())) < 2:
                 raise SpamlogitError(
@@ -103,22 +124,25 @@ class FreshModels:
         for known, held in every_split:
             trial.progress("Validating", len(parts) / len(every_split))
             chosen = training_texts([texts[row] for row in known.nonzero()[0].tolist()])
-            trained = train_model(chosen, trial.is_spam[known], self.options, Resources(trial.jobs))
+            trained = train_model(
+                chosen, trial.is_spam[known], self.options, Resources(trial.jobs), mail=is_mail
+            )
             if self.on_fit:
-                self.on_fit(trained.fit.history)
+                self.on_fit(trained.fit)
             rows = (held & to_score).nonzero()[0]
-            parts.append(Part(rows, trial.predictions(trained.model, rows)))
+            parts.append(Part(rows, trial.predictions(trained.model, rows, self.threshold)))
         if not parts:
             raise SpamlogitError("the starting model has seen every message that is held out")
         return Scored(parts, self.format, overlap)
 
     def _copies(self, trial: Trial, *, needed: int, asked: str, fix: str) -> Groups:
-        groups = Groups(trial.fingerprints(self.format), trial.is_spam, self.options.seed)
-        groups.check_labels_differ()
+        Groups(trial.fingerprints(self.format), trial.is_spam, self.seed).check_labels_differ()
+        groups = Groups(trial.campaigns(self.format), trial.is_spam, self.seed)
         if groups.smaller_class < needed:
             raise SpamlogitError(
                 f"{asked} needs {needed:,} distinct messages of each class, but there are "
-                f"{groups.spam_count:,} spam and {groups.ham_count:,} ham{groups.caveat}; {fix}"
+                f"{groups.spam_count:,} spam and {groups.ham_count:,} ham{groups.caveat}, with "
+                f"near copies as one; {fix}"
             )
         return groups
 
@@ -137,7 +161,7 @@ class CrossValidation(FreshModels):
             periods = min(self.folds, len(trial.seconds)) + 1
             return splits.by_time(trial.seconds, [at / periods for at in range(1, periods)])
         if trial.groups is not None:
-            return splits.by_group(trial.groups, self.folds, self.options.seed)
+            return splits.by_group(trial.groups, self.folds, self.seed)
         asked = parameter("cv", self.folds)
         copies = self._copies(trial, needed=self.folds, asked=asked, fix="use fewer folds")
         fold_of = copies.folds(self.folds)
@@ -163,6 +187,6 @@ class HoldOut(FreshModels):
         if trial.seconds is not None:
             return splits.by_time(trial.seconds, [1 - self.share])
         if trial.groups is not None:
-            return [splits.group_hold_out(trial.groups, self.share, self.options.seed)]
+            return [splits.group_hold_out(trial.groups, self.share, self.seed)]
         copies = self._copies(trial, needed=2, asked=parameter("test_size"), fix="add more")
         return [Split.around(copies.hold_out(self.share))]

@@ -26,9 +26,7 @@ class Dimensions:
         group_by = None if self.group_by == SOURCE_FILE else self.group_by
         return [name for name in (group_by, self.by_time) if name is not None]
 
-    def trial(
-        self, dataset: Dataset, *, threshold: float | None, jobs: int | None, progress: Progress
-    ) -> Trial:
+    def trial(self, dataset: Dataset, *, jobs: int | None, progress: Progress) -> Trial:
         rows, seconds = np.arange(len(dataset.messages)), None
         if self.by_time is not None:
             seconds = seconds_of(dataset.column(self.by_time, "by_time"), self.by_time)
@@ -43,7 +41,7 @@ class Dimensions:
             groups=groups and [groups[row] for row in kept],
             seconds=seconds,
             skipped=dataset.skipped + len(dataset.messages) - len(kept),
-            threshold=threshold,
+            places=rows,
             jobs=jobs,
             progress=progress,
         )

@@ -30,6 +30,7 @@ _MAIL_ONLY = {
     "cp950": "big5hkscs",
 }
 _SAY_NOTHING = ("us-ascii", "ascii", "ansi_x3.4-1968")  # senders' default, whatever they send
+_UNDECLARED = "iso2022_jp_ext", "utf-8"  # both read plain ASCII as it is
 _BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 _LABEL = re.compile(rb"[\w.:-]+")
@@ -55,11 +56,11 @@ def codec_for(charset: bytes) -> str | None:
 
 
 def decode_text(data: bytes, charset: bytes = b"", *, utf_8_first: bool = False) -> str:
-    """With no usable charset it is UTF-8 if it can be, and otherwise Windows-1252."""
+    """With no usable charset it is the first that it can be of a few, or else Windows-1252."""
     codec = next((c for bom, c in _BOMS.items() if data.startswith(bom)), codec_for(charset))
-    if codec is None or utf_8_first:
-        with contextlib.suppress(UnicodeDecodeError):
-            return data.decode()
+    for undeclared in _UNDECLARED if codec is None or utf_8_first else ():
+        with contextlib.suppress(UnicodeError):
+            return data.decode(undeclared)
     is_jis = codec in ("euc_jp", "iso2022_jp_ext")
     return data.decode(codec or "cp1252", "spamlogit-jis" if is_jis else "replace")
 
@@ -81,7 +82,7 @@ codecs.register_error("spamlogit-jis", _with_vendors_characters)
 
 def header_text(value: bytes, charset: bytes = b"") -> str:
     """`charset`, the body's, is for raw 8-bit text."""
-    if value.isascii() and b"=?" not in value:
+    if value.isascii() and b"=?" not in value and b"\x1b" not in value:
         return " ".join(value.decode().split())
     pieces = _ENCODED_WORDS.split(value)
     text = "".join(

@@ -60,10 +60,10 @@ class ModelLock:
 
         if not os.path.isdir(os.path.dirname(self._path)):
             raise SpamlogitError(f"{self._model_path}: cannot write there: there is no such folder")
-        # Open to all, so that one `learn` as root does not lock the mail user out.
-        lock = FileLock(self._path, mode=0o666)
+        lock = FileLock(self._path, mode=0o660)
         try:
             lock.acquire(blocking=False)
+            self._give_to_the_models_owner()
         except Timeout:
             self._note_held()
         except OSError as error:
@@ -76,6 +76,15 @@ class ModelLock:
             yield lock.is_locked
         finally:
             lock.release()
+
+    def _give_to_the_models_owner(self) -> None:
+        """Or else one `learn` as root would lock the mail user out."""
+        like = self._model_path if os.path.exists(self._model_path) else os.path.dirname(self._path)
+        with contextlib.suppress(OSError, AttributeError):  # Windows has no owners to change
+            model, lock = os.stat(like), os.lstat(self._path)
+            if (model.st_uid, model.st_gid) != (lock.st_uid, lock.st_gid) and lock.st_nlink == 1:
+                os.lchown(self._path, -1, model.st_gid)
+                os.lchown(self._path, model.st_uid, -1)
 
     def _note_held(self) -> None:
         now, version = time.monotonic(), version_of(self._model_path)

@@ -24,7 +24,7 @@ from spamlogit.model.cutoffs import Cutoffs, labels_of
 from spamlogit.model.formats import FORMATS, Format
 from spamlogit.model.lessons import Forgotten, Learned, Lessons
 from spamlogit.model.lock import ModelLock
-from spamlogit.model.scorer import Scorer, Scores
+from spamlogit.model.scorer import Calibration, Scorer, Scores
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.stats.probabilities import sigmoid
 
@@ -179,6 +179,14 @@ class Model:
     def with_lessons(self, lessons: Lessons | None) -> "Model":
         """Returns a model with those lessons in the place of its own."""
         return Model(self.format, self._trained, self.info, self._fingerprints, lessons)
+
+    def with_threshold(self, threshold: float) -> "Model":
+        """Returns the model as if `train` had been given that threshold."""
+        asked = {"threshold": threshold, "target_fpr": None, "for_service": False}
+        info = self.info | {"threshold": threshold, "options": self.info["options"] | asked}
+        handicap = self._trained.handicap if isinstance(self._trained, WindowScorer) else 0.0
+        trained = self._trained.calibrated(Calibration(handicap=handicap, threshold=threshold))
+        return Model(self.format, trained, info, self._fingerprints, self.lessons)
 
     def without_its_journal(self) -> "Model":
         """Returns a model with the same lessons, as its own."""

@@ -24,15 +24,17 @@ def card(title: str, text: str, note: str = "") -> str:
     return "\n" + rendered([heading, Padding(Group(*body), (0, 2)), keys]).rstrip("\n") + "  > "
 
 
-def suspects_text(suspects: Sequence[Suspect], messages: int, output_format: str) -> str:
+def suspects_text(
+    suspects: Sequence[Suspect], messages: int, output_format: str, *, is_exact: bool
+) -> str:
     rows: list[Json] = [{name: getattr(found, name) for name in FIELDS} for found in suspects]
     if output_format == "json":
         return json_line({"messages": messages, "suspects": rows})
     if output_format == "csv":
         cells = [
             [
-                safe_cell(s.source),
-                safe_cell(s.text),
+                safe_cell(s.source, is_exact=is_exact),
+                safe_cell(s.text, is_exact=is_exact),
                 s.label,
                 f"{s.probability:.6f}",
                 str(s.conflict).lower(),

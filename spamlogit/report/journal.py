@@ -36,11 +36,15 @@ def lesson_json(entry: lessons.Entry) -> Json:
     return {key: getattr(entry, key) for key in LESSON_KEYS} | {"time": iso(entry.time)}
 
 
-def verdicts_text(rows: Sequence[Json], output_format: str) -> str:
+def verdicts_text(rows: Sequence[Json], output_format: str, *, is_exact: bool) -> str:
     if output_format == "json":
         return "".join(map(json_line, rows))
     if output_format == "csv":
-        return _csv([key for key in rows[0] if key != "reasons"] if rows else VERDICT_KEYS, rows)
+        return _csv(
+            [key for key in rows[0] if key != "reasons"] if rows else VERDICT_KEYS,
+            rows,
+            is_exact=is_exact,
+        )
     from rich.text import Text
 
     from spamlogit.report.tables import label_text, new_table, rendered, user_text
@@ -87,7 +91,7 @@ def one_verdict_text(row: Json) -> str:
     return rendered([_unwrapped(facts, 1), reasons] if row["reasons"] else [facts])
 
 
-def lessons_text(entries: Sequence[lessons.Entry], output_format: str) -> str:
+def lessons_text(entries: Sequence[lessons.Entry], output_format: str, *, is_exact: bool) -> str:
     rows = list(map(lesson_json, entries))
     if output_format == "json":
         return "".join(map(json_line, rows))
@@ -97,6 +101,7 @@ def lessons_text(entries: Sequence[lessons.Entry], output_format: str) -> str:
         return _csv(
             LESSON_KEYS,
             [row | {"label": None} if e.undone or e.is_overruled else row for row, e in pairs],
+            is_exact=is_exact,
         )
     from spamlogit.report.tables import label_text, new_table, rendered, user_text
 
@@ -129,10 +134,10 @@ def _unwrapped(table: "Table", columns: int) -> "Table":
     return table
 
 
-def _csv(keys: Sequence[str], rows: Sequence[Json]) -> str:
+def _csv(keys: Sequence[str], rows: Sequence[Json], *, is_exact: bool) -> str:
     def cell(value: object) -> str:
         if isinstance(value, str):
-            return safe_cell(value)
+            return safe_cell(value, is_exact=is_exact)
         return "" if value is None else json_line(value).strip()
 
     return csv_text([keys, *([cell(row[key]) for key in keys] for row in rows)])

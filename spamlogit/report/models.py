@@ -1,17 +1,19 @@
 """A model, and the run that trained it, as tables."""
 
 from collections.abc import Iterator
+from itertools import chain, zip_longest
 
+from rich.console import RenderableType
 from rich.table import Table
 
 from spamlogit.base.errors import counted
 from spamlogit.model.model import STARTER
-from spamlogit.report.evaluation import summary_tables
+from spamlogit.report.evaluation import summary_sheets
 from spamlogit.report.output import Json
-from spamlogit.report.tables import new_table, user_text
+from spamlogit.report.tables import as_table, new_table, user_text
 
 
-def model_tables(description: Json) -> Iterator[Table]:
+def model_tables(description: Json) -> Iterator[RenderableType]:
     """From the JSON of `inspect`, or that of `train` added to it."""
     options = description["options"]
     kind = "mails" if description["mail"] else "messages"
@@ -38,7 +40,7 @@ def model_tables(description: Json) -> Iterator[Table]:
     if lessons := description["lessons"]:
         rows["Lessons"] = f"{lessons:,}; the validation figures are from before them"
     if not (validation := description["validation"]):
-        rows["Validation"] = "none: too few distinct messages to hold any out"
+        rows["Validation"] = "none: too few distinct messages, with near copies as one"
     if sources := description.get("sources"):
         weakest = max(sources, key=lambda source: source["fpr"] + 1 - source["recall"])
         rows["Weakest source"] = (
@@ -53,9 +55,19 @@ def model_tables(description: Json) -> Iterator[Table]:
     if validation:
         is_of_all = validation["messages"] == description["messages"]
         title = f"{len(validation['folds'])}-fold validation" if is_of_all else "Hold-out"
-        yield from summary_tables(validation, title)
+        yield from map(as_table, summary_sheets(validation, title))
     if sources:
         yield _sources(sources)
+    if words := description.get("words"):
+        yield _words(words)
+
+
+def _words(words: Json) -> Table:
+    table = new_table("Spam", ">Weight", "Ham", ">Weight", title="The strongest words")
+    for pair in zip_longest(words["spam"], words["ham"]):
+        cells = ((each["word"], f"{each['weight']:+.2f}") if each else ("", "") for each in pair)
+        table.add_row(*(user_text(cell, 30) for cell in chain(*cells)))
+    return table
 
 
 def _sources(sources: list[Json]) -> Table:

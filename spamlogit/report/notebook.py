@@ -9,10 +9,10 @@ from spamlogit.evaluation import report
 class Report(report.Report):
     def _repr_html_(self) -> str:
         """It holds only numbers and fixed words, so nothing needs escaping."""
-        from spamlogit.report.evaluation import figure_rows
+        from spamlogit.report.evaluation import figure_sheet
 
         cells = self.confusion
-        rows = [*figure_rows(self.to_json())]
+        rows = [tuple(cell.text for cell in row) for row in figure_sheet(self.to_json()).cells]
         rows += [("Ham blocked", f"{cells.fp:,} of {cells.fp + cells.tn:,}", "", "")]
         rows += [("Spam missed", f"{cells.fn:,} of {cells.fn + cells.tp:,}", "", "")]
         body = "".join(f"<tr><th>{n}</th><td>{v}</td><td>{i}</td></tr>" for n, v, i, _ in rows)

@@ -29,9 +29,9 @@ def one_line(text: str, width: int = 300) -> str:
     return printable(text if len(text) <= width else text[: width - 1] + "…")
 
 
-def safe_cell(text: str) -> str:
+def safe_cell(text: str, *, is_exact: bool) -> str:
     """For CSV on standard output, which may reach a spreadsheet or a terminal."""
-    cell = guarded(text)
+    cell = text if is_exact else guarded(text)
     return (
         cell if cell.isprintable() else printable(cell) if sys.stdout.isatty() else repaired(cell)
     )

@@ -1,87 +1,103 @@
-"""The ROC curve, the confusion matrix and the figures over time, as PNG, SVG or PDF."""
+"""The curves, the confusion matrix and the figures over time."""
 
-import io
-import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from spamlogit.base import needs
-from spamlogit.base.errors import SpamlogitError, counted, parameter
-from spamlogit.base.safe_write import check_writable, replace_file
+from spamlogit.base.errors import counted
 from spamlogit.evaluation.breakdown import Period
+from spamlogit.evaluation.cuts import Cut
 from spamlogit.evaluation.roc import Curve
+from spamlogit.report.canvas import BLUE, GREY, ORANGE, Caption, add_legend, new_figure, tidy
+from spamlogit.report.output import one_line
 from spamlogit.stats.metrics import Figures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Without a date, the same input gives the same file.
-METADATA: dict[str, dict[str, Any]] = {
-    "png": {},
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
-}
-BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#888888"
+CORNER_FPR = 0.052
 
 
-def check_picture_path(path: str) -> None:
-    if _format_of(path) not in METADATA:
-        raise SpamlogitError(f"{parameter('plot', path)}: the name must end in .png, .svg or .pdf")
-    check_writable(path)
+class Curves(NamedTuple):
+    new: Curve
+    old: Curve | None = None
+    old_name: str = ""
+    cut: Cut | None = None
 
 
-def draw_roc(curve: Curve, path: str) -> None:
-    figure = _new_figure(9, 4.8)
-    from matplotlib.ticker import PercentFormatter  # once there is known to be room for it
-
-    whole, corner = figure.subplots(1, 2)
-    for axes in whole, corner:
-        axes.plot(curve.fpr, curve.tpr, color=BLUE, linewidth=2, label=f"AUC = {curve.auc:.4f}")
-        axes.set(xlabel="Ham blocked (false-positive rate)", ylabel="Spam caught (recall)")
-        axes.grid(alpha=0.25)
-        axes.spines[["top", "right"]].set_visible(False)
-        for axis in axes.xaxis, axes.yaxis:
-            axis.set_major_formatter(PercentFormatter(1))
-    whole.plot([0, 1], [0, 1], "--", color=GREY, label="Chance")
-    whole.set(title="ROC curve", xlim=(-0.02, 1), ylim=(0, 1.02))
-
-    points = curve.operating_points()
-    fpr, tpr = ([point[key] for point in points] for key in ("fpr", "tpr"))
-    corner.plot(fpr, tpr, "o", color=ORANGE, label="Best within 0.1%, 0.5%, 1% and 5% of ham")
-    floor = max(min(tpr) - 0.08, -0.02)
-    corner.set(title="Its corner", xlim=(-0.001, 0.052), ylim=(floor, 1 + (1 - floor) / 50))
-    _label_points(corner, points)
-    handles = [*whole.lines, *corner.lines[1:]]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
-    _save(figure, path)
+Panel = Callable[[Any, Curves], None]  # it draws on those axes
 
 
-def _label_points(axes: Any, points: list[dict[str, Any]]) -> None:
-    """In a column of their own, on the side where the curve leaves room."""
-    distinct = list({(p["fpr"], p["tpr"]): p["threshold"] for p in points}.items())
-    is_high = points[2]["tpr"] > sum(axes.get_ylim()) / 2
-    for number, ((fpr, tpr), threshold) in enumerate(distinct):
-        cut = "nothing blocked" if threshold is None else f"threshold {threshold:.4g}"
-        axes.annotate(
-            f"{tpr:.1%} at {fpr:.2%}, {cut}",
-            (fpr, tpr),
-            (0.3, (0.06 if is_high else 0.68) + 0.08 * number),
-            textcoords="axes fraction",
-            fontsize=9,
-            arrowprops={
-                "arrowstyle": "-",
-                "color": GREY,
-                "linewidth": 0.6,
-                "relpos": (0 if fpr < 0.03 else 1, 0.5),
-            },
-        )
+def curve_picture(curves: Curves, caption: Caption, panels: Sequence[Panel]) -> "Figure":
+    figure = new_figure(0.6 + 4.4 * len(panels), 5.4, caption)
+    for axes, draw in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        draw(axes, curves)
+        tidy(axes, shares="xy")
+    add_legend(figure, columns=len(panels))
+    return figure
 
 
-def draw_periods(periods: list[Period], path: str) -> None:
-    figure = _new_figure(8, 5.5)
+def whole_roc(axes: Any, curves: Curves) -> None:
+    _draw_rocs(axes, curves)
+    axes.plot([0, 1], [0, 1], ":", color=GREY, label="Chance")
+    axes.set(title="ROC curve", xlim=(-0.02, 1), ylim=(0, 1.02))
+
+
+def roc_corner(axes: Any, curves: Curves) -> None:
+    _draw_rocs(axes, curves)
+    shown = [p["tpr"] for curve, *_ in _each(curves) for p in curve.operating_points()]
+    widest = CORNER_FPR
+    if cut := curves.cut:
+        shown.append(cut.figures.recall or 0)
+        widest = min(max(widest, 1.2 * (cut.figures.fpr or 0)), 1)
+    elif not curves.old:
+        distinct = {(p["fpr"], p["tpr"]): p["threshold"] for p in curves.new.operating_points()}
+        for marker, ((fpr, tpr), threshold) in zip("osD^", distinct.items(), strict=False):
+            at = "nothing blocked" if threshold is None else f"threshold {threshold:.4g}"
+            label = f"{tpr:.1%} at {fpr:.2%} of ham, {at}"
+            axes.plot(fpr, tpr, marker, color=ORANGE, zorder=4, label=label)
+    floor = max(min(shown) - 0.08, -0.02)
+    axes.set(title="The ROC curve's corner", xlim=(-widest / 50, widest))
+    axes.set(ylim=(floor, 1 + (1 - floor) / 50))
+
+
+def precision_and_recall(axes: Any, curves: Curves) -> None:
+    for curve, name, look in _each(curves):
+        label = f"{name}Average precision = {curve.average_precision:.4f}"
+        axes.step(curve.tpr, curve.precision, where="pre", label=label, **look)
+    axes.plot([0, 1], [curves.new.spam_share] * 2, ":", color=GREY, label="Chance")
+    if (cut := curves.cut) and cut.figures.precision is not None:
+        _mark(axes, cut, cut.figures.recall, cut.figures.precision)
+    axes.set(title="Precision against recall", xlim=(0, 1.02), ylim=(0, 1.02))
+    axes.set(xlabel="Spam caught (recall)", ylabel="Blocked that is spam (precision)")
+
+
+def _draw_rocs(axes: Any, curves: Curves) -> None:
+    for curve, name, look in _each(curves):
+        axes.plot(curve.fpr, curve.tpr, label=f"{name}AUC = {curve.auc:.4f}", **look)
+    if cut := curves.cut:
+        _mark(axes, cut, cut.figures.fpr, cut.figures.recall)
+    axes.set(xlabel="Ham blocked (false-positive rate)", ylabel="Spam caught (recall)")
+
+
+def _each(curves: Curves) -> list[tuple[Curve, str, dict[str, Any]]]:
+    """Returns each curve, the start of its label, and a look that differs in grey too."""
+    new = curves.new, "New: " if curves.old else "", {"color": BLUE, "linewidth": 2, "zorder": 3}
+    if curves.old is None:
+        return [new]
+    old_look = {"color": ORANGE, "linewidth": 2, "linestyle": "--"}
+    return [new, (curves.old, f"Old ({one_line(curves.old_name, 28)}): ", old_look)]
+
+
+def _mark(axes: Any, cut: Cut, x: float | None, y: float | None) -> None:
+    label = f"Threshold {cut.threshold:.4g} for {cut.goal}, tested fairly"
+    axes.plot(x, y, "*", color="black", markersize=12, zorder=4, label=label)
+
+
+def period_picture(periods: list[Period], caption: Caption, *, width: float = 8) -> "Figure":
+    figure = new_figure(width, 5.8, caption)
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-    from matplotlib.ticker import PercentFormatter
 
     panels = figure.subplots(2, sharex=True)
     for axes, key, name, colour in zip(
@@ -94,52 +110,29 @@ def draw_periods(periods: list[Period], path: str) -> None:
                 axes.plot([middle, middle], interval, color=colour, alpha=0.4)
                 axes.plot(middle, value, "o", color=colour)
         axes.set_ylabel(name)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(alpha=0.25)
-        axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_title("Trained on the past, scored on each period (with 95% intervals)")
-    panels[1].xaxis.set_major_locator(ticks := AutoDateLocator())
+        tidy(axes, shares="y")
+    panels[0].set_title("Each period, with 95% intervals")
+    panels[1].xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=8))
     panels[1].xaxis.set_major_formatter(ConciseDateFormatter(ticks))
-    _save(figure, path)
+    return figure
 
 
-def draw_confusion(report: Figures, path: str) -> None:
+def confusion_picture(report: Figures, caption: Caption) -> "Figure":
     cells = report.confusion
     counts = np.array([[cells.tn, cells.fp], [cells.fn, cells.tp]])
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    figure = _new_figure(5, 4.6)
+    figure = new_figure(5, 5.4, caption)
     axes = figure.subplots()
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    edges = [-0.5, 0.5, 1.5]
+    axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
     names = ["ham", "spam"]
     for (row, column), count in np.ndenumerate(counts):
         share = shares[row, column]
-        label, colour = (
-            f"{count:,}\n{share:.1%} of {names[row]}",
-            "white" if share > 0.5 else "black",
-        )
+        label = f"{count:,}\n{share:.1%} of {names[row]}"
+        colour = "white" if share > 0.5 else "black"
         axes.text(column, row, label, ha="center", va="center", color=colour, fontsize=12)
     axes.set_xticks([0, 1], names)
     axes.set_yticks([0, 1], names)
     title = f"{counted(report.messages, 'message')}, threshold {report.threshold:.4g}"
-    axes.set(xlabel="Predicted", ylabel="Actual", title=title)
-    _save(figure, path)
-
-
-def _format_of(path: str) -> str:
-    return os.path.splitext(path)[1].lower().removeprefix(".")
-
-
-def _new_figure(width: float, height: float) -> "Figure":
-    needs.require_room(needs.SCIPY_OR_MATPLOTLIB)
-    from matplotlib.figure import Figure
-
-    return Figure(figsize=(width, height), dpi=120, layout="constrained")
-
-
-def _save(figure: "Figure", path: str) -> None:
-    from matplotlib import rc_context
-
-    picture = io.BytesIO()
-    with rc_context({"svg.hashsalt": "spamlogit"}):
-        figure.savefig(picture, format=_format_of(path), metadata=METADATA[_format_of(path)])
-    replace_file(path, picture.getvalue())
+    axes.set(xlabel="Predicted", ylabel="Actual", title=title, aspect="equal", ylim=(1.5, -0.5))
+    return figure

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -171,7 +172,8 @@ def explanation_json(explanation: Explanation) -> Json:
 class CsvFormat:
     """The first batch sets the columns."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_exact: bool) -> None:
+        self._cell = partial(safe_cell, is_exact=is_exact)
         self._place_of: dict[str, int] = {}
         self._has_warned = False
 
@@ -184,15 +186,15 @@ class CsvFormat:
             self._place_of = {name: at for at, name in enumerate(names)}
             theirs = [f"{name}_given" if name in OWN_COLUMNS else name for name in names]
             are_wanted = True, True, answers.explain, answers.shows_rules
-            rows.append([*map(safe_cell, theirs), *compress(OWN_COLUMNS, are_wanted)])
+            rows.append([*map(self._cell, theirs), *compress(OWN_COLUMNS, are_wanted)])
         for answer in answers.each():
             own = [""] * len(self._place_of)
             for name, value in (answer.record.fields or {"text": answer.text}).items():
                 if name in self._place_of:
-                    own[self._place_of[name]] = safe_cell(as_cell(value))
+                    own[self._place_of[name]] = self._cell(as_cell(value))
                 elif answer.record.fields and name not in OWN_COLUMNS:
                     self._warn_of_loss(name)
-            rows.append([*own, *map(safe_cell, answers.own_cells(answer))])
+            rows.append([*own, *map(self._cell, answers.own_cells(answer))])
         return csv_text(rows)
 
     def _warn_of_loss(self, name: str) -> None:

@@ -31,6 +31,7 @@ class Printer:
         explain: Callable[[Text], Explanation] | None,
         encoding: Encoding,
         progress: Progress,
+        is_exact: bool,
     ) -> None:
         self.labels_given: set[str] = set()
         self._only, self._explain = only, explain
@@ -39,7 +40,7 @@ class Printer:
         formats: dict[str, predictions.Format] = {
             "tsv": predictions.as_tsv,
             "json": predictions.as_json,
-            "csv": predictions.CsvFormat(),
+            "csv": predictions.CsvFormat(is_exact=is_exact),
             "table": predictions.as_table,
         }
         self._format = formats[output_format or "tsv"]
@@ -86,7 +87,7 @@ class Printer:
         self._progress(f"Scored {self._count:,}", None)
 
     def _copy_lines(self, batch: Batch, shown: Sequence[int]) -> None:
-        lines = batch.plain_texts
+        lines = batch.whole_lines or batch.plain_texts
         overflow = batch.overflow if self._last_line_is_kept else ""
         if text := overflow + "".join([lines[index] for index in shown]):
             with writing():

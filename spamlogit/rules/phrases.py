@@ -7,7 +7,7 @@ across a full stop or a comma. A phrase with signs needs just those signs.
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -35,12 +35,14 @@ class Phrases:
     def __init__(self, phrases: Sequence[str] = ()) -> None:
         self.blank: list[str] = []  # nothing of these can be seen
         self._of_words, self._with_signs = _Patterns(with_signs=False), _Patterns(with_signs=True)
-        for some in split_by_size(phrases):
+        spellings = [(each, phrase) for phrase in phrases for each in _in_each_case(phrase)]
+        meant = (phrase for _, phrase in spellings)
+        for some in split_by_size([each for each, _ in spellings]):
             folded = FoldedTexts(some)
             of_words, with_signs = (
                 folded.tokens(with_signs=wanted).text.split(END)[:-1] for wanted in (False, True)
             )
-            for row, phrase in enumerate(some):
+            for row, phrase in zip(range(len(some)), meant, strict=False):
                 if row in folded.rows_with_signs:
                     self._with_signs.add(with_signs[row], phrase)
                 elif (words := of_words[row]).strip():
@@ -50,7 +52,7 @@ class Phrases:
                         and len(joined := words.replace(" ", "")) >= JOINED_FROM
                     ):
                         self._of_words.add(f" {joined} ", phrase)
-                else:
+                elif some[row] == phrase:
                     self.blank.append(phrase)
 
     def __bool__(self) -> bool:
@@ -69,6 +71,13 @@ class Phrases:
         return by_row
 
 
+def _in_each_case(phrase: str) -> Iterable[str]:
+    """Folding goes by looks: the Greek ν becomes v, but its capital becomes n. And ß is SS."""
+    if phrase.isascii():
+        return [phrase]
+    return dict.fromkeys([phrase, phrase.lower(), phrase.upper(), phrase.capitalize()])
+
+
 class _Patterns:
     """Each is a phrase's tokens, with a space at both ends."""
 
@@ -77,7 +86,8 @@ class _Patterns:
         self.phrases = defaultdict[str, list[str]](list)  # by pattern
 
     def add(self, pattern: str, phrase: str) -> None:
-        self.phrases[pattern].append(phrase)
+        if self.phrases[pattern][-1:] != [phrase]:
+            self.phrases[pattern].append(phrase)
 
     def found_in(self, texts: FoldedTexts) -> Iterator[_Found]:
         if not self.phrases:

@@ -7,12 +7,15 @@ Russian `сор` is not `cop`. Only short words meet by chance like that.
 import unicodedata
 
 SHORT_LETTERS = 5
+_TONOS = "\u0301"  # the Greek mark of stress
 
 
 def is_spelling_of(phrase: str, typed: str, *, within: str) -> bool:
     """`typed` is the part of the text `within` that folds to the phrase."""
     if phrase.isascii() and typed.isascii():
         return True
+    if _TONOS not in unicodedata.normalize("NFD", typed) and typed.isupper() and _is_greek(typed):
+        phrase = unicodedata.normalize("NFD", phrase).replace(_TONOS, "")  # capitals leave it out
     wanted, found = _accents(phrase), _accents(typed)
     if any(wanted) and wanted != found:
         return False
@@ -28,12 +31,17 @@ def is_spelling_of(phrase: str, typed: str, *, within: str) -> bool:
 
 def _accents(text: str) -> list[str]:
     """Returns that of each letter, or an empty text where it has none."""
-    return [_accent(char) for char in unicodedata.normalize("NFC", text) if char.isalnum()]
+    lower = text.casefold().replace("i\u0307", "i")  # the dot of the Turkish İ is no accent
+    return [_accent(char) for char in unicodedata.normalize("NFC", lower) if char.isalnum()]
 
 
 def _accent(letter: str) -> str:
     marks = "".join(filter(unicodedata.combining, unicodedata.normalize("NFD", letter)))
     return marks or unicodedata.name(letter, "").partition(" WITH ")[2]  # such as a stroke
+
+
+def _is_greek(text: str) -> bool:
+    return all("GREEK" in unicodedata.name(char, "") for char in text if char.isalpha())
 
 
 def _is_latin(letter: str) -> bool:

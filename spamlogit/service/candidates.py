@@ -48,8 +48,12 @@ def candidate_for(
     plan: Training,
     examples: Sequence[Example],
     has_new_examples: bool,
+    like: Model | None = None,
 ) -> Candidate:
-    """`before` is the training of `old`. `plan` says which lessons and verdicts count."""
+    """`before` is the training of `old`. `plan` says which lessons and verdicts count.
+
+    The new model gets the options of `like`, or else those of `old`.
+    """
     pieces = Evidence(journal, read_mail, old=old, before=before, plan=plan).pieces(examples)
     if not (has_new_examples or any(piece.is_new for piece in pieces)):
         return Candidate(None, "there is no new lesson or settled verdict to learn from")
@@ -64,7 +68,7 @@ def candidate_for(
 
     with journal.reading() as db:
         first_validation = trainings.validation(db, before.data)
-        options = options_like(old, start_of(db, old, plan, journal.path))
+        options = options_like(like or old, start_of(db, old, plan, journal.path))
     trained = trained_on(pieces, options, resources, spam_senders=spam_senders)
     finding = gate.compare(trained, pieces, first_validation, suspects=suspects)
     model = None if finding.is_worse else trained.model

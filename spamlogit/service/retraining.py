@@ -69,6 +69,7 @@ class _Redoing:
                 plan=stale,
                 examples=self._examples,
                 has_new_examples=bool(self._examples) and stale.data != before.data,
+                like=None if self._like.is_starter else self._like,
             )
             if candidate.model:
                 result = self._record(candidate.model, stale._replace(replaced=before.id)).id

@@ -38,6 +38,8 @@ class Fit:
     loss: float
     history: list[Iteration]
     stop: Stop
+    first: Iteration  # before the first step
+    is_warm: bool  # or else that is at zero
 
 
 class StepRule(NamedTuple):
@@ -61,6 +63,7 @@ def minimise(
         point = _point_at(objective, start, objective.margins(start))
 
     history: list[Iteration] = []
+    beginning = Iteration(point.loss, point.gradient_norm), start is not None and goal > 0
 
     def has_converged() -> bool:
         # A start from fewer rows gets one step regardless, so that the other rows have their say.
@@ -69,17 +72,17 @@ def minimise(
 
     while not has_converged():
         if len(history) == max_iter:
-            return Fit(point.beta, point.loss, history, "iteration limit")
+            return Fit(point.beta, point.loss, history, "iteration limit", *beginning)
         following = _line_search(
             objective, point, step_rule.step(point, goal), step_rule.seeks_minimum
         )
         if following is None:
             stop: Stop = "converged" if point.gradient_norm <= goal else "stalled"
-            return Fit(point.beta, point.loss, history, stop)
+            return Fit(point.beta, point.loss, history, stop, *beginning)
         point = following
         history.append(Iteration(point.loss, point.gradient_norm))
         report(1 - math.log(max(point.gradient_norm / goal, 1)) / -math.log(tol))
-    return Fit(point.beta, point.loss, history, "converged")
+    return Fit(point.beta, point.loss, history, "converged", *beginning)
 
 
 def _point_at(objective: Objective, beta: Floats, margins: Reals) -> Point:

@@ -20,8 +20,10 @@ def solve(
     max_iter: int,
     start: Floats | None = None,
     report: Callable[[float], None] = lambda share_done: None,
+    *,
+    may_sample: bool = True,
 ) -> Fit:
-    if start is None and len(objective.costs) >= SAMPLE_FROM_ROWS:
+    if start is None and may_sample and len(objective.costs) >= SAMPLE_FROM_ROWS:
         start = _start_from(objective.sample(SAMPLE_STEP), solver, max_iter)
     step_rule = STEP_RULES[solver](objective)
     return minimise(objective, step_rule, tol=tol, max_iter=max_iter, start=start, report=report)

@@ -4,22 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spamlogit.base.errors import warn
-
 # WhatsApp writes `04/03/2025, 10:15 - Kim: ` on Android, and `[04.03.25, 10:15:07] Kim: ` on iOS.
-_DATE_AND_NAME = re.compile(
-    r"\W{0,3}\d{1,4}[./-]\d\d?[./-]\d{1,4},? \d\d?[:.]\d\d[^\]\n-]{0,12}(\]| -) [^:\n]{1,60}: "
+WHATSAPP_LINE = re.compile(
+    r"\W{0,3}(?P<date>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? "
+    r"[^\d\]\n]{0,6}\d\d?[:.]\d\d[^\]\n-]{0,12})(?:\]| -) (?:(?P<author>[^:\n]{1,60}): )?"
 )
 
 
-def warn_of_chat_log(lines: Sequence[str], name: str) -> None:
-    sample = [line for line in lines[:50] if line.strip()]
-    if 3 * sum(bool(_DATE_AND_NAME.match(line)) for line in sample) > len(sample):
-        warn(
-            f"{name}: each line begins with a date and a name, as in a WhatsApp export. They count "
-            "as part of the message, and hide spam; "
-            "cut them off with `sed 's/^[^:]*:[^ ]* [^:]*: //'`"
-        )
+def is_whatsapp_export(lines: Sequence[str]) -> bool:
+    """It begins with a date. Later lines have none where a message has several."""
+    found = [WHATSAPP_LINE.match(line) for line in lines[:50] if line.strip()]
+    return bool(found and found[0]) and any(each and each["author"] for each in found)
+
+
+def without_date_and_author(line: str) -> str:
+    return line[found.end() :] if (found := WHATSAPP_LINE.match(line)) else line
 
 
 def telegram_messages(document: Any) -> list[Any] | None:

@@ -2,6 +2,7 @@
 
 import bisect
 import glob
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,14 +12,16 @@ import numpy as np
 
 from spamlogit.base.arrays import Flags, Indices
 from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, quoted, warn
+from spamlogit.base.labels import Labels
 from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
 from spamlogit.base.messages import BareMessage, SpooledMessages
 from spamlogit.mail.sections import Readable
+from spamlogit.sources.account import Account
 from spamlogit.sources.decoding import Repairs, repaired
 from spamlogit.sources.mailboxes.headers import mail_field
 from spamlogit.sources.messages import read_messages
 from spamlogit.sources.options import ReadOptions
-from spamlogit.sources.records import Batch, Record, warn_of_unreadable
+from spamlogit.sources.records import Batch, InputRow, Record, warn_of_unreadable
 from spamlogit.sources.streams import STDIN, name_of
 from spamlogit.sources.tables.json_lines import cell_of
 from spamlogit.sources.tables.labelled import LabelledTable
@@ -77,6 +80,8 @@ class Dataset:
     columns: dict[str, list[str]] = field(default_factory=dict)  # `ReadOptions.other_columns`
     picked: dict[int, str] = field(default_factory=dict)  # why `label` asked about those rows
     sample: Sample | None = None
+    accounts: list[Account] = field(default_factory=list)  # one for each source
+    rows: list[InputRow] = field(default_factory=list)  # with `ReadOptions.keeps_rows`
 
     @property
     def is_mail(self) -> bool:
@@ -120,12 +125,12 @@ class Dataset:
         interleaved = self.table_rows + share_before.argsort(kind="stable")
         return np.append(np.arange(self.table_rows), interleaved)
 
-    def close_source(self, source: Source, is_spam: Flags) -> None:
+    def close_source(self, source: Source, is_spam: Flags, account: Account) -> None:
         """Once its messages have been added."""
         self.sources.append(source)
         self.is_spam = np.append(self.is_spam, is_spam)
-        spam = int(is_spam.sum())
-        self.notes.append(f"{name_of(source.path)}: {spam:,} spam, {len(is_spam) - spam:,} ham")
+        self.accounts.append(account)
+        self.notes.append(str(account))
 
 
 def load_dataset(
@@ -152,13 +157,8 @@ def load_dataset(
     for path in tables:
         labels_met.update(_add_table(dataset, path, options))
     dataset.table_rows = len(dataset.messages)
-    if tables and (unmet := options.labels.spam_labels - labels_met):
-        found = listed([quoted(label) for label in sorted(labels_met)])
-        asked = parameter("spam_label", quoted(min(unmet)))
-        message = f"no row has {asked}; the labels found are {found}"
-        if not dataset.is_spam.any():
-            raise SpamlogitError(message)
-        warn(message)
+    if tables:
+        _check_named_labels(options.labels, labels_met, dataset.is_spam)
     for is_spam, class_paths in (True, spam), (False, ham):
         matches = [each for path in class_paths for each in _paths_matching(path)]
         before = len(dataset.messages)
@@ -169,6 +169,21 @@ def load_dataset(
         if matches and len(dataset.messages) == before:
             raise SpamlogitError(f"{listed(class_paths, 3)}: none holds any messages")
     return dataset
+
+
+def _check_named_labels(labels: Labels, met: set[str], is_spam: Flags) -> None:
+    """With a misspelt one, its rows would all count as the other class."""
+    for option, named, is_of_class in (
+        ("spam_label", labels.spam_labels, is_spam),
+        ("ham_label", labels.ham_labels, ~is_spam),
+    ):
+        if unmet := named - met:
+            found = listed([quoted(label) for label in sorted(met)])
+            asked = parameter(option, quoted(min(unmet)))
+            message = f"no row has {asked}; the labels found are {found}"
+            if not is_of_class.any():
+                raise SpamlogitError(message)
+            warn(message)
 
 
 def _paths_matching(path: str) -> list[str]:
@@ -195,7 +210,8 @@ def _add_table(dataset: Dataset, path: str, options: ReadOptions) -> list[str]:
     source = Source(
         path, start, lambda at: f"{path}:{lines[at]}", table.column_names, table.columns_found
     )
-    dataset.close_source(source, np.frombuffer(table.is_spam, bool))
+    dataset.close_source(source, np.frombuffer(table.is_spam, bool), table.account)
+    dataset.rows += (InputRow(f, None if at is None else start + at) for f, at in table.rows)
     return table.labels
 
 
@@ -230,12 +246,15 @@ class _OneClass:
             raise SpamlogitError(f"{name_of(path)}: it holds no messages")
         self._repairs.report(count)
         dataset.skipped += len(self._unreadable)
-        dataset.close_source(self._source, np.full(count, self._is_spam))
+        account = Account(name_of(path), *((count, 0) if self._is_spam else (0, count)))
+        dataset.close_source(self._source, np.full(count, self._is_spam), account)
 
     def _usable(self, batch: Batch) -> list[BareMessage]:
         records = list(map(batch.record, range(len(batch.messages))))
         self._unreadable += (f"{r.source} ({r.problem})" for r in records if r.problem)
-        records = [r for r in records if not r.problem and (r.is_mail or r.message.strip())]
+        if self._options.keeps_rows:
+            self._keep_rows(records)
+        records = list(filter(_is_usable, records))
         self._contradicted += sum(
             self._other_name in r.fields.values() for r in records if r.fields
         )
@@ -249,6 +268,19 @@ class _OneClass:
         texts = [r.message if isinstance(r.message, str) else "" for r in records]
         self._repairs.apply(texts, lambda index: records[index].source)
         return [text or record.message for text, record in zip(texts, records, strict=True)]
+
+    def _keep_rows(self, records: Sequence[Record]) -> None:
+        places = itertools.count(self._source.start + len(self._places))
+        for record in records:
+            own = {"source": record.source, "label": self._name}
+            fields = record.fields or (own if record.is_mail else own | {"text": record.message})
+            self._dataset.rows.append(
+                InputRow(fields, next(places) if _is_usable(record) else None)
+            )
+
+
+def _is_usable(record: Record) -> bool:
+    return not record.problem and (record.is_mail or bool(record.message.strip()))
 
 
 def _field_of(record: Record, name: str) -> str | None:

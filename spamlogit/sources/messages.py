@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 
 from spamlogit.base.errors import warn
-from spamlogit.sources.chat_exports import warn_of_chat_log
 from spamlogit.sources.mailboxes.files import read_mail_file
 from spamlogit.sources.mailboxes.folders import read_folder
 from spamlogit.sources.mailboxes.selection import Role, Selection
@@ -38,7 +37,6 @@ def _read(path: str, options: ReadOptions, selection: Selection) -> Iterator[Bat
         if isinstance(table, Table):
             yield from (_as_batch(rows, path) for rows in table.rows)
         else:
-            warn_of_chat_log(table.sample.lines, name_of(path))
             for first, lines, overflow in table.batches():
                 yield Batch(lines, path=path, first_line=first, overflow=overflow)
 

@@ -14,6 +14,7 @@ class ReadOptions:
     encoding: Encoding = field(default_factory=Encoding)
     sheet: str | None = None
     other_columns: tuple[str, ...] = ()  # whose values are wanted too
+    keeps_rows: bool = False  # each as it came, to be written out again
 
     @property
     def text_choices(self) -> list[str]:

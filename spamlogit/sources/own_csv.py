@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 LABEL_COLUMN, PROBABILITY_COLUMN, REASONS_COLUMN = "spam_label", "spam_probability", "spam_reasons"
-RULE_COLUMN = "spam_rule"
+RULE_COLUMN, FOLD_COLUMN, OUTCOME_COLUMN = "spam_rule", "spam_fold", "spam_outcome"
 # In the file of `label`: why each message was asked about.
 PICKED_COLUMN, AT_RANDOM, BY_DOUBT = "spam_picked", "random", "doubt"
 _FORMULA = re.compile(r"'*(?:\s*[=+@\-＝＋＠－]|[\t\r])")
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_SIGNED_NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 
 
 def has_guarded_cells(header: Sequence[str]) -> bool:
@@ -20,7 +20,7 @@ def has_guarded_cells(header: Sequence[str]) -> bool:
 
 def guarded(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def unguarded(cell: str) -> str:

@@ -19,6 +19,13 @@ class Record(NamedTuple):
         return isinstance(self.message, bytes)
 
 
+class InputRow(NamedTuple):
+    """A row of labelled data, whether or not it could be used."""
+
+    fields: dict[str, Any] | None
+    message: int | None  # the index of the message that it gave
+
+
 class Batch(NamedTuple):
     """Messages that arrived together. Plain lines get no `Record` until one is asked for."""
 
@@ -27,6 +34,7 @@ class Batch(NamedTuple):
     path: str = ""
     first_line: int = 1
     overflow: str = ""  # more of the last line of the batches before, which was too long
+    whole_lines: Sequence[str] = ()  # where the messages are only a part of each line
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "Batch":

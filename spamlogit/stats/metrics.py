@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats, Indices
-from spamlogit.stats.intervals import mcc_interval, mean_interval, wilson
+from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
+from spamlogit.stats.auc import auc_with_interval
+from spamlogit.stats.intervals import effective_size, mcc_interval, mean_interval, wilson
 from spamlogit.stats.probabilities import is_blocked
 
 
@@ -19,6 +20,20 @@ class Predictions(NamedTuple):
     is_spam: Flags
     probabilities: Floats
     threshold: float
+    campaigns: Fingerprints | None = None  # a number that near copies share
+
+    def pick(self, places: Flags | Indices) -> "Predictions":
+        campaigns = None if self.campaigns is None else self.campaigns[places]
+        return Predictions(
+            self.is_spam[places], self.probabilities[places], self.threshold, campaigns
+        )
+
+    @property
+    def groups(self) -> Indices:
+        """The campaigns, numbered from 0."""
+        if self.campaigns is None:
+            return np.arange(len(self.is_spam))
+        return np.unique(self.campaigns, return_inverse=True)[1]
 
     @property
     def blocked(self) -> Flags:
@@ -38,6 +53,7 @@ class Confusion:
 @dataclass(frozen=True, kw_only=True)
 class Figures:
     messages: int
+    distinct: int  # near copies count as one
     threshold: float
     confusion: Confusion
     accuracy: float | None
@@ -56,62 +72,83 @@ class Figures:
         return {known.name: getattr(self, known.name) for known in fields(Figures)} | {
             "confusion": asdict(self.confusion),
             "folds": [fold.to_json() for fold in self.folds],
+            "over_folds": self._over_folds(),
             "errors": [],
             "gates": [],
             "against": None,
         }
 
+    def _over_folds(self) -> dict[str, dict[str, float] | None] | None:
+        """Returns each figure's mean and standard deviation, where every fold has that figure."""
+
+        def summary(name: str) -> dict[str, float] | None:
+            if None in (values := [getattr(fold, name) for fold in self.folds]):
+                return None
+            return {"mean": float(np.mean(values)), "sd": float(np.std(values, ddof=1))}
+
+        return {name: summary(name) for name in self.intervals} if len(self.folds) > 1 else None
+
 
 def figures_of(predictions: Predictions) -> Figures:
-    return _figures(*predictions, predictions.blocked)
+    return _figures(predictions, predictions.blocked)
 
 
 def pooled_figures(folds: list[Predictions]) -> Figures:
-    return replace(_figures(*_pooled(folds)), folds=list(map(figures_of, folds)))
+    return replace(_figures(*pooled(folds)), folds=list(map(figures_of, folds)))
 
 
 def figures_among(folds: list[Predictions], subsets: Iterable[Indices]) -> list[Figures]:
     """For each list of places in the folds, laid end to end."""
-    is_spam, probabilities, threshold, blocked = _pooled(folds)
-    return [_figures(is_spam[at], probabilities[at], threshold, blocked[at]) for at in subsets]
+    predictions, blocked = pooled(folds)
+    return [_figures(predictions.pick(at), blocked[at]) for at in subsets]
 
 
-def _pooled(folds: list[Predictions]) -> tuple[Flags, Floats, float, Flags]:
-    """Each fold's verdicts come from its own threshold; the result gives their median."""
-    return (
+def pooled(folds: list[Predictions]) -> tuple[Predictions, Flags]:
+    """Also each fold's verdicts, by its own threshold. The result has the median threshold."""
+    campaigns = [fold.campaigns for fold in folds if fold.campaigns is not None]
+    predictions = Predictions(
         np.concatenate([fold.is_spam for fold in folds]),
         np.concatenate([fold.probabilities for fold in folds]),
         float(np.median([fold.threshold for fold in folds])),
-        np.concatenate([fold.blocked for fold in folds]),
+        np.concatenate(campaigns) if campaigns else None,
     )
+    return predictions, np.concatenate([fold.blocked for fold in folds])
 
 
-def _figures(is_spam: Flags, probabilities: Floats, threshold: float, blocked: Flags) -> Figures:
+def _figures(predictions: Predictions, blocked: Flags) -> Figures:
+    is_spam, probabilities, threshold, _ = predictions
+    groups = predictions.groups
     tn, fp, fn, tp = np.bincount(2 * is_spam + blocked, minlength=4).tolist()
+
+    def share_of(part: int, *, among: Flags) -> tuple[float | None, list[float] | None]:
+        share = part / int(among.sum()) if among.any() else None
+        return share, wilson(share, effective_size(groups[among]))
+
     shares = {
-        "accuracy": (tp + tn, len(is_spam)),
-        "precision": (tp, tp + fp),
-        "recall": (tp, tp + fn),
-        "fpr": (fp, fp + tn),
+        "accuracy": share_of(tp + tn, among=np.ones(len(is_spam), bool)),
+        "precision": share_of(tp, among=blocked),
+        "recall": share_of(tp, among=is_spam),
+        "fpr": share_of(fp, among=~is_spam),
     }
-    figures = {name: part / whole if whole else None for name, (part, whole) in shares.items()}
-    intervals = {name: wilson(figures[name], whole) for name, (_, whole) in shares.items()}
+    figures = {name: share for name, (share, _) in shares.items()}
+    intervals = {name: interval for name, (_, interval) in shares.items()}
 
     # F1 = 2J / (1 + J), and J = tp / (tp + fp + fn) is a plain share.
-    involved = tp + fp + fn
-    figures["f1"] = 2 * tp / (tp + involved) if involved else None
-    jaccard = wilson(tp / involved if involved else None, involved)
+    _, jaccard = share_of(tp, among=is_spam | blocked)
+    figures["f1"] = 2 * tp / (2 * tp + fp + fn) if jaccard else None
     intervals["f1"] = jaccard and [2 * end / (1 + end) for end in jaccard]
 
     spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
     figures["mcc"] = (tp * tn - fp * fn) / spread if spread else None
-    intervals["mcc"] = mcc_interval(figures["mcc"], tn, fp, fn, tp)
-    figures["auc"], intervals["auc"] = auc_with_interval(is_spam, probabilities)
+    worth = min(effective_size(groups[of]) / max(of.sum(), 1) for of in (~is_spam, is_spam))
+    intervals["mcc"] = mcc_interval(figures["mcc"], *(worth * n for n in (tn, fp, fn, tp)))
+    figures["auc"], intervals["auc"] = auc_with_interval(is_spam, probabilities, groups)
 
     losses = log_losses(is_spam, probabilities)
-    figures["log_loss"], intervals["log_loss"] = float(losses.mean()), mean_interval(losses)
+    figures["log_loss"], intervals["log_loss"] = float(losses.mean()), mean_interval(losses, groups)
     return Figures(
         messages=len(is_spam),
+        distinct=int(groups.max(initial=-1)) + 1,
         threshold=threshold,
         confusion=Confusion(tn, fp, fn, tp),
         intervals=intervals,
@@ -123,21 +160,3 @@ def _figures(is_spam: Flags, probabilities: Floats, threshold: float, blocked: F
 def log_losses(is_spam: Flags, probabilities: Floats) -> Floats:
     of_truth = np.where(is_spam, probabilities, 1 - probabilities)
     return np.asarray(-np.log(of_truth.clip(np.finfo(float).eps)))
-
-
-def auc_with_interval(is_spam: Flags, scores: Floats) -> tuple[float | None, list[float] | None]:
-    spam, ham = np.sort(scores[is_spam]), np.sort(scores[~is_spam])
-    if not (len(spam) and len(ham)):
-        return None, None
-    beaten_ham, beaten_spam = _share_below(ham, spam), _share_below(spam, ham)
-    auc = float(beaten_ham.mean())
-    # DeLong's variance, as the size of a sample whose share would vary as much.
-    variance = float(beaten_ham.var() / len(spam) + beaten_spam.var() / len(ham))
-    size = auc * (1 - auc) / variance if variance > 0 else min(len(spam), len(ham))
-    return auc, wilson(auc, size)
-
-
-def _share_below(ascending: Floats, scores: Floats) -> Floats:
-    """Ties count half."""
-    ranks = ascending.searchsorted(scores, "left") + ascending.searchsorted(scores, "right")
-    return ranks / (2 * len(ascending))

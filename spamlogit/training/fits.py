@@ -105,7 +105,15 @@ class Fitter:
         used = np.append(used, True)
         objective = Objective(matrix, is_spam, costs, offsets)
         own_start = None if start is None else start[used]
-        fit = solve(objective, settings.solver, settings.tol, settings.max_iter, own_start, report)
+        fit = solve(
+            objective,
+            settings.solver,
+            settings.tol,
+            settings.max_iter,
+            own_start,
+            report,
+            may_sample=settings.preset.starts_warm,
+        )
         of_all_features = np.zeros(len(used))
         of_all_features[used] = fit.coefficients
         return Fitted(make_scorer(fit.coefficients), fit, of_all_features)
@@ -153,7 +161,7 @@ class HeldOutFits:
     def __init__(self, fitter: Fitter, plan: Plan, trusted: Flags | bool = True) -> None:
         """Only the trusted messages are fitted on."""
         self._fitter, self._plan, self._trusted = fitter, plan, trusted
-        self.rows: Indices = np.concatenate([held.nonzero()[0] for held in plan.held])
+        self.rows = plan.held_rows
         self._done: dict[float, tuple[HeldOut, Floats]] = {}
 
     def held_out(self, C: float) -> HeldOut:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Parts
+from spamlogit.base.arrays import Fingerprints, Flags, Indices, Parts
 from spamlogit.training.splits import Groups
 from spamlogit.training.vectoriser import Corpus
 
@@ -20,6 +20,12 @@ USUAL_SHARE, MOST_USUAL_MESSAGES = 0.1, 50_000
 class Plan(NamedTuple):
     held: list[Flags]  # for each fit, the messages that it leaves out
     part_of: Parts  # each part is judged under the tuning that the others give
+    campaigns: Fingerprints | None = None  # of the `held_rows`
+    is_fair: bool = True  # or else near copies meet across the parts
+
+    @property
+    def held_rows(self) -> Indices:
+        return np.concatenate([held.nonzero()[0] for held in self.held])
 
     @classmethod
     def of_folds(cls, fold_of: Parts, count: int) -> "Plan":

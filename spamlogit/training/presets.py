@@ -21,6 +21,7 @@ class Preset:
     balances_classes: bool
     calibrates: bool
     scores_senders: bool
+    starts_warm: bool  # which is quicker; or else from zero, so that solvers can be compared
 
 
 def _word_vectoriser(
@@ -46,6 +47,7 @@ DEFAULT = Preset(
     balances_classes=True,  # calibration then restores the real odds
     calibrates=True,
     scores_senders=True,
+    starts_warm=True,
 )
 BASELINE = Preset(
     name="baseline",
@@ -56,5 +58,6 @@ BASELINE = Preset(
     balances_classes=False,
     calibrates=False,
     scores_senders=False,
+    starts_warm=False,
 )
 PRESETS = {preset.name: preset for preset in (DEFAULT, BASELINE)}

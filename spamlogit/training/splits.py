@@ -76,8 +76,10 @@ class Groups:
         """Marks about this share of each class: one group at least, and never all."""
         held = np.zeros(len(self._sizes), bool)
         for members in self._is_spam.nonzero()[0], (~self._is_spam).nonzero()[0]:
+            goal = share * self._sizes[members].sum()
+            # A campaign that is more than the whole share comes last, so that it is trained on.
+            members = members[(self._sizes[members] > goal).argsort(kind="stable")]
             running = self._sizes[members].cumsum(dtype=np.int32)
-            goal = share * running[-1]
             near = running[:-1][: running.searchsorted(int(goal)) + 2]
             nearest = np.abs(near - goal).argmin()
             held[members[: nearest + 1]] = True

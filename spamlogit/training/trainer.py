@@ -11,6 +11,7 @@ from spamlogit import __version__
 from spamlogit.base.arrays import Fingerprints, Flags, Floats, Indices
 from spamlogit.base.errors import counted, parameter, quoted, warn
 from spamlogit.base.messages import SpooledMessages
+from spamlogit.features.campaigns import NO_MARK, campaign_marks
 from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import Readable, Text, originals
 from spamlogit.model.formats import NEWEST
@@ -70,6 +71,7 @@ class Trained(NamedTuple):
             "solver": self.solver,
             "iterations": len(self.fit.history),
             "loss": self.fit.loss,
+            "warm_start": self.fit.is_warm,
             "history": [iteration._asdict() for iteration in self.fit.history],
         }
 
@@ -121,8 +123,11 @@ def train_model(
     """
     check_classes(is_spam)
     settings = options.resolved(texts)
+    resources.progress("Finding copies", None)
+    marks = campaign_marks(texts, resources.jobs)  # first, while there is most room
     fitter = Fitter(texts, is_spam, settings, resources, weights)
-    distinct, plan = _count_and_plan(fitter, settings)
+    distinct, plan = _count_and_plan(fitter, settings, marks)
+    del marks
     usual = thresholds.usual_log_odds(
         spam=distinct.spam_count, ham=distinct.ham_count, is_mail=mail, lenience=lenience
     )
@@ -152,10 +157,11 @@ def train_model(
             senders_without=partial(senders.held_out_log_odds, fits.rows) if senders else None,
             start_is_right=None if is_right is None else is_right[fits.rows],
             threshold_by_cost=by_cost,
+            campaigns=plan.campaigns,
         )
         tuning, held_out = tuner.tune(), tuner.predictions()
         held_out_rows = fits.rows[tuner.part_of.argsort(kind="stable")]
-        final = fits.final(tuning.C)
+        final = fits.final(tuning.C) if settings.preset.starts_warm else fitter.fit_all(tuning.C)
     _warn_of_weaknesses(settings, distinct, final.fit, int((~is_spam[held_out_rows]).sum()), tuning)
     if boilerplate := find_boilerplate(texts, is_spam):
         warn(
@@ -175,7 +181,7 @@ def train_model(
         "calibrated": tuning.is_calibrated,
         "converged": final.fit.stop == "converged",
         "threshold": tuning.calibration.threshold,
-        "validation": None if plan is None else _validation(held_out, plan),
+        "validation": _validation(held_out, plan) if plan and plan.is_fair else None,
     }
     scorer = final.scorer.calibrated(tuning.calibration)
     met, start = distinct.sample, settings.start
@@ -193,11 +199,14 @@ def _validation(held_out: list[Predictions], plan: Plan) -> dict[str, Any]:
     return report if len(plan.held) > 1 else report | {"folds": []}  # one model scored them all
 
 
-def _count_and_plan(fitter: Fitter, settings: Settings) -> tuple[_DistinctMessages, Plan | None]:
+def _count_and_plan(
+    fitter: Fitter, settings: Settings, marks: Fingerprints
+) -> tuple[_DistinctMessages, Plan | None]:
     """No plan where there are too few messages to hold any out."""
     fingerprints = fitter.take_fingerprints()
     groups = Groups(fingerprints, fitter.corpus.is_spam, settings.seed)
     groups.check_labels_differ()
+    np.copyto(marks, fingerprints, where=marks == NO_MARK)
     fingerprints.sort()
     is_new = np.append(True, fingerprints[1:] != fingerprints[:-1]) & (fingerprints != BLANK)
     sample = fingerprints[is_new][:MOST_FINGERPRINTS].copy()
@@ -206,7 +215,12 @@ def _count_and_plan(fitter: Fitter, settings: Settings) -> tuple[_DistinctMessag
     )
     if distinct.smaller_class < FOLDS:
         return distinct, None
-    return distinct, validation_plan(fitter.corpus, groups, settings.target_fpr)
+    del fingerprints, is_new
+    campaigns = Groups(marks, fitter.corpus.is_spam, settings.seed)
+    # Calibration needs some folds, even where all the spam is one campaign. A report does not.
+    is_fair = campaigns.smaller_class >= FOLDS
+    plan = validation_plan(fitter.corpus, campaigns if is_fair else groups, settings.target_fpr)
+    return distinct, plan._replace(campaigns=marks[plan.held_rows], is_fair=is_fair)
 
 
 def _warn_of_weaknesses(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats, Parts
+from spamlogit.base.arrays import Fingerprints, Flags, Floats, Parts
 from spamlogit.model.scorer import Calibration
 from spamlogit.stats.metrics import Predictions, log_losses
 from spamlogit.stats.probabilities import sigmoid
@@ -41,6 +41,7 @@ class Tuner:
     senders_without: Callable[[int], Floats] | None = None
     start_is_right: Flags | None = None
     threshold_by_cost: Callable[[Tuning], float] | None = None  # for a model in service
+    campaigns: Fingerprints | None = None
 
     def tune(self, leave_out: int = -1) -> Tuning:
         rows = self.part_of != leave_out
@@ -67,9 +68,9 @@ class Tuner:
         found = []
         for part in np.bincount(self.part_of).nonzero()[0].tolist():
             tuning, rows = self.tune(leave_out=part), self.part_of == part
-            probabilities = self._probabilities(tuning)[rows]
+            probabilities, threshold = self._probabilities(tuning), tuning.calibration.threshold
             found.append(
-                Predictions(self.is_spam[rows], probabilities, tuning.calibration.threshold)
+                Predictions(self.is_spam, probabilities, threshold, self.campaigns).pick(rows)
             )
         return found
 

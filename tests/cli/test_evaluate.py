@@ -102,7 +102,7 @@ def test_roc_in_every_format():
     assert len(report["operating_points"]) == 4
     lines = run("roc", EVERYDAY, "--format", "tsv").out.splitlines()
     points = [[float(cell) for cell in line.split("\t")] for line in lines]
-    assert points[1:] == [list(point.values()) for point in report["points"][1:]]
+    assert points[1:] == [list(point.values())[:3] for point in report["points"][1:]]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_against_shows_both_models_and_says_when_the_sample_is_too_small(model):
     run("train", SAMPLE, "--threshold", 0.97)
     rows = read_rows(EVERYDAY)
     done = run("evaluate", write_rows(Path("few.tsv"), rows[:20]), "--against", "old")
-    assert ("too small to tell" in done.err, "Old model" in done.out) == (True, True)
+    assert ("too small to tell" in done.out, "Old model" in done.out) == (True, True)
     against = run_json("evaluate", EVERYDAY, "--against", "old", "--errors", 99)["against"]
     assert against["old"]["recall"] > against["new"]["recall"]
     assert [mistake["label"] for mistake in against["newly_wrong"]] == ["spam"] * against["broken"]

@@ -44,7 +44,7 @@ def test_no_group_is_on_both_sides(split):
     """Only an author's signature tells the label, so an honest split scores at chance."""
     names, texts = gibberish(60, seed=1), gibberish(600)
     rows = [
-        (["spam", "ham"][at % 2], f"{t[:5]} {names[at % 60]}", at % 60)
+        (["spam", "ham"][at % 2], f"{t} {names[at % 60][:20]}", at % 60)
         for at, t in enumerate(texts)
     ]
     assert run_json("evaluate", write_csv(rows), *split)["auc"] > 0.99

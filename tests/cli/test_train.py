@@ -121,7 +121,8 @@ def test_ctrl_c_keeps_the_old_model(saved):
     with subprocess.Popen(
         [*COMMAND, "train", data, "--solver", "gd"], stderr=subprocess.PIPE
     ) as process:
-        process.stderr.readline()  # the counts: training is next
+        for _ in range(2):  # what it has read: training is next
+            process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read()) == (130, b"")
     assert saved.read_bytes() == before

@@ -148,3 +148,9 @@ MORE = [b"multipart/alternative", b"<style>", b"p{", b"color:", b"1e999", b"}", 
 @given(st.lists(st.sampled_from(FRAGMENTS + MORE), max_size=30))
 def test_no_mail_crashes(model, fragments):
     assert 0 <= model.explain(b"".join(fragments)).probability <= 1
+
+
+def test_undeclared_iso_2022_jp_is_japanese_in_the_body_and_the_subject():
+    raw = (CASES / "reading/iso-2022-jp-undeclared.eml").read_bytes()
+    text = str(NEWEST.texts([raw.replace(b"hello", "件名".encode("iso2022_jp"))])[0])
+    assert (text[:2], "当選おめでとう" in text, "\x1b" in text) == ("件名", True, False)

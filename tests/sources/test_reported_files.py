@@ -1,7 +1,6 @@
 """Files as other programs save them."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pyarrow as pa
@@ -91,16 +90,6 @@ def test_a_telegram_export_gives_its_messages():
     assert "free gift card! Claim your prize https://gift.example/win" in second
 
 
-@pytest.mark.parametrize(
-    "start", ["04/03/2025, 10:15 -", "[04.03.25, 10:15:07]", "3/4/25, 9:15 PM -"]
-)
-def test_a_whatsapp_export_gets_a_warning_whose_fix_works(start):
-    Path("chat.txt").write_text(lines := f"{start} Robin Vale: Note: free nitro\n" * 3)
-    assert "WhatsApp" in run("predict", "-m", "starter", stdin=lines).err
-    fix = re.search("`(sed .*)`", run("predict", "-m", "starter", "-i", "chat.txt").err)[1]
-    assert subprocess.getoutput(f"{fix} chat.txt").splitlines() == ["Note: free nitro"] * 3
-
-
 def test_xml_is_refused_with_what_to_do():
     assert "as CSV" in error_of("predict", "-m", "starter", "-i", FILES / "wordpress-export.xml")
 
@@ -132,7 +121,7 @@ def test_a_telegram_export_that_is_cut_down(saved):
 
 def test_a_corrected_wordpress_export_keeps_its_meanings():
     path = str(CASES / "files/wordpress-comments.csv")
-    data = CorrectedData([path], ReadOptions(), "fixed.csv")
+    data = CorrectedData([path], ReadOptions(), "fixed.csv", is_exact=False)
     data.relabel({f"{path}:2": True, f"{path}:3": False})
     data.write()
     with pytest.warns(UserWarning, match="skipped 1 row"):

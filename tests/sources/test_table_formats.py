@@ -142,7 +142,7 @@ def test_the_reported_tables(name, counts):
 def test_under_spam_label_other_words_are_ham_and_unsure_is_no_label():
     with pytest.warns(SpamlogitWarning, match="no label but"):
         found = load(
-            "label,text\nabuse,win cash\nscam,see you\nUnsure,a\nerror,b\n\\N,c\n",
+            "label,text\nabuse,win cash\nfine,see you\nUnsure,a\nerror,b\n\\N,c\n",
             spam_labels=["abuse"],
         )
     assert (rows_of(found), found.skipped) == (BOTH, 3)

@@ -190,10 +190,10 @@ def zipped(member):
         ("label,body,message\nham,a,b\n", "column 2 or 3; name it with text_column"),
         (
             "label,text\nham,a\nabuse,b\n",
-            "data:3: unknown label 'abuse'.*spam_label\n.*'ham', 'abuse'",
+            "data:3: unknown label 'abuse'.*spam_label.*\n.*'ham', 'abuse'",
         ),
         ("bad\ta b\nfine\tc d\nbad\te f\nfine\tg h\n", "data:1: unknown label 'bad'"),
-        ('ham,a\nspam,"b\nham,c\n', "data:2: .* a quote is not closed"),
+        ('ham,a\nspam,"b\nspam,"c\nham,d\n', "data:2: .* a quote is not closed"),
         ("ham\ta\nspam\t" + "x" * (LINE_CHARS + 1), "data:2: .*limit"),
         ("label,text\nspam,你好吗\nham,再见了\n".encode("gbk"), "not utf-8 text.*encoding"),
         ("spam\twin cash\n".encode("utf-16"), "encoding=utf-16"),

@@ -4,6 +4,7 @@ from scipy.stats import binomtest
 from sklearn import metrics as theirs
 
 from spamlogit.evaluation.roc import roc_curve
+from spamlogit.stats.auc import auc_difference
 from spamlogit.stats.intervals import wilson
 from spamlogit.stats.metrics import Predictions, figures_of
 
@@ -60,8 +61,25 @@ def test_intervals_cover_the_truth_about_95_times_in_100():
 def test_the_curve_matches_scikit_learn():
     is_spam, probabilities = draw(0, 3000)
     fpr, tpr, thresholds = theirs.roc_curve(is_spam, probabilities, drop_intermediate=False)
-    curve = roc_curve(is_spam, probabilities)
+    curve = roc_curve(Predictions(is_spam, probabilities, 0.5))
+    precision = theirs.average_precision_score(is_spam, probabilities)
+    assert curve.average_precision == pytest.approx(precision)
     assert np.array(curve[:3]) == pytest.approx(np.array([thresholds, fpr, tpr]))
     for point in curve.operating_points():
         assert point["fpr"] <= point["max_fpr"]
         assert point["tpr"] == tpr[fpr <= point["max_fpr"]].max()
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_the_interval_of_a_difference_of_aucs_covers_it_95_times_in_100(copies):
+    def difference(seed, size):
+        dice = np.random.default_rng(seed)
+        is_spam = dice.random(size) < 0.3
+        shared = is_spam + dice.normal(size=size)
+        new, old = (shared + dice.normal(size=size) * noise for noise in (0.3, 0.8))
+        is_spam, new, old, groups = (a.repeat(copies) for a in (is_spam, new, old, np.arange(size)))
+        return auc_difference(is_spam, new=new, old=old, groups=groups)
+
+    truth = difference(999, 200_000).value
+    intervals = [difference(seed, 300).interval for seed in range(400)]
+    assert 0.92 < np.mean([low <= truth <= high for low, high in intervals]) < 0.98

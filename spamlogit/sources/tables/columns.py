@@ -18,6 +18,12 @@ LABEL_NAMES = (
     *("label", "class", "category", "type", "target", "spam", "is_spam", "spam_ham", "ham_spam"),
     *("spam_label", "verdict", "v1", "comment_approved"),
 )
+# A column with such a name, also after `is`, says yes to ham.
+HAM_NAMES = (
+    *("ham", "not_spam", "non_spam", "no_spam", "notspam", "nonspam", "not_junk", "approved"),
+    *("legit", "legitimate", "genuine", "clean", "safe", "good", "ok", "valid", "benign", "wanted"),
+    *("accepted", "allowed", "published"),
+)
 WORDPRESS_STATUS = "comment", "approved"
 # `type` or `category` may describe anything.
 SURE_LABEL_NAMES = ("label",), ("class",), WORDPRESS_STATUS
@@ -49,6 +55,13 @@ def is_label_name(name: str) -> bool:
     return "_".join(words) in LABEL_NAMES or (
         len(words) < 3 and bool({"label", "labels"} & {*words})
     )
+
+
+def is_ham_name(name: str) -> bool:
+    """Of `is_ham`, `isHam`, `HAM?`, `ham_flag`, or `moderation.approved` in JSON."""
+    words = _words(name.rpartition(".")[2])
+    core = [word for word in words if word not in ("is", "was", "flag", "label", "marked", "as")]
+    return "_".join(core).removeprefix("is") in HAM_NAMES
 
 
 def is_wordpress_status(name: str) -> bool:
@@ -103,9 +116,11 @@ class Columns:
         # A column of 0 and 1 may be any flag, so it yields to one whose name or words say more.
         by_name = [i for i in named if i in known or _words(self._names[i]) in SURE_LABEL_NAMES]
         certain = sorted({*spelt_out, *by_name})
-        found = (
-            certain or named or known or [i for i in others if self._has_meanings(i)] or repetitive
-        )
+        meaningful = [i for i in others if self._has_meanings(i)]
+        of_ham = [i for i in {*known, *meaningful} if is_ham_name(self._names[i])]
+        if any(i in meaningful for i in named):
+            of_ham = []
+        found = certain or sorted(of_ham) or named or known or meaningful or repetitive
         return self._only(found, "label", LABEL_COLUMN)
 
     def texts(self, label: int | None) -> list[int]:
@@ -137,10 +152,7 @@ class Columns:
 
     def _has_meanings(self, column: int) -> bool:
         labels, values = self._options.labels, self._values[column]
-        return (
-            not labels.spam_labels
-            and _share([labels.is_spam(v) is not None for v in values]) >= 0.5
-        )
+        return not labels.named and _share([labels.is_spam(v) is not None for v in values]) >= 0.5
 
     def _holds_class_names(self, column: int) -> bool:
         return _share([canonical(v) in CLASS_NAMES for v in self._values[column]]) >= 0.5

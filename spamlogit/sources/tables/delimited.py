@@ -10,7 +10,7 @@ from typing import Self
 from spamlogit.base.labels import Labels
 from spamlogit.sources.lines import Lines
 from spamlogit.sources.own_csv import has_guarded_cells, unguarded
-from spamlogit.sources.tables.cells import CellRow, split_rows
+from spamlogit.sources.tables.cells import BAD_QUOTE, CellRow, split_rows
 from spamlogit.sources.tables.dialect import Dialect, tsv_is_quoted
 from spamlogit.sources.tables.grid import filled_width
 from spamlogit.sources.tables.head import LookAhead
@@ -18,6 +18,7 @@ from spamlogit.sources.tables.layout import Layout
 from spamlogit.sources.tables.rows import Problem, Rows
 
 TOO_FEW_COLUMNS = Problem("it has too few columns", skipped="with too few columns")
+STRAY_QUOTE = Problem(BAD_QUOTE, skipped="with a stray quote")
 REPEATED_HEADER = Problem("it repeats the header", skipped="repeating the header")
 
 
@@ -50,7 +51,7 @@ class DelimitedReader:
             if line < layout.first_line:
                 continue
             if isinstance(cells, str):
-                rows.add_bad(line, Problem(cells), original=None)
+                rows.add_bad(line, STRAY_QUOTE if cells == BAD_QUOTE else Problem(cells), None)
                 continue
             if not (cells and cells[0].strip()) and not filled_width(cells):
                 continue

@@ -105,7 +105,7 @@ def _labelled_cell_reader(
     shape_under: Callable[[ReadOptions], Shape], name: str, options: ReadOptions
 ) -> DelimitedReader:
     shape = shape_under(options)
-    if shape.labelled_share < MOSTLY and not options.labels.spam_labels:
+    if shape.labelled_share < MOSTLY and not options.labels.named:
         wider = replace(options, labels=Labels(knows_more=True))
         if (wider_shape := shape_under(wider)).labelled_share > shape.labelled_share + 0.1:
             shape, options = wider_shape, wider

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from spamlogit.base.labels import Labels, canonical
+from spamlogit.base.labels import Labels, canonical, is_yes_or_no
 from spamlogit.sources.options import ReadOptions
-from spamlogit.sources.tables.columns import is_label_name, is_named, is_text_name
+from spamlogit.sources.tables.columns import is_ham_name, is_label_name, is_named, is_text_name
 from spamlogit.sources.tables.grid import Grid, filled_width
 
 MOST_TITLE_ROWS = 30
@@ -41,6 +41,8 @@ def names_in(grid: Grid, index: int, options: ReadOptions) -> int:
         return is_name and any(is_named(cell, choice) for choice in choices)
 
     is_text = any(is_text_name(cell) or is_chosen(cell, options.text_choices) for cell in cells)
+    if is_text and _names_a_ham_flag(cells, below):
+        return 2
     if "ham" in values or (grid.is_labelled[index] and not (is_text and values & LABELS_AS_NAMES)):
         return 0
     if _is_data(cells, below, is_labelled=grid.is_labelled[index]):
@@ -55,6 +57,15 @@ def names_in(grid: Grid, index: int, options: ReadOptions) -> int:
         for at, cell in enumerate(cells)
     )
     return is_text + is_label
+
+
+def _names_a_ham_flag(cells: list[str], below: list[list[str]]) -> bool:
+    """`ham` and `legit` are labels too. As a column's name, they have yes and no below them."""
+    for column in (at for at, cell in enumerate(cells) if is_ham_name(cell)):
+        values = [row[column] for row in below if column < len(row) and row[column].strip()]
+        if 2 * sum(map(is_yes_or_no, values)) > len(values):
+            return True
+    return False
 
 
 def _is_data(cells: list[str], below: list[list[str]], *, is_labelled: bool) -> bool:

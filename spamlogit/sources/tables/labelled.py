@@ -1,24 +1,29 @@
 """Reads one labelled table as a stream, and accounts for every row."""
 
 import contextlib
+import itertools
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from spamlogit.base.errors import SpamlogitError, counted, listed, parameter, quoted, warn
-from spamlogit.base.labels import canonical
+from spamlogit.base.labels import canonical, has_three_signs
+from spamlogit.sources.account import Account
 from spamlogit.sources.decoding import Repairs
 from spamlogit.sources.mailboxes.headers import looks_like_mail
 from spamlogit.sources.options import ReadOptions
 from spamlogit.sources.own_csv import PICKED_COLUMN
+from spamlogit.sources.records import InputRow
 from spamlogit.sources.streams import name_of, open_bytes, suffix_of
 from spamlogit.sources.tables.columns import is_wordpress_status
+from spamlogit.sources.tables.delimited import STRAY_QUOTE
 from spamlogit.sources.tables.detect import TABLE_SUFFIXES
 from spamlogit.sources.tables.json_lines import cell_of
 from spamlogit.sources.tables.rows import NoLabelledRows, Problem, Rows
 from spamlogit.sources.tables.table import Table, open_table
 
 NO_LABEL = Problem("it has no label", skipped="with no label")
+MOST_STRAY_QUOTES = 0.05  # of the rows; with more, the file quotes in some other way
 MOST_LABELS = 1_000  # that are gathered for the error about an unknown one
 _HAM, _SPAM, _SKIPPED, _UNKNOWN = range(4)
 # In WordPress, 1 is an approved comment, and 0 is one that still waits for a moderator.
@@ -52,7 +57,10 @@ class LabelledTable:
         self.skipped: defaultdict[str, list[int]] = defaultdict(list)
         self.picked: list[str] = []  # where it is a file of `label`
         self.notes: list[str] = []
-        self._codes: dict[str, int] = {}  # by label as typed
+        self.rows: list[InputRow] = []  # all of them, with `ReadOptions.keeps_rows`
+        self._labels, self._columns_read = options.labels, ("", "")
+        self._counts = Counter[str]()  # by label as typed
+        self._codes: dict[str, int] = {}  # likewise
         self._own_codes: dict[str, int] = {}  # where this kind of export has its own meanings
         self._first_unknown: tuple[int, str] | None = None
         self._joined: list[int] = []
@@ -61,15 +69,23 @@ class LabelledTable:
 
     @property
     def labels(self) -> list[str]:
-        found = (canonical(label) for label, code in self._codes.items() if code != _SKIPPED)
+        found = (canonical(label) for label in self._codes if not self._labels.is_missing(label))
         return list(dict.fromkeys(found))
+
+    @property
+    def account(self) -> Account:
+        by_code = defaultdict[int, Counter[str]](Counter)
+        for label, count in self._counts.items():
+            by_code[self._codes[label]][canonical(label)] += count
+        spam, ham = by_code[_SPAM], by_code[_HAM]
+        values = dict(spam.most_common()), dict(ham.most_common())
+        return Account(self.name, spam.total(), ham.total(), *self._columns_read, *values)
 
     def texts(self) -> Iterator[list[str]]:
         with open_labelled_table(self._path, self._options) as table:
             header = table.layout and table.layout.header
-            if is_wordpress_status(table.label_name) and self._options.labels.spam_labels <= {
-                "spam"
-            }:
+            self._labels, self._columns_read = table.labels_under(self._labels), table.columns_read
+            if is_wordpress_status(table.label_name) and self._labels.named <= {"spam"}:
                 self._own_codes = _OF_WORDPRESS
             for rows in table.rows:
                 yield self._take(rows, has_picked=PICKED_COLUMN in (header or ()))
@@ -88,7 +104,8 @@ class LabelledTable:
     def _take(self, rows: Rows, *, has_picked: bool) -> list[str]:
         self._joined += rows.joined
         self._hiding_rows += rows.hiding_rows
-        for label in dict.fromkeys(rows.labels):
+        self._counts.update(counts := Counter(rows.labels))
+        for label in counts:
             if label not in self._codes:
                 self._codes[label] = self._code_of(label)
         codes = bytes(map(self._codes.__getitem__, rows.labels))
@@ -100,6 +117,9 @@ class LabelledTable:
                 self._skip(lines[index], rows.problems.get(index), rows.labels[index])
             kept = [index for index in kept if codes[index] != _SKIPPED]
             texts, lines = [texts[index] for index in kept], [lines[index] for index in kept]
+        if self._options.keeps_rows:
+            place_of = dict(zip(kept, itertools.count(len(self.lines))))
+            self.rows += (InputRow(rows.fields(at), place_of.get(at)) for at in range(len(codes)))
         self.is_spam += codes.replace(bytes([_SKIPPED]), b"")
         self.lines.extend(lines)
         self._empty_texts += texts.count("")
@@ -113,10 +133,11 @@ class LabelledTable:
     def _code_of(self, label: str) -> int:
         if canonical(label) in self._own_codes:
             return self._own_codes[canonical(label)]
-        if self._options.labels.is_missing(label):
+        if self._labels.is_missing(label):
             return _SKIPPED
-        meaning = self._options.labels.is_spam(label)
-        return _UNKNOWN if meaning is None else _SPAM if meaning else _HAM
+        if (meaning := self._labels.is_spam(label)) is None:
+            return _SKIPPED if self._labels.names_both_classes else _UNKNOWN
+        return _SPAM if meaning else _HAM
 
     def _value(self, rows: Rows, index: int, column: str) -> str:
         fields = rows.fields(index) or {}
@@ -130,10 +151,21 @@ class LabelledTable:
         reason = (problem or NO_LABEL).skipped
         if problem and reason is None:
             raise SpamlogitError(f"{self.name}:{line}: cannot read the row: {problem.cause}")
-        self.skipped[f"{reason} but {canonical(label)!r}" if label else str(reason)].append(line)
+        if label and self._labels.names_both_classes and not self._labels.is_missing(label):
+            is_one_of_few = len(self._codes) < 20
+            reason = (
+                f"with the label {quoted(canonical(label))}"
+                if is_one_of_few
+                else "with another label"
+            )
+        elif label:
+            reason = f"{reason} but {canonical(label)!r}"
+        self.skipped[str(reason)].append(line)
 
     def _report_rows(self) -> None:
-        name = self.name
+        name, stray = self.name, self.skipped.get(str(STRAY_QUOTE.skipped), [])
+        if len(stray) > max(MOST_STRAY_QUOTES * len(self.lines), 1):
+            raise SpamlogitError(f"{name}:{stray[0]}: cannot read the row: {STRAY_QUOTE.cause}")
         if self._joined:
             rows = counted(len(self._joined), "row")
             self.notes.append(f"{name}: joined text that ran into more columns in {rows}")
@@ -157,19 +189,21 @@ class LabelledTable:
             line, label = self._first_unknown
             raise SpamlogitError(
                 f"{self.name}:{line}: unknown label {quoted(label)}; name those that mean spam "
-                f"with {parameter('spam_label')}\n"
+                f"with {parameter('spam_label')}, or ham with {parameter('ham_label')}\n"
                 f"labels found: {listed([quoted(name, 20) for name in self.labels])}"
             )
 
     def _refuse_a_third_value(self) -> None:
         """With `ham` too, two ways of writing labels are mixed. Without, 1 may mean "approved"."""
         found = set(self.labels)
-        if (
-            "spam" not in found
-            or "ham" in found
-            or self._own_codes
-            or self._options.labels.spam_labels
-        ):
+        if self._own_codes or self._labels.named:
+            return
+        if has_three_signs(found):
+            raise SpamlogitError(
+                f"{self.name}: the labels have both -1 and 0, so it is not clear which is ham; "
+                f"name the classes with {parameter('spam_label')} and {parameter('ham_label')}"
+            )
+        if "spam" not in found or "ham" in found or self._labels.is_spam("1") is False:
             return
         if flags := sorted(found & {"1", "true", "yes"}):
             raise SpamlogitError(

@@ -60,6 +60,23 @@ def find_layout(name: str, shape: Shape, options: ReadOptions, *, labelled: bool
     )
 
 
+def plain_layout(header: list[str], name: str, options: ReadOptions, *, labelled: bool) -> Layout:
+    """For a format whose columns are known beforehand."""
+    columns = Columns(name, header, [], options)
+    label = columns.label() if labelled else None
+    return Layout(
+        dialect=Dialect(""),
+        header=header,
+        header_is_guessed=False,
+        titles=[],
+        first_line=1,
+        texts=columns.texts(label),
+        label=label,
+        label_values=frozenset(),
+        width=len(header),
+    )
+
+
 def _header_index(shape: Shape, options: ReadOptions) -> tuple[int | None, bool]:
     """Also whether it is a guess, which the user should hear of."""
     grid, index, body_start = shape

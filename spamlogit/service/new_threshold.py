@@ -1,0 +1,61 @@
+"""Stores another threshold in a saved model."""
+
+import os
+
+from spamlogit.base import times
+from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
+from spamlogit.journal import trainings
+from spamlogit.journal.journal import Journal
+from spamlogit.model.cutoffs import logit
+from spamlogit.model.model import Model
+from spamlogit.model.teaching import LEAST_MARGIN
+from spamlogit.service.filter import Filter
+from spamlogit.service.kept_models import belongs_to
+from spamlogit.service.model_file import ModelFile
+
+REPLACED_MEANWHILE = "the model was replaced meanwhile, so nothing was stored; run this again"
+
+
+def journal_for(model: Model, path: str, *, named: str | None) -> str | None:
+    """Returns the journal that has to hear of it. Or else it would not know the model any more."""
+    if named and os.path.exists(named):
+        with Journal(named) as journal, journal.reading() as db:
+            if belongs_to(db, model):
+                return named
+    if model.lessons.journal:
+        raise SpamlogitError(
+            f"{path}: this model belongs to a journal; name that with {parameter('journal')}"
+        )
+    return None
+
+
+def store_threshold(
+    file: ModelFile, threshold: float, *, tested: Model, journal: str | None
+) -> None:
+    if journal is None:
+        with file.turn():
+            if file.newest().training_id != tested.training_id:
+                raise SpamlogitError(REPLACED_MEANWHILE)
+            file.change(lambda model: (model.with_threshold(threshold), None))
+    else:
+        with Filter(file, journal) as spam_filter:
+            _hand_over(spam_filter, threshold, tested=tested)
+    moves_far = abs(logit(threshold) - logit(tested.threshold)) > LEAST_MARGIN
+    if moves_far and (lessons := tested.lessons.own_count):
+        warn(
+            f"the model has {counted(lessons, 'lesson')} for its old threshold; give those "
+            "messages to `spamlogit learn` again, so that they hold at the new one"
+        )
+
+
+def _hand_over(spam_filter: Filter, threshold: float, *, tested: Model) -> None:
+    store, old = spam_filter.require_journal("this"), spam_filter.model
+    if old.training_id != tested.training_id:
+        raise SpamlogitError(REPLACED_MEANWHILE)
+    with store.journal.writing() as db:
+        untaught = old.with_lessons(store.replayer.inherited(db, old)) if old.can_learn else old
+        new = untaught.with_threshold(threshold)
+        training = trainings.get(db, old.training_id) or trainings.Training("")
+        trainings.add(db, training._replace(id=new.training_id, time=times.now()), new.to_bytes())
+    if not store.hand_over(new, in_place_of=old):
+        raise SpamlogitError(REPLACED_MEANWHILE)
