@@ -19,7 +19,7 @@ from spamlogit.model.word_scorer import WordScorer
 MOST_MESSAGES = 50_000  # in which the words are counted
 FEWEST_MESSAGES, LEAST_SHARE = 2, 0.005  # of its class, that a word must be in
 # In a script without spaces, each pair of characters stands in for a word.
-_WORD = re.compile(f"(?=([{UNSPACED_CLASS}]{{2}}))|\\b([^\\W\\d_{UNSPACED_CLASS}]{{2,30}})\\b")
+_WORD = f"(?=([{UNSPACED_CLASS}]{{2}}))|\\b([^\\W\\d_{UNSPACED_CLASS}]{{2,30}})\\b"
 
 Words = dict[str, list[dict[str, Any]]]  # by class: each `word`, with its `weight`
 
@@ -33,7 +33,7 @@ def strongest_in_the_data(model: Model, texts: Sequence[Text], is_spam: Flags, c
     for row in rows:
         (text,) = strings([texts[row]])
         counts[int(is_spam[row])].update(
-            {a or b for a, b in _WORD.findall(text[:SCORED_CHARS].lower())}
+            {a or b for a, b in re.findall(_WORD, text[:SCORED_CHARS].lower())}
         )
     spam = max(int(is_spam[rows].sum()), 1)
     ham = max(len(rows) - spam, 1)
