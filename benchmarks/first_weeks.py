@@ -17,9 +17,9 @@ from benchmarks.corpora import Corpus
 from benchmarks.feedback import Stream
 from spamlogit import Model
 from spamlogit.base.arrays import Flags, Indices
+from spamlogit.refit.warming_up import ENOUGH
 from spamlogit.service import refit
 from spamlogit.service.verdicts import Taught
-from spamlogit.service.warming_up import ENOUGH
 
 NEW_TO_THE_STARTER = "indonesian", "chinese", "telegram"
 HARD = "30 that the starter got wrong or doubted"

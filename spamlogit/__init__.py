@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from spamlogit.api import evaluate, train
     from spamlogit.base.errors import SpamlogitError, SpamlogitWarning
     from spamlogit.estimator import SpamClassifier
-    from spamlogit.model.model import Explanation, Model, load
+    from spamlogit.model.explanation import Explanation
+    from spamlogit.model.model import Model, load
     from spamlogit.report.notebook import Report
     from spamlogit.service.filter import Filter
     from spamlogit.service.verdicts import Verdict
@@ -31,7 +32,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Explanation": "model.model",
+    "Explanation": "model.explanation",
     "Filter": "service.filter",
     "Model": "model.model",
     "Verdict": "service.verdicts",

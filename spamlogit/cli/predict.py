@@ -63,6 +63,7 @@ def command(
 ) -> int:
     """Label messages: arguments, lines of standard input, or --input."""
     from spamlogit.base.parallel import work_as_it_comes
+    from spamlogit.model import explanation
     from spamlogit.report.printer import Printer
     from spamlogit.service.wiring import Wiring
 
@@ -86,7 +87,9 @@ def command(
             output_format=output_format,
             only=only,
             shows_rules=common.rules_path is not None,
-            explain=(lambda text: spam_filter.model.explanation_of(text)) if explain else None,
+            explain=(lambda *given: explanation.explain(spam_filter.model.scorer, *given))
+            if explain
+            else None,
             encoding=source.encoding,
             progress=progress,
             is_exact=exact,
@@ -136,7 +139,7 @@ class _JudgeAndPrint:
         return _Task([record.message for record in records], list(map(self._origin_of, records)))
 
     def work(self, task: _Task) -> "Verdicts":
-        if self._is_plain and self.spam_filter.judging.rules:
+        if self._is_plain and self.spam_filter.judging.rule_book.rules:
             self.spam_filter.follow()  # here, so that a child process sees a change too
         verdicts = self.spam_filter.judge_all(*task)
         # Sending the texts back from a child process takes time.

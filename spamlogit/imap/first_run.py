@@ -19,12 +19,12 @@ from spamlogit.journal.trainings import Example
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model, load
+from spamlogit.refit.candidates import trained_on
+from spamlogit.refit.evidence import Kind, Piece
+from spamlogit.refit.warming_up import Counts
 from spamlogit.report.mailbox import FirstRun, Trial
-from spamlogit.service.candidates import trained_on
-from spamlogit.service.evidence import Kind, Piece
 from spamlogit.service.filter import Filter
 from spamlogit.service.refit import keep_data
-from spamlogit.service.warming_up import Counts
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 from spamlogit.training.options import Options
 from spamlogit.training.vectoriser import Resources

@@ -21,15 +21,15 @@ from spamlogit.imap.sorter import Sorter
 from spamlogit.journal import mailbox
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import fact, set_fact
+from spamlogit.journal.verdicts import SETTLED
 from spamlogit.model.lock import Busy
+from spamlogit.refit import warming_up
+from spamlogit.refit.schedule import RefitSchedule
 from spamlogit.report.mailbox import Reporter, Tally
 from spamlogit.report.output import tell
 from spamlogit.report.progress_bar import progress_bar
-from spamlogit.service import warming_up
 from spamlogit.service.filter import Filter
 from spamlogit.service.refit import refit
-from spamlogit.service.schedule import RefitSchedule
-from spamlogit.service.verdicts import SETTLED
 from spamlogit.training.vectoriser import Resources
 
 # IDLE tells only of the inbox, and may fall silent, so there is a pass at least this often.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spamlogit.base.messages import NOBODY, Comment, Message, Sender
 from spamlogit.base.names import ip_key, optional_key
-from spamlogit.mail.reading import as_displayed
+from spamlogit.mail.display import as_displayed
 from spamlogit.mail.sections import key_of
 
 MESSAGE_COLUMNS = "coalesce(mail, text), comment"  # for `message_from`

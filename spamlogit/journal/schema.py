@@ -252,6 +252,9 @@ CREATE INDEX verdicts_by_name ON verdicts (name_key) WHERE name_key IS NOT NULL;
 -- A model that started from one of the journal's own names that training as its `start`.
 UPDATE trainings SET start = own.id FROM models m JOIN trainings own ON own.id = training_in(m.file)
     WHERE m.training = trainings.start AND own.data IS NOT NULL;
+
+-- An earlier reader made these keys. With no format, they are made again at the next use.
+UPDATE lessons SET format = 0 WHERE format < 4;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]  # step N makes version N + 1

@@ -8,11 +8,14 @@ from typing import NamedTuple
 from spamlogit.base.errors import listed
 from spamlogit.base.messages import Message
 from spamlogit.base.names import optional_key
+from spamlogit.base.times import DAY
 from spamlogit.journal.errors import NoSuchEntry
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert, take_numbers
 from spamlogit.journal.messages import KEY_COLUMNS, MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.search import holds_all, word_hashes
+
+SETTLED = 2 * DAY  # a verdict that has gone uncorrected for this long counts as right
 
 # The label that its message was given since, for everyone or for its user.
 _LESSON = """FROM lessons l WHERE l.key = v.key AND l.undone_at IS NULL

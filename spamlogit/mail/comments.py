@@ -1,4 +1,4 @@
-"""The texts that stand for a short message from format 4 on: as a site shows it, and who sent it.
+"""The texts that stand for a short message: as a site shows it, and who sent it.
 
 A chat shows `a < b` or `<kim@example.org>` as they are typed. So only a text that surely holds HTML
 is read as HTML, and even there a `<` that begins no tag stays text.
@@ -8,6 +8,7 @@ import hashlib
 import html
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
 from spamlogit.base.limits import READ_CHARS
@@ -15,8 +16,8 @@ from spamlogit.base.messages import NOBODY, Comment, Sender
 from spamlogit.base.names import ip_key, optional_key
 from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.direction import OVERRIDE, in_shown_order
+from spamlogit.mail.display import as_displayed
 from spamlogit.mail.links import hosts_of
-from spamlogit.mail.reading import as_displayed
 from spamlogit.mail.sections import (
     AUTHOR,
     EVERYTHING,
@@ -63,6 +64,15 @@ def read_short_messages(messages: Sequence[Text | Comment]) -> Sequence[Text]:
             message = _read(message.content, message.sender)
         texts.append(message)
     return texts
+
+
+def known_by(words: str, text: Text) -> Text:
+    """Returns the text, with those words as what lessons know it by."""
+    if text == words:
+        return text
+    if isinstance(text, str):
+        text = CommentText((Section("", text),), b"")
+    return replace(text, identity=hashlib.sha256(plain_bytes(words)).digest(), captions=(words,))
 
 
 def byline(name: str | None, url: str | None) -> str:
@@ -130,7 +140,7 @@ def _read_page(page: str) -> tuple[View, View]:
     from spamlogit.mail.html import read_html  # slow to import
 
     views = View(), View()
-    read_html(page, Allowance.for_size(len(page)), *views, follows_overrides=True)
+    read_html(page, Allowance.for_size(len(page)), *views)
     return views
 
 
@@ -175,6 +185,6 @@ def _signature(sender: Sender) -> bytes:
     """Tells two people's same words apart. With a report, some sites send the moderator's IP."""
     if sender == NOBODY:
         return b""
-    known_by = optional_key(sender.email) or ip_key(sender.ip)
-    fields = optional_key(sender.name), optional_key(sender.url), known_by
+    address = optional_key(sender.email) or ip_key(sender.ip)
+    fields = optional_key(sender.name), optional_key(sender.url), address
     return "".join(f"\0{field or ''}" for field in fields).encode(errors="replace")

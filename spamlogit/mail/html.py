@@ -50,9 +50,7 @@ _CSS_OVERRIDE = re.compile(r"(?i)unicode-bidi\s*+:\s*+(?:bidi|isolate)-override"
 _CSS_DIRECTION = re.compile(r"(?i)(?<![\w-])direction\s*+:\s*+(\w++)")
 
 
-def read_html(
-    page: str, allowance: Allowance, shown: View, everything: View, *, follows_overrides: bool
-) -> None:
+def read_html(page: str, allowance: Allowance, shown: View, everything: View) -> None:
     """Adds to both. Past the parser's limits it only takes out the tags, so no text hides there."""
     waiting, starts = [(page, shown)], [(view, len(view.texts)) for view in (shown, everything)]
     for page, shown in waiting:
@@ -61,12 +59,12 @@ def read_html(
         inner_pages = []
         if start:
             tree = parsed(start)
-            overriding = _overriding(tree) if follows_overrides and _may_override(start) else {}
+            overriding = _overriding(tree) if _may_override(start) else {}
             inner_pages = _read_tree(tree, allowance, shown, everything, overriding)
         waiting += ((inner, View()) for inner in inner_pages if allowance.may_reread(inner))
         shown.texts.append(f" {_unescaped(_MARKUP.sub(' ', rest))}")
         everything.texts += shown.texts[-1], " ", _unescaped(extras.in_unparsed_markup(rest))
-    for view, first in starts if follows_overrides else ():
+    for view, first in starts:
         view.texts[first:] = [in_shown_order("".join(view.texts[first:]), is_page=True)]
 
 

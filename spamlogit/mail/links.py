@@ -22,19 +22,19 @@ _BASE64_ADDRESS = re.compile(r"aHR0c[\w+-]{7,}", re.ASCII)  # "http"
 _MAY_CARRY = re.compile(r"[:%]|-3A__|aHR0c|/amp/|ampproject")
 
 
-def hosts_of(address: str, *, as_browser: bool = True) -> list[str]:
+def hosts_of(address: str) -> list[str]:
     """The host of any address that this one carries, as a redirector does, and then its own.
 
     Its own stays, or a spammer could hide it by appending a harmless one.
     """
     address = address.replace("\t", "").replace("\n", "").replace("\r", "").strip()
-    address = address.lstrip(_CONTROLS) if as_browser else address
+    address = address.lstrip(_CONTROLS)
     address = (_USER.sub(r"\1", address) if "@" in address else address)[:ADDRESS_CHARS]
-    return list(_hosts_of_start(address, as_browser))
+    return list(_hosts_of_start(address))
 
 
 @lru_cache(maxsize=512)  # both views of a page have most of its links
-def _hosts_of_start(address: str, as_browser: bool) -> list[str]:
+def _hosts_of_start(address: str) -> list[str]:
     if address[:7].lower() == "mailto:":
         return [unquote(address[7:]).partition("?")[0].rpartition("@")[2].lower()]
     if not (own := _AUTHORITY.match(address)):
@@ -43,7 +43,7 @@ def _hosts_of_start(address: str, as_browser: bool) -> list[str]:
     if own[1].lower().endswith(".ampproject.org"):
         rest = f"ampproject.org{rest}"
     carried = _AUTHORITY.findall(f" {_unpacked(rest)}") if _MAY_CARRY.search(rest) else []
-    return [_host(authority, as_browser) for authority in (*reversed(carried), own[1])]
+    return [_host(authority) for authority in (*reversed(carried), own[1])]
 
 
 def _unpacked(rest: str) -> str:
@@ -61,9 +61,9 @@ def _from_base64(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _host(authority: str, as_browser: bool) -> str:
+def _host(authority: str) -> str:
     host = re.sub(r":\d*$", "", unquote(authority.rpartition("@")[2])).lower().rstrip("._;")
-    if as_browser and not _PLAIN_HOST.fullmatch(host):
+    if not _PLAIN_HOST.fullmatch(host):
         import ada_url  # slow to import
 
         with contextlib.suppress(ValueError):  # such as full-width letters, or an IP in octal

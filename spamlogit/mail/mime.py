@@ -105,12 +105,11 @@ class Part:
         )
 
 
-def parse(raw: bytes, *, skips_comments: bool = False) -> Part:
+def parse(raw: bytes) -> Part:
     mail = split_header(_with_lf(raw[:MAIL_BYTES]))
     waiting, room = [(mail, 0)], MAIL_PARTS
     for part, depth in waiting:  # outermost first, so that the limit costs the deepest
-        if skips_comments:
-            part.drop_comments()
+        part.drop_comments()
         if depth < MIME_DEPTH and room:
             inner = _open(part, room)
             room -= len(inner)

@@ -151,6 +151,6 @@ def _specificity(rule: _Rule) -> tuple[int, int, int]:
 
 
 def _steps(selector: str, elements: int, depth: int) -> int:
-    """A rough measure of the work of matching. It decides scores, so it stays as released."""
+    """A rough measure of the work of matching."""
     ancestors, siblings = len(selector.split()) - 1, selector.count("~")
     return int(elements * (10 + depth * ancestors ** min(depth // 50 + 1, 9) + elements * siblings))

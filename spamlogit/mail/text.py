@@ -1,4 +1,4 @@
-"""The texts that stand for a raw mail from format 2 on: what seems shown, and the other views."""
+"""The texts that stand for a raw mail: what seems shown, and the other views."""
 
 import hashlib
 import re
@@ -8,11 +8,12 @@ from itertools import chain
 from spamlogit.base.limits import READ_CHARS
 from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.direction import BLOCK_END, in_shown_order
+from spamlogit.mail.display import as_displayed
 from spamlogit.mail.encodings import codec_for, decode_text, header_text
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.marks import without_report, without_tags
 from spamlogit.mail.mime import Part, parse
-from spamlogit.mail.reading import Options, as_displayed
+from spamlogit.mail.options import Options
 from spamlogit.mail.sections import (
     ALTERNATIVE,
     EVERYTHING,
@@ -57,8 +58,8 @@ class _Contents:
 
 
 def mail_text(raw: bytes, options: Options) -> MailText:
-    reader = _Reader(options, size=len(raw))
-    mails = [parse(raw, skips_comments=options.skips_header_comments)]
+    reader = _Reader(size=len(raw), parses_html=options.parses_html)
+    mails = [parse(raw)]
     sections, other_views, identity, original = [], [], b"", 0
     links, captions = dict[str, None](), list[str]()
     for index, mail in enumerate(mails):
@@ -80,9 +81,9 @@ def mail_text(raw: bytes, options: Options) -> MailText:
     )
 
 
-def has_a_page(raw: bytes, options: Options) -> bool:
+def has_a_page(raw: bytes) -> bool:
     """Whether reading it may call the HTML parser."""
-    parts = [parse(raw, skips_comments=options.skips_header_comments)]
+    parts = [parse(raw)]
     for part in parts:
         if _is_page(part) or _is_named_page(part):
             return True
@@ -91,11 +92,9 @@ def has_a_page(raw: bytes, options: Options) -> bool:
 
 
 class _Reader:
-    def __init__(self, options: Options, *, size: int) -> None:
-        self._has_other_views = options.has_other_views
-        self._follows_overrides = options.follows_overrides
-        self._allowance = Allowance.for_size(size) if options.has_other_views else Allowance()
-        if not options.parses_html:
+    def __init__(self, *, size: int, parses_html: bool) -> None:
+        self._allowance = Allowance.for_size(size)
+        if not parses_html:
             self._allowance.tags = 0
 
     def read(self, part: Part, into: _Contents) -> None:
@@ -113,7 +112,7 @@ class _Reader:
                 self._read_page(part, into)
             elif _is_text(part):
                 self._read_plain(part, into)
-        if self._has_other_views and part.file_name and not part.children:
+        if part.file_name and not part.children:
             self._read_the_other_way(part, into)
 
     def _read_children(self, part: Part, into: _Contents) -> None:
@@ -128,12 +127,12 @@ class _Reader:
                 into.add(_event(decode_text(child.content(), child.parameter(b"charset"))))
             else:
                 passed_over.append(child)
-        if self._has_other_views:  # last, so that the shown pages have first call on the allowance
-            aside = _Contents(
-                everything=into.alternative, alternative=into.alternative, attached=passed_over
-            )
-            for child in aside.attached:  # it grows by the mails that are attached to them
-                self.read(child, aside)
+        # Last, so that the shown pages have first call on the allowance.
+        aside = _Contents(
+            everything=into.alternative, alternative=into.alternative, attached=passed_over
+        )
+        for child in aside.attached:  # it grows by the mails that are attached to them
+            self.read(child, aside)
 
     def _read_plain(self, part: Part, into: _Contents) -> None:
         charset = part.parameter(b"charset")
@@ -141,8 +140,7 @@ class _Reader:
         text = decode_text(part.content(), charset)
         if part.parameter(b"delsp").lower() == b"yes":  # format=flowed, broken inside words
             text = re.sub(r" \r?\n", "", text)
-        if self._follows_overrides:
-            text = in_shown_order(text)
+        text = in_shown_order(text)
         into.add(without_report(text), _event(text) if part.media_type == "text/calendar" else text)
 
     def _read_page(self, part: Part, into: _Contents) -> None:
@@ -152,8 +150,7 @@ class _Reader:
         if codec_for(charset) is None and (meta := _META_CHARSET.search(data, 0, 4096)):
             charset = b"utf-8" if meta[1].lower().startswith(b"utf-16") else meta[1]
         into.charset = into.charset or charset
-        page, views = decode_text(data, charset), (into.shown, into.everything)
-        read_html(page, self._allowance, *views, follows_overrides=self._follows_overrides)
+        read_html(decode_text(data, charset), self._allowance, into.shown, into.everything)
         into.add("")
 
     def _read_the_other_way(self, part: Part, into: _Contents) -> None:
@@ -188,13 +185,15 @@ class _Views:
         self.links: dict[str, None] = {}
         self.shown, self._lasting = self._section(contents.shown, SHOWN)
         self.others = self._lines_alone()
-        if options.has_other_views and contents.everything != contents.shown:
+        if contents.everything != contents.shown:
             everything, self._lasting = self._section(contents.everything, EVERYTHING)
             self.others += [everything] if everything.text != self.shown.text else []
         if contents.alternative.texts:
             alternative, _ = self._section(contents.alternative, ALTERNATIVE)
             if alternative.body not in self.shown.body[: 2 * len(alternative.body)]:
                 self.others.append(alternative)
+        if not options.knows_mail_by_links:
+            self._lasting = _as_written(mail, contents)
 
     def identity(self) -> bytes:
         return hashlib.sha256("\n".join(self._lasting).encode(errors="replace")).digest()
@@ -202,14 +201,12 @@ class _Views:
     def _section(self, view: View, name: str) -> tuple[Section, list[str]]:
         """Also the lines of it that no server on the way changes."""
         addresses = list(dict.fromkeys(view.links + view.pictures))
-        as_browser = self._options.reads_as_displayed
         self.links |= dict.fromkeys(addresses)
-        by_address = [hosts_of(each, as_browser=as_browser) for each in addresses[:MOST_LINKS]]
+        by_address = [hosts_of(each) for each in addresses[:MOST_LINKS]]
         hosts = dict.fromkeys(chain(*by_address))
         carried = [self._file_names, " ".join(" ".join(hosts).split())]
         lasting = self._headers[:2] + (carried if self._options.knows_mail_by_links else [])
-        text = "".join(view.texts)
-        text = as_displayed(text) if self._options.reads_as_displayed else text
+        text = as_displayed("".join(view.texts))
         body = _paragraphs(text) if self._options.keeps_paragraphs else _body(text)
         full_head = _joined(self._headers + carried)
         if not self._options.has_senders:
@@ -220,9 +217,7 @@ class _Views:
 
     def _lines_alone(self) -> list[Section]:
         """A form or an invitation lets a spammer write just one of these, above a harmless body."""
-        lines = {SENDER: self.sender_name}
-        if self._options.has_other_views:
-            lines[SUBJECT] = self.subject
+        lines = {SENDER: self.sender_name, SUBJECT: self.subject}
         return [
             Section("", line, view=view, sender=self._sender)
             for view, line in lines.items()
@@ -230,12 +225,16 @@ class _Views:
         ]
 
     def _text_of(self, value: bytes) -> str:
-        text = header_text(value, self._charset)
-        if self._options.follows_overrides:
-            text = in_shown_order(text)
-        if self._options.reads_as_displayed and ("%" in text or not text.isascii()):
+        text = in_shown_order(header_text(value, self._charset))
+        if "%" in text or not text.isascii():
             return " ".join(as_displayed(text).split())
         return text
+
+
+def _as_written(mail: Part, contents: _Contents) -> list[str]:
+    """Returns its subject, its sender and its shown words, with no escape undone."""
+    subject, sender = (header_text(mail.header(name), contents.charset) for name in HEADERS[:2])
+    return [without_tags(subject), sender, _body("".join(contents.shown.texts))]
 
 
 def _is_a_sentence(line: str) -> bool:

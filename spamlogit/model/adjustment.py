@@ -1,5 +1,6 @@
 """The weights while lessons move them. docs/method.md gives the update and its reason."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from spamlogit.base.arrays import Codes, Floats
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.hashing import BUCKETS, Features, find_features
-from spamlogit.mail.sections import Section
+from spamlogit.mail.sections import Section, plain_bytes
 from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.lessons import STEP, WHOLE, Address, Lessons, Shift, newest_differences
@@ -32,6 +33,20 @@ class Vector(NamedTuple):
     trained_margin: float
     on_means: Floats  # (2,) M·x
     is_of_sender: bool
+
+
+class Place(NamedTuple):
+    """The part of a lesson's message that a step is to move."""
+
+    key: int
+    section: Section
+    window: int  # or WHOLE
+    x: Vector
+    may_be_excused: bool = False  # by a later lesson
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(plain_bytes(text))
 
 
 def split_step(size: float, on_means: Floats, inverse_gram: Floats) -> tuple[float, Floats]:
@@ -117,7 +132,7 @@ class Adjustment:
             cleaned = CleanedTexts([section.text], most_chars=self._trained.ngrams.scored_chars)
             yield from self.vectors(find_features(cleaned))
             return
-        found = self._trained.windows([section])
+        found = self._trained.search.windows([section])
         for number in windows:
             if number < len(found.firsts):  # spacing that has changed since can leave fewer
                 buckets = np.unique(np.concatenate([f.buckets for f in found.families_in(number)]))
@@ -147,6 +162,20 @@ class Adjustment:
         self._first_steps.setdefault(address[0], (address, size))
         if difference is not None:
             self._differences[address] = difference.astype("<u4").tobytes()
+
+    def step_to(self, goal: float, place: Place, *, is_spam: bool) -> None:
+        """Moves the place's margin to the goal, unless it is past that already."""
+        key, section, window, x, may_be_excused = place
+        size = goal - self.margin(x)
+        if size <= 0 if is_spam else size >= 0:
+            return
+        difference = x.buckets if may_be_excused else None
+        if section.signature != section.head:
+            lasting = next(self.vectors_of(section.in_every_copy, [window]))
+            difference = np.setxor1d(x.buckets, lasting.buckets, assume_unique=True)
+        self.step(
+            x, size, (key, checksum(section.head), checksum(section.body), window), difference
+        )
 
     def cancel_first_step(self, key: int) -> None:
         """Steps back along a lesson's text, by the buckets that were noted. It needs no text."""

@@ -96,7 +96,7 @@ def sender_records(
     # Only a comment's own words count here, and no name or other view.
     bodies = [str(text) if isinstance(text, CommentText) else text for text in with_senders]
     scores = scorer.score(bodies)
-    distances = np.where(scores.is_foreign, 0, scores.text_log_odds - logit(threshold))
+    distances = np.where(scores.is_foreign, 0, scores.terms.text - logit(threshold))
     columns = fingerprints(with_senders, 1), distances, scores.senders
     blame = Blame(np.zeros(0, SENDER_RECORD), with_senders)
     for row, text, *facts in zip(rows, with_senders, *(c.tolist() for c in columns), strict=True):

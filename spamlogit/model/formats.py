@@ -1,7 +1,6 @@
 """Every model format that this release reads. `train` writes the newest.
 
-A format decides everything between a message and its score. Once it is released, nothing that it
-names may change a score.
+A stored model keeps its weights, lessons and threshold. Its messages are read by today's reader.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,8 +10,10 @@ from typing import Any, cast
 
 from spamlogit.base.messages import Comment, Message
 from spamlogit.base.parallel import forked_map
-from spamlogit.mail.comments import read_short_messages
-from spamlogit.mail.reading import MailReader, Options, all_as_displayed, read_mail
+from spamlogit.mail.comments import known_by, read_short_messages
+from spamlogit.mail.display import as_displayed
+from spamlogit.mail.options import Options
+from spamlogit.mail.reading import MailReader, read_mail
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.ngram_scorer import NgramScorer
 from spamlogit.model.scorer import Scorer
@@ -32,10 +33,15 @@ class Format:
 
     def texts(self, messages: Sequence[Readable], read: MailReader = read_mail) -> Sequence[Text]:
         """Returns the texts that are scored. Reading one again changes nothing."""
-        if self.reading.reads_comments:
+        if self.reading.has_senders:
             return read_short_messages(self._with_mail_read(messages, read))
-        texts = self.with_mail_read(messages, read)
-        return all_as_displayed(texts) if self.reading.reads_as_displayed else texts
+        typed = self.with_mail_read(messages, read)
+        # Lessons know a text by the hash that it had when they were given.
+        as_taught = as_displayed if self.reading.knows_mail_by_links else str
+        return [
+            known_by(as_taught(message), text) if isinstance(message, str) else text
+            for message, text in zip(typed, read_short_messages(typed), strict=True)
+        ]
 
     def with_mail_read(
         self, messages: Sequence[Readable], read: MailReader = read_mail
@@ -72,14 +78,10 @@ _WITH_WINDOWS: ScorerReaders = {
     "default": partial(WindowScorer.from_plain, scored_chars=SCORED_CHARS),
     "baseline": WordScorer.from_plain,
 }
-_THIRD_READING = Options(has_other_views=True, reads_as_displayed=True, knows_mail_by_links=True)
-_FOURTH_READING = _THIRD_READING._replace(
-    follows_overrides=True, skips_header_comments=True, reads_comments=True, has_senders=True
-)
 FORMATS = {
-    1: Format(1, _WHOLE_MESSAGES, Options(is_first_reader=True)),
-    2: Format(2, _WITH_WINDOWS, Options()),
-    3: Format(3, _WITH_WINDOWS, _THIRD_READING),
-    4: Format(4, _WITH_WINDOWS, _FOURTH_READING),
+    1: Format(1, _WHOLE_MESSAGES, Options(has_senders=False, knows_mail_by_links=False)),
+    2: Format(2, _WITH_WINDOWS, Options(has_senders=False, knows_mail_by_links=False)),
+    3: Format(3, _WITH_WINDOWS, Options(has_senders=False)),
+    4: Format(4, _WITH_WINDOWS, Options()),
 }
 NEWEST = FORMATS[max(FORMATS)]

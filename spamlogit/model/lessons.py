@@ -1,6 +1,7 @@
 """What a model has been taught since training. It holds hashes and numbers, and no text."""
 
 import itertools
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -148,6 +149,10 @@ class Lessons:
     @property
     def spam_share(self) -> float:
         return float(self.records["is_spam"].mean()) if len(self.records) else 0.5
+
+    def class_counts(self) -> Counter[bool]:
+        spam = int(self.records["is_spam"].sum())
+        return Counter({True: spam, False: len(self.records) - spam})
 
     def labels_of(self, keys: list[int]) -> dict[int, bool]:
         """Whether each is spam, for those that have a lesson."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +21,13 @@ from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import file
 from spamlogit.model.cutoffs import Cutoffs, labels_of
+from spamlogit.model.explanation import Explanation, explain
 from spamlogit.model.formats import FORMATS, Format
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Forgotten, Learned, Lessons
 from spamlogit.model.lock import ModelLock
-from spamlogit.model.scorer import Calibration, Scorer, Scores
+from spamlogit.model.score import Calibration, Scores
+from spamlogit.model.scorer import Scorer
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.stats.probabilities import sigmoid
 
@@ -37,29 +40,6 @@ INFO_KEYS = {
 
 # From this many lessons on, a class with less than this share of them gets a warning.
 ONE_SIDED_FROM, ONE_SIDED_SHARE = 10, 0.1
-
-
-class Reason(NamedTuple):
-    text: str
-    weight: float
-
-
-class _Explained(NamedTuple):
-    probability: float
-    bias: float | None
-    reasons: list[Reason]  # strongest first
-
-
-class Explanation(_Explained):
-    """`bias` and the weights add up to the log-odds. A blank message has none: `bias` is None.
-
-    Where one passage decided, `passage` holds it. For a mail, `view` names the one that decided.
-    They are no items of the tuple, which stays a triple.
-    """
-
-    passage: str | None = None
-    view: str | None = None
-    is_unfamiliar: bool = False  # it passes because the model does not know its script
 
 
 class Model:
@@ -78,13 +58,22 @@ class Model:
     ) -> None:
         self.format, self.info, self.lessons = format, info, lessons or Lessons()
         self._trained, self._fingerprints = trained, fingerprints
-        self.scorer = self.lessons.applied_to(self.teachable()) if self.lessons.count else trained
         self.id: str | None = None  # of the file that it was read from or saved to
         self._given_up = np.zeros(0, np.uint64)  # the marks of lessons forgotten or relabelled
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The trained one, with the lessons."""
+        return self.lessons.applied_to(self.teachable()) if self.lessons.count else self._trained
 
     @property
     def threshold(self) -> float:
         return float(self.info["threshold"])
+
+    def cutoffs(self, *, threshold: float | None, review: float | None) -> Cutoffs:
+        """A new model's own threshold may lie below the review band, which is then empty."""
+        threshold = self.threshold if threshold is None else threshold
+        return Cutoffs(threshold, None if review is None else min(review, threshold))
 
     @cached_property
     def training_id(self) -> str:
@@ -117,21 +106,8 @@ class Model:
         return labels_of(Cutoffs(self.threshold).codes(self.predict_proba(texts, jobs)))
 
     def explain(self, text: Message) -> Explanation:
-        return self.explanation_of(*self.format.texts(checked_messages([text])))
-
-    def explanation_of(self, text: Text) -> Explanation:
-        scores = self.scorer.score([text])
-        if scores.is_blank[0] and not scores.has_window[0]:
-            return Explanation(0.0, None, [])
-        weights: dict[str, float] = {}
-        pieces, bias, passage, view = self.scorer.contributions(text, scores)
-        for piece, weight in pieces:
-            weights[piece] = weights.get(piece, 0) + weight
-        reasons = sorted(map(Reason._make, weights.items()), key=lambda r: -abs(r.weight))
-        explanation = Explanation(float(sigmoid(scores.log_odds)[0]), bias, reasons)
-        explanation.passage, explanation.view = passage, view
-        explanation.is_unfamiliar = bool(scores.is_unfamiliar[0])
-        return explanation
+        (read,) = self.format.texts(checked_messages([text]))
+        return explain(self.scorer, read)
 
     def learn(self, texts: Iterable[Message], labels: Iterable[object]) -> Learned:
         """Corrects the model in memory, one message after another."""
@@ -154,15 +130,17 @@ class Model:
         """Returns another model; this one stays as it is."""
         from spamlogit.model import teaching
 
-        at = cutoffs or Cutoffs(self.threshold), self.threshold
-        given = [teaching.Lesson(*pair, *at) for pair in zip(texts, is_spam, strict=True)]
+        given = [
+            Lesson(text, label, cutoffs or Cutoffs(self.threshold), own_threshold=self.threshold)
+            for text, label in zip(texts, is_spam, strict=True)
+        ]
         lessons, outcome = teaching.learn(self.teachable(), self.lessons, given)
         return self._corrected(lessons, texts), outcome
 
     def after_forgetting(self, texts: Sequence[Text]) -> "tuple[Model, Forgotten]":
-        from spamlogit.model import teaching
+        from spamlogit.model import forgetting
 
-        lessons, outcome = teaching.forget(self.teachable(), self.lessons, texts)
+        lessons, outcome = forgetting.forget(self.teachable(), self.lessons, texts)
         return self._corrected(lessons, texts), outcome
 
     def _corrected(self, lessons: Lessons, texts: Sequence[Text]) -> "Model":
@@ -284,6 +262,7 @@ def from_bytes(data: bytes, path: PathLike) -> Model:
         lessons = Lessons.from_plain(content["lessons"]) if "lessons" in content else None
         model = Model(format, scorer, info, np.frombuffer(content["fingerprints"], "<u8"), lessons)
         model.id = content["id"]
+        _ = model.scorer  # lessons that do not fit the weights fail here
         return model
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise SpamlogitError(f"{path}: not a valid spamlogit model: {error}") from error

@@ -20,7 +20,8 @@ from spamlogit.features.hashing import Family, find_families, find_features
 from spamlogit.features.scripts import main_scripts, passes_for_latin
 from spamlogit.mail.sections import Text, strings
 from spamlogit.model.bucket_weights import BucketWeights
-from spamlogit.model.scorer import Calibration, Contributions, Scores
+from spamlogit.model.score import Calibration, Scores
+from spamlogit.model.scorer import Contributions
 
 # A message in an unfamiliar script stays this far below the threshold, in log-odds. It is ham
 # for lack of evidence, so it still ranks above ham that the model is sure of.
@@ -88,7 +89,7 @@ class NgramScorer:
         cleaned = CleanedTexts([str(text)], most_chars=self.scored_chars, track=True)
         families = find_families(cleaned)
         buckets, weights = self.terms(families)
-        held_down = float(scores.text_log_odds[0] - self.bias - weights.sum())
+        held_down = float(scores.terms.text[0] - self.bias - weights.sum())
         pieces = share_among_pieces(
             str(text), cleaned, families, buckets, weights, unplaced=held_down
         )

@@ -1,4 +1,4 @@
-"""One user's lessons, as a shift of the log-odds that everyone's model gives.
+"""One user's lessons, as a term that is added to the log-odds of everyone's model.
 
 A copy of the weights would take 22 MB a user. Here the buckets are folded into a small table, each
 with a sign, so that those which collide cancel out on average.
@@ -17,9 +17,11 @@ from spamlogit.base.arrays import Codes, Floats, Reals
 from spamlogit.mail.sections import Text, clues_in, key_of
 from spamlogit.model.adjustment import split_step
 from spamlogit.model.blame import excused_keys, sender_records
+from spamlogit.model.cutoffs import Cutoffs, logit
+from spamlogit.model.lesson import LEAST_MARGIN, Lesson
 from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.reputations import SENDER_RECORD, Reputations
-from spamlogit.model.teaching import Lesson
+from spamlogit.model.score import Reason, Terms
 from spamlogit.model.window_scorer import WindowScorer
 
 SLOTS = 1 << 15
@@ -27,6 +29,7 @@ _SLOT_MASK, _SIGN_BIT = np.uint32(SLOTS - 1), np.uint32(SLOTS)
 # A source is muted once a user has junked this many of its messages, which everyone's model is
 # sure are ham, and rescued none. Junking the spam that comes through a list does not mute it.
 JUNKED_TO_MUTE, SURELY_HAM = 3, -2.0
+MOST_LOG_ODDS = 40.0  # for a threshold of 1
 
 
 class Overlay(NamedTuple):
@@ -37,21 +40,36 @@ class Overlay(NamedTuple):
     muted: bytes  # likewise, of its sources
     reputations: Reputations
 
-    def shift(self, found: Found) -> float:
-        slots, values = _folded(found)
-        return self.unit * float(self.table.take(slots) @ values)
+    def reasons(
+        self, text: Text, found: Found, shared: Terms, *, source: str | None, cutoffs: Cutoffs
+    ) -> list[Reason]:
+        """Returns the parts of the user's term. `shared` has everyone's terms for this text."""
+        log_odds, reasons = float(shared.log_odds[0]), []
+        if math.isfinite(log_odds):  # or else it is blank
+            slots, values = _folded(found)
+            reasons.append(Reason("(user: words)", self.unit * float(self.table[slots] @ values)))
+            # The user's lessons on a sender take the place of everyone's.
+            if (clues := clues_in(text)) and (own := self.reputations.of(clues)):
+                weight = sum(weight for _, weight in own) - float(shared.reputation[0])
+                reasons.append(Reason("(user: sender)", weight))
+        so_far = log_odds + sum(weight for _, weight in reasons)
+        return [*reasons, *self._last_word(key_of(text), source, so_far, cutoffs)]
 
-    def label_of(self, key: int, source: str | None) -> bool | None:
-        """Whether it is spam, where the user has said so of this message or of its source."""
+    def _last_word(
+        self, key: int, source: str | None, log_odds: float, cutoffs: Cutoffs
+    ) -> list[Reason]:
+        """Takes it past the cut-off, if the user has labelled this message or muted its source."""
+        is_labelled = _holds(self.ham, key) or _holds(self.spam, key)
         if _holds(self.ham, key):
-            return False
-        is_muted = bool(source and self.muted) and _holds(self.muted, key_of(source or ""))
-        return True if is_muted or _holds(self.spam, key) else None
-
-    def reputation_of(self, text: Text) -> float | None:
-        """Returns None unless the user has a lesson on its sender. It then replaces everyone's."""
-        found = self.reputations.of(clues) if (clues := clues_in(text)) else []
-        return sum(weight for _, weight in found) if found else None
+            goal = min(log_odds, max(logit(cutoffs.ham_below), -MOST_LOG_ODDS) - LEAST_MARGIN)
+        elif is_labelled or (source and _holds(self.muted, key_of(source))):
+            goal = max(log_odds, min(logit(cutoffs.threshold), MOST_LOG_ODDS) + LEAST_MARGIN)
+        else:
+            return []
+        if goal == log_odds:
+            return []
+        name = "(user: this message)" if is_labelled else "(user: muted sender)"
+        return [Reason(name, goal - log_odds if math.isfinite(log_odds) else goal)]
 
     def to_bytes(self) -> bytes:
         lists = self.spam, self.ham, self.muted
@@ -92,7 +110,7 @@ def overlay_of(
     """The steps are those of any lesson: the average ham and spam keep their scores."""
     features: list[Found] = []
     scores = scorer.score(texts := [lesson.text for lesson in lessons], features)
-    log_odds = (scores.log_odds - scores.reputations).tolist()
+    log_odds = (scores.terms.text + scores.terms.sender).tolist()
     labels, threshold = [lesson.is_spam for lesson in lessons], lessons[0].own_threshold
     senders = sender_records(texts, labels, scorer, threshold=threshold)
     excused = excused_keys(senders)

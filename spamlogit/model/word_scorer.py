@@ -17,7 +17,8 @@ import numpy as np
 from spamlogit.base.arrays import Floats
 from spamlogit.base.limits import READ_CHARS
 from spamlogit.mail.sections import ALTERNATIVE, EVERYTHING, SHOWN, CommentText, MailText, Text
-from spamlogit.model.scorer import Calibration, Contributions, Scores
+from spamlogit.model.score import Calibration, Scores
+from spamlogit.model.scorer import Contributions
 
 WORD = re.compile(r"\b\w\w+\b")
 

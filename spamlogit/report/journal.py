@@ -12,7 +12,7 @@ from spamlogit.sources.own_csv import csv_text
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from spamlogit.model.model import Explanation
+    from spamlogit.model.explanation import Explanation
     from spamlogit.service.history import Offer
     from spamlogit.service.purge import Purged
 

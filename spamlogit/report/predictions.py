@@ -10,7 +10,8 @@ from spamlogit.base.arrays import Flags
 from spamlogit.base.errors import parameter, quoted, warn
 from spamlogit.base.limits import COLUMNS
 from spamlogit.mail.sections import SHOWN, Text
-from spamlogit.model.model import Explanation
+from spamlogit.model.explanation import Explanation
+from spamlogit.model.score import Reason
 from spamlogit.report.output import Json, json_line, one_line, safe_cell
 from spamlogit.sources.own_csv import (
     LABEL_COLUMN,
@@ -77,7 +78,8 @@ class Answers(NamedTuple):
     is_unfamiliar: Flags
     problems: dict[int, str]
     shown: Sequence[int]  # what --only keeps
-    explain: Callable[[Text], Explanation] | None
+    explain: Callable[[Text, Sequence[Reason]], Explanation] | None
+    user_reasons: Mapping[int, Sequence[Reason]]
     rules: Mapping[int, str]
     entries: Mapping[int, str]
     notes: Mapping[int, str]
@@ -100,7 +102,8 @@ class Answers(NamedTuple):
             if problem := self.problems.get(index):
                 yield Answer(record, text, problem, label, None, None)
             else:
-                explanation = self.explain(read) if self.explain else None
+                of_user = self.user_reasons.get(index, ())
+                explanation = self.explain(read, of_user) if self.explain else None
                 probability, is_unfamiliar = self.probabilities[index], self.is_unfamiliar[index]
                 yield Answer(
                     record,

@@ -8,7 +8,8 @@ from spamlogit.base.errors import warn
 from spamlogit.base.progress import Progress
 from spamlogit.mail.sections import Text
 from spamlogit.model.cutoffs import labels_of
-from spamlogit.model.model import Explanation
+from spamlogit.model.explanation import Explanation
+from spamlogit.model.score import Reason
 from spamlogit.report import predictions
 from spamlogit.report.output import tell, write, writing
 from spamlogit.service.verdicts import Verdicts
@@ -28,7 +29,7 @@ class Printer:
         output_format: str | None,
         only: str | None,
         shows_rules: bool,
-        explain: Callable[[Text], Explanation] | None,
+        explain: Callable[[Text, Sequence[Reason]], Explanation] | None,
         encoding: Encoding,
         progress: Progress,
         is_exact: bool,
@@ -76,6 +77,7 @@ class Printer:
                 problems=problems,
                 shown=shown,
                 explain=self._explain,
+                user_reasons=verdicts.user_reasons,
                 rules=verdicts.rules,
                 entries=verdicts.entries,
                 notes=verdicts.notes,

@@ -45,7 +45,7 @@ def ruling_on_people(
 def rulings_on_content(
     rules: Rules, messages: Sequence[Readable], texts: Sequence[Text]
 ) -> dict[int, Ruling]:
-    """Returns them by row. The texts are the messages as the newest format reads them."""
+    """Returns them by row."""
     links, phrases = rules.blocked_links, rules.blocked_phrases
     if not (links or phrases):
         return {}

@@ -11,11 +11,11 @@ from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.safe_write import Version, version_of
 from spamlogit.journal.errors import JournalError
 from spamlogit.model.model import Model, keep_for_its_lessons
+from spamlogit.refit.warming_up import Counts, counts_so_far, notice_of
 from spamlogit.report.output import tell
 from spamlogit.serve.log import Log
 from spamlogit.service.filter import Filter
 from spamlogit.service.model_file import ModelFile
-from spamlogit.service.warming_up import Counts, counts_so_far, notice_of
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 2.0  # for a file that could not be read: the cause may pass, and the file stay
@@ -76,7 +76,7 @@ class Follower:
 
     def _reload_rules(self) -> None:
         try:
-            if self._filter.judging.refresh_rules():
+            if self._filter.judging.rule_book.refresh():
                 self._rules_are_wrong = False
                 self._log.notice("the new rules are in use")
         except SpamlogitError as error:

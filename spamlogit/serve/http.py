@@ -12,6 +12,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamlogit.base.labels import CLASS_NAMES
+from spamlogit.refit.warming_up import ENOUGH
 from spamlogit.report.output import Json, json_line
 from spamlogit.report.predictions import explanation_json, rule_json
 from spamlogit.serve import limits
@@ -31,7 +32,6 @@ from spamlogit.serve.limits import (
     Unavailable,
 )
 from spamlogit.service.verdicts import Origin, Taught, Verdict
-from spamlogit.service.warming_up import ENOUGH
 
 NAME = "http"
 STATUSES: dict[type[Refusal], int] = {

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, SpamlogitWarning, cause_without_text
+from spamlogit.journal.verdicts import SETTLED
 from spamlogit.model.model import STARTER, load
 from spamlogit.service.filter import Filter
 from spamlogit.service.model_file import ModelFile
-from spamlogit.service.verdicts import SETTLED
 
 Job = Literal["refit", "roll back", "retrain"]  # to retrain is to shed what was taken back
 

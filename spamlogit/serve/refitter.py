@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from spamlogit.base.child_process import FreshChildren
 from spamlogit.base.errors import SpamlogitError, warn
+from spamlogit.refit.schedule import RefitSchedule
 from spamlogit.serve.follower import Follower
 from spamlogit.serve.log import Log
 from spamlogit.serve.refit_worker import Done, Job, Order, carry_out
 from spamlogit.service.journal_store import JournalStore
-from spamlogit.service.schedule import RefitSchedule
 
 POLL_SECONDS = 0.25
 RETRY_SECONDS = 60.0  # after a retraining has failed

@@ -63,11 +63,9 @@ def _report(verdict: Verdict) -> bytes:
         f"{verdict.probability:.6f}, {points}"
     ]
     description = f"The probability of spam is {verdict.probability:.6f}"
-    if verdict.rule == "GTUBE":
-        description = "GTUBE, the standard test string"
-    elif verdict.rule:
+    if verdict.rule:
         description = f"A rule decided; the probability of spam is {verdict.probability:.6f}"
-    if verdict.rule != "GTUBE" and (explanation := verdict.explanation):
+    if explanation := verdict.explanation:
         strongest = explanation.reasons[:REPORTED_REASONS]
         lines += (f" {weight:+6.2f} {one_line(text, 50)}" for text, weight in strongest)
         if explanation.view not in (None, SHOWN):

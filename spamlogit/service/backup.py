@@ -12,12 +12,12 @@ from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import Damaged, JournalError
 from spamlogit.journal.files import HELPER_SUFFIXES
 from spamlogit.journal.journal import Journal, set_fact
+from spamlogit.journal.replay import Replayer
 from spamlogit.mail.reading import read_mail
 from spamlogit.model.model import Model, load
 from spamlogit.service.kept_models import is_among, model_in_use, shown
 from spamlogit.service.model_file import with_id
 from spamlogit.service.reconcile import note_use
-from spamlogit.service.replay import Replayer
 
 
 class Contents(NamedTuple):

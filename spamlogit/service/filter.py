@@ -11,12 +11,13 @@ from spamlogit.base.labels import checked_labels
 from spamlogit.base.messages import Message, checked_messages
 from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.sections import Readable
+from spamlogit.model import explanation
 from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import STARTER, Model, load, warn_of_weak_lessons
 from spamlogit.service.judging import Judge
 from spamlogit.service.model_file import HeldModel, ModelFile
-from spamlogit.service.stores import LessonStore, ModelStore, Teacher, cutoffs_of, needs_journal
+from spamlogit.service.stores import LessonStore, ModelStore, Teacher, needs_journal
 from spamlogit.service.verdicts import (
     Origin,
     Taught,
@@ -149,11 +150,14 @@ class Filter:
     ) -> Verdicts:
         """There is an origin for each message, or for none. A trial is not recorded."""
         in_use = self._store.in_use
-        cutoffs = cutoffs_of(in_use.model, threshold=self._threshold, review=self._review)
+        cutoffs = in_use.model.cutoffs(threshold=self._threshold, review=self._review)
         verdicts = self.judging.verdicts(in_use, cutoffs, messages, origins, is_trial=is_trial)
         if not explain:
             return verdicts
-        explanations = list(map(in_use.model.explanation_of, verdicts.texts))
+        explanations = [
+            explanation.explain(in_use.model.scorer, text, verdicts.user_reasons.get(row, ()))
+            for row, text in enumerate(verdicts.texts)
+        ]
         return replace(verdicts, explanations=explanations)
 
     def trial(self, message: Message, origin: Origin) -> Verdict:
@@ -212,7 +216,7 @@ class Filter:
 
     def follow(self) -> None:
         """Takes up any change to the model, the lessons or the rules. A failure only warns."""
-        for refresh in self.refresh_model, self.judging.refresh_rules:
+        for refresh in self.refresh_model, self.judging.rule_book.refresh:
             try:
                 refresh()
             except SpamlogitError as error:

@@ -16,7 +16,7 @@ from spamlogit.journal.journal import Journal
 from spamlogit.journal.verdicts import Entry, Search
 
 if TYPE_CHECKING:
-    from spamlogit.model.model import Explanation
+    from spamlogit.model.explanation import Explanation
 
 NEWEST_IN_QUEUE = 20_000  # verdicts, from which it is drawn
 RANDOM_ONE_IN = 6  # only these say how often the filter errs, and find what it is sure of and wrong
@@ -109,18 +109,35 @@ def _interleaved(offers: list[Offer]) -> Iterator[Offer]:
 
 def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
     """Asks the model as it was: its training, and the lessons that stood at the time."""
+    from spamlogit.journal.replay import Replayer
     from spamlogit.mail.reading import read_mail
-    from spamlogit.service.replay import Replayer
+    from spamlogit.model.cutoffs import Cutoffs
+    from spamlogit.model.explanation import explain
+    from spamlogit.service.users import Overlays, score_for_users
 
     replayer = Replayer(read_mail)
     with journal.reading() as db:
         if (model := replayer.trained_model(db, entry.training, journal.path)) is None:
             return None
         model, _ = replayer.with_only(db, model, lessons.standing(db, at=entry.time))
-        explanation = model.explain(verdicts.message_of(db, entry.id))
-    if abs(explanation.probability - entry.probability) > 1e-3 and entry.rule != "GTUBE":
+        messages = [verdicts.message_of(db, entry.id)]
+        overlay = entry.user and Overlays(journal, replayer).made(db, entry.user, model, entry.time)
+    texts = model.format.texts(messages)
+    candidates = [explain(model.scorer, texts[0])]
+    if overlay:  # the journal does not say whether the users' own lessons were in use
+        _, of_users = score_for_users(
+            model,
+            {0: overlay},
+            Cutoffs(model.threshold),
+            messages=messages,
+            texts=texts,
+            authors=[entry.author],
+        )
+        candidates.append(explain(model.scorer, texts[0], of_users[0]))
+    explanation = min(candidates, key=lambda each: abs(each.probability - entry.probability))
+    if abs(explanation.probability - entry.probability) > 1e-3:
         warn(
-            f"these reasons add up to {explanation.probability:.3f}; the rest was a user's own "
-            "lessons, or lessons that the journal does not have"
+            f"these reasons add up to {explanation.probability:.3f}; the verdict also rested on "
+            "something that the journal does not have, such as a purged lesson"
         )
     return explanation

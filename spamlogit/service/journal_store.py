@@ -15,8 +15,10 @@ from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal, fact, set_fact
 from spamlogit.journal.messages import signed, unsigned
+from spamlogit.journal.replay import Replayer
 from spamlogit.mail.sections import Text, key_of, originals
-from spamlogit.model import teaching
+from spamlogit.model import forgetting, repairs
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import STARTER, Model
 from spamlogit.service.keeping import as_kept
@@ -28,7 +30,6 @@ from spamlogit.service.lesson_rows import (
 )
 from spamlogit.service.model_file import HeldModel, ModelFile
 from spamlogit.service.reconcile import Reconciler
-from spamlogit.service.replay import Replayer
 from spamlogit.service.rules_backup import finish_restoring
 from spamlogit.service.stores import InUse, Reading, Teacher
 from spamlogit.service.users import Overlays
@@ -198,9 +199,7 @@ class JournalStore:
             yield model
         self.follow(waits=True)
 
-    def _install_or_withdraw(
-        self, withdraw: Callable[[Database], None]
-    ) -> Sequence[teaching.Lesson]:
+    def _install_or_withdraw(self, withdraw: Callable[[Database], None]) -> Sequence[Lesson]:
         """A change that the model's file cannot take is refused, so it must not turn up later."""
         try:
             return self.reconciler.install()
@@ -219,16 +218,14 @@ class JournalStore:
 
 
 def without(model: Model, texts: dict[int, Text]) -> Model:
-    return model.with_lessons(teaching.without(model.teachable(), model.lessons, texts))
+    return model.with_lessons(forgetting.without(model.teachable(), model.lessons, texts))
 
 
-def _count_unheld(
-    old: Model, failing: Sequence[teaching.Lesson], just_taught: Sequence[Text]
-) -> int:
+def _count_unheld(old: Model, failing: Sequence[Lesson], just_taught: Sequence[Text]) -> int:
     """Counts the new lessons that do not hold, and the earlier ones that they have overturned."""
     new_keys = set(map(key_of, just_taught))
     earlier = [lesson for lesson in failing if key_of(lesson.text) not in new_keys]
-    if overturned := int((~teaching.failing(old.scorer, earlier)[0]).sum()) if earlier else 0:
+    if overturned := int((~repairs.check(old.scorer, earlier).is_wrong).sum()) if earlier else 0:
         warn(
             f"this has reversed {counted(overturned, 'earlier lesson')}, on a near copy with the "
             "other label; `spamlogit lessons` lists them all, and `undo` removes one"

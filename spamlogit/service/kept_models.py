@@ -7,10 +7,9 @@ from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.journal import belongings, lessons, trainings
 from spamlogit.journal.belongings import Kind
 from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.replay import Replayer
 from spamlogit.mail.reading import read_mail
-from spamlogit.model.model import Model, from_bytes, model_at
-from spamlogit.model.word_scorer import WordScorer
-from spamlogit.service.replay import Replayer
+from spamlogit.model.model import Model, model_at
 
 
 def model_in_use(db: Database, journal_path: str) -> Model | None:
@@ -55,16 +54,6 @@ def model_path_of(journal: Journal, *, named: str | None, usual: str) -> str | N
             if is_the_one and belongs_to(db, model):
                 return shown(path)
     return shown(known[0]) if known and os.path.isdir(os.path.dirname(known[0])) else None
-
-
-def drop_stale_vocabularies(db: Database, journal_path: str) -> None:
-    """A baseline model holds words. One that is still to be trained again is needed for that."""
-    in_use = trainings.as_redone(db, trainings.in_use(db))
-    for training in trainings.with_model_files(db):
-        if training != in_use and trainings.is_stale(db, training):
-            model = from_bytes(trainings.model_file(db, training.id) or b"", journal_path)
-            if isinstance(model.scorer, WordScorer):
-                trainings.set_model_file(db, training.id, None)
 
 
 def is_among(path: str, others: Sequence[str]) -> bool:

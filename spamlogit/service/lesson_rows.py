@@ -12,13 +12,13 @@ from spamlogit.journal import lessons as recorded
 from spamlogit.journal import verdicts
 from spamlogit.journal.journal import Database, Journal, fact, set_fact
 from spamlogit.journal.messages import signed, unsigned
+from spamlogit.journal.replay import Replayer, in_force
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import teaching
 from spamlogit.model.lessons import Learned
 from spamlogit.model.model import Model
 from spamlogit.rules.headers import Headers
 from spamlogit.service.keeping import kept_forms
-from spamlogit.service.replay import Replayer, in_force
 from spamlogit.service.stores import Teacher
 from spamlogit.service.users import share_what_is_agreed
 from spamlogit.service.verdicts import Taught

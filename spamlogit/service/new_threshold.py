@@ -7,8 +7,8 @@ from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
 from spamlogit.journal import trainings
 from spamlogit.journal.journal import Journal
 from spamlogit.model.cutoffs import logit
+from spamlogit.model.lesson import LEAST_MARGIN
 from spamlogit.model.model import Model
-from spamlogit.model.teaching import LEAST_MARGIN
 from spamlogit.service.filter import Filter
 from spamlogit.service.kept_models import belongs_to
 from spamlogit.service.model_file import ModelFile

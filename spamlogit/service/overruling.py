@@ -7,6 +7,7 @@ from spamlogit.base import times
 from spamlogit.base.messages import sender_of
 from spamlogit.journal import people
 from spamlogit.journal.journal import Database
+from spamlogit.journal.verdicts import SETTLED
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.rules.file import Rules
 from spamlogit.rules.headers import Headers
@@ -14,7 +15,7 @@ from spamlogit.rules.listed import Ruling, is_guest, ruling_on_people
 from spamlogit.service import correspondents
 from spamlogit.service.floods import Floods
 from spamlogit.service.recorder import Judged
-from spamlogit.service.verdicts import SETTLED, Origin
+from spamlogit.service.verdicts import Origin
 
 
 class Case(NamedTuple):

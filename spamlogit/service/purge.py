@@ -21,22 +21,22 @@ from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.messages import signed
 from spamlogit.journal.purges import Purge
+from spamlogit.journal.replay import Replayer
 from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import Text, key_of, originals
 from spamlogit.model.file import DamagedModel
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model, from_bytes, load, model_at
+from spamlogit.refit.retraining import drop_stale_vocabularies
 from spamlogit.service.filter import Filter
 from spamlogit.service.journal_store import JournalStore, without
 from spamlogit.service.kept_models import (
     belongs_to,
-    drop_stale_vocabularies,
     is_among,
     model_in_use,
     shown,
 )
 from spamlogit.service.model_file import ModelFile, is_same
-from spamlogit.service.replay import Replayer
 
 
 class Erased(NamedTuple):

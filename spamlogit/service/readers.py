@@ -7,7 +7,8 @@ import spamlogit.mail.html  # noqa: F401 - so that a reader has it before its fi
 from spamlogit.base import limits
 from spamlogit.base.child_process import FreshChildren, deadline
 from spamlogit.base.errors import SpamlogitError, cause_without_text
-from spamlogit.mail.reading import Options, read_mail, read_strictly
+from spamlogit.mail.options import Options
+from spamlogit.mail.reading import read_mail, read_strictly
 from spamlogit.mail.sections import Text
 from spamlogit.mail.text import has_a_page
 
@@ -31,7 +32,7 @@ class MailReaders:
 
     def _attempt(self, raw: bytes, options: Options) -> Text:
         # A small mail without HTML cannot stall or crash, and the trip would double its time.
-        if len(raw) > SMALL_BYTES or options.is_first_reader or has_a_page(raw, options):
+        if len(raw) > SMALL_BYTES or has_a_page(raw):
             return self._children((raw, options))
         return read_strictly(raw, options)
 

@@ -19,13 +19,13 @@ from spamlogit.journal import belongings, lessons, retractions, trainings
 from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError, Unsupported
 from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.replay import Replayer, warn_if_behind
 from spamlogit.journal.retractions import Basis
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lock import Busy, ModelLock
 from spamlogit.model.model import STARTER, Model, from_bytes, keep_for_its_lessons
-from spamlogit.model.teaching import Lesson
 from spamlogit.service.lesson_rows import take_over_unjournalled
 from spamlogit.service.model_file import HeldModel, ModelFile, is_same, with_id
-from spamlogit.service.replay import Replayer, warn_if_behind
 from spamlogit.service.stores import InUse
 from spamlogit.service.wiring import Wiring
 
@@ -189,7 +189,7 @@ class Reconciler:
 
     def _retrain(self, wanted: _Wanted, *, waits: bool) -> bool:
         """Returns whether it has. After a failure, it tries again only once something changes."""
-        from spamlogit.service.retraining import redo
+        from spamlogit.refit.retraining import redo
 
         if wanted.state == self._given_up_at and not waits:
             return False

@@ -15,6 +15,7 @@ from spamlogit.journal import erasure, trainings, verdicts
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal, fact, set_fact, take_numbers
 from spamlogit.journal.messages import signed
+from spamlogit.journal.replay import Replayer
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.schema import USUAL_KEEP
 from spamlogit.journal.verdicts import NewVerdict
@@ -23,7 +24,6 @@ from spamlogit.model.cutoffs import LABELS, distance_from_threshold
 from spamlogit.rules.headers import Headers
 from spamlogit.service.keeping import kept_forms
 from spamlogit.service.reconcile import note_use
-from spamlogit.service.replay import Replayer
 from spamlogit.service.stores import InUse
 from spamlogit.service.verdicts import UNRECORDED, Origin, Verdicts
 from spamlogit.service.wiring import Wiring

@@ -11,16 +11,16 @@ from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.messages import signed
+from spamlogit.journal.replay import Replayer
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import key_of
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model
-from spamlogit.service.candidates import candidate_for, has_a_start, start_of
+from spamlogit.refit.candidates import candidate_for, has_a_start, start_of
 from spamlogit.service.filter import Filter
 from spamlogit.service.lesson_rows import take_in
 from spamlogit.service.reconcile import note_use
-from spamlogit.service.replay import Replayer
 from spamlogit.sources.dataset import Sample
 from spamlogit.training.options import start_name
 from spamlogit.training.vectoriser import Resources

@@ -25,6 +25,7 @@ from spamlogit.journal.errors import Damaged
 from spamlogit.journal.files import HELPER_SUFFIXES
 from spamlogit.journal.journal import Database, Journal, drop_fact, fact, set_fact
 from spamlogit.journal.purges import Purge
+from spamlogit.journal.replay import Replayer
 from spamlogit.mail.reading import read_mail
 from spamlogit.model.file import check_replaceable
 from spamlogit.model.model import Model, from_bytes, model_at
@@ -33,7 +34,6 @@ from spamlogit.service.backup import Contents, back_up, check_apart
 from spamlogit.service.filter import Filter
 from spamlogit.service.kept_models import belongs_to, is_among, model_in_use, shown
 from spamlogit.service.model_file import ModelFile, with_id
-from spamlogit.service.replay import Replayer
 
 USUAL_RULES = "rules.toml"
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import Readable, Text
-from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import Model
 from spamlogit.service.model_file import Change, HeldModel, ModelFile, Outcome
@@ -70,7 +69,7 @@ class ModelStore:
         reading = self._reading(given, teacher)
 
         def learn(old: Model) -> tuple[Model, Learned]:
-            cutoffs = cutoffs_of(old, threshold=teacher.threshold, review=teacher.review)
+            cutoffs = old.cutoffs(threshold=teacher.threshold, review=teacher.review)
             return old.after_learning(reading.by(old), is_spam, cutoffs)
 
         return self._change(learn)
@@ -107,12 +106,6 @@ class Reading:
         if (number := model.format.number) not in self._by_format:
             self._by_format[number] = model.format.texts(self._messages, self._read_mail)
         return self._by_format[number]
-
-
-def cutoffs_of(model: Model, *, threshold: float | None, review: float | None) -> Cutoffs:
-    """A new model's own threshold may lie below the review band, which is then empty."""
-    threshold = model.threshold if threshold is None else threshold
-    return Cutoffs(threshold, None if review is None else min(review, threshold))
 
 
 def needs_journal(asker: str) -> SpamlogitError:

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,12 +13,15 @@ from spamlogit.journal import lessons as recorded
 from spamlogit.journal import people
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal
-from spamlogit.mail.sections import Readable
+from spamlogit.journal.replay import Replayer, as_lesson, in_force
+from spamlogit.mail.sections import Readable, Text
+from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.model import Model
+from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.overlay import Means, Overlay, overlay_of
+from spamlogit.model.score import Reason, Scores
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.rules.headers import Headers
-from spamlogit.service.replay import Replayer, as_lesson, in_force
 
 MOST_LESSONS_OF_A_USER = 1_000  # the newest count
 OVERLAYS_IN_MEMORY = 2_000
@@ -33,6 +36,29 @@ def source_of(message: Readable, author: str | None) -> str | None:
         return optional_key(author)
     headers = Headers(message)
     return headers.mailing_list or optional_key(headers.sender)
+
+
+def score_for_users(
+    model: Model,
+    overlays: Mapping[int, Overlay],
+    cutoffs: Cutoffs,
+    *,
+    messages: Sequence[Readable],
+    texts: Sequence[Text],
+    authors: Sequence[str | None],
+) -> tuple[Scores, dict[int, list[Reason]]]:
+    """Returns everyone's scores, and the reasons of each user's term, by row."""
+    assert isinstance(model.scorer, WindowScorer)  # no other has overlays
+    found: list[Found] = []
+    shared = model.scorer.score(texts, found)
+    reasons = {}
+    for row, overlay in overlays.items():
+        source = source_of(messages[row], authors[row]) if overlay.muted else None
+        terms = shared.pick(np.array([row])).terms
+        reasons[row] = overlay.reasons(
+            texts[row], found[row], terms, source=source, cutoffs=cutoffs
+        )
+    return shared, reasons
 
 
 class Overlays:
@@ -71,7 +97,7 @@ class Overlays:
         with self._journal.reading() as db:
             if (kept := people.overlay(db, user, model.training_id)) is not None:
                 return Overlay.from_bytes(kept)
-            revision, overlay = people.users_revision(db), self._made(db, user, model)
+            revision, overlay = people.users_revision(db), self.made(db, user, model)
         if overlay:
             with (
                 contextlib.suppress(JournalError),
@@ -81,8 +107,9 @@ class Overlays:
                     people.keep_overlay(db, user, model.training_id, overlay.to_bytes())
         return overlay
 
-    def _made(self, db: Database, user: str, model: Model) -> Overlay | None:
-        standing = in_force(recorded.standing(db, user=user))[-MOST_LESSONS_OF_A_USER:]
+    def made(self, db: Database, user: str, model: Model, at: int | None = None) -> Overlay | None:
+        """From the user's lessons that stand, or that stood `at` that time."""
+        standing = in_force(recorded.standing(db, user=user, at=at))[-MOST_LESSONS_OF_A_USER:]
         if not standing or not isinstance(scorer := model.scorer, WindowScorer):
             return None
         ids = [lesson.id for lesson in standing]

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from spamlogit.base.arrays import Flags, Floats, Indices
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.messages import NOBODY, Comment, Message, Sender
-from spamlogit.base.times import DAY, iso
+from spamlogit.base.times import iso
 from spamlogit.mail.sections import CommentText, Readable, Text
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
-from spamlogit.model.model import Explanation
+from spamlogit.model.explanation import Explanation
+from spamlogit.model.score import Reason
 from spamlogit.rules.headers import Headers
 from spamlogit.sources.decoding import repaired
 
@@ -26,7 +27,6 @@ RULE_POINTS = {
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 MOST_STARS = 50
 NAME_CHARS = 2_000
-SETTLED = 2 * DAY  # a verdict that has gone uncorrected for this long counts as right
 
 
 def holds_gtube(message: Readable, text: Text) -> bool:
@@ -153,7 +153,7 @@ class Verdict(NamedTuple):
 
     def headers(self, *, spam_headers: bool) -> list[str]:
         headers = [f"X-Spamlogit: {self.label}; probability={self.probability:.6f}"]
-        if self.rule and not (spam_headers and self.rule == "GTUBE"):  # that line is released
+        if self.rule:
             headers[0] += f"; rule={self.rule}"
         if not spam_headers:
             return headers
@@ -181,7 +181,8 @@ class Verdicts:
     probabilities: Floats  # (messages,)
     log_odds: Floats  # (messages,)
     is_unfamiliar: Flags  # (messages,)
-    rules: Mapping[int, str]  # by row, where one decided
+    user_reasons: Mapping[int, Sequence[Reason]]  # by row, where its user has lessons
+    rules: Mapping[int, str] = field(default_factory=dict)  # by row, where one decided
     entries: Mapping[int, str] = field(default_factory=dict)  # by row, likewise
     notes: Mapping[int, str] = field(default_factory=dict)
     ids: Sequence[int | None] = ()  # or none, with no journal

@@ -6,8 +6,8 @@ from typing import Any
 
 # WhatsApp writes `04/03/2025, 10:15 - Kim: ` on Android, and `[04.03.25, 10:15:07] Kim: ` on iOS.
 WHATSAPP_LINE = re.compile(
-    r"\W{0,3}(?P<date>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? "
-    r"[^\d\]\n]{0,6}\d\d?[:.]\d\d[^\]\n-]{0,12})(?:\]| -) (?:(?P<author>[^:\n]{1,60}): )?"
+    r"\W{0,3}(?P<date>\d{1,4}[./-]\s?\d\d?[./-]\s?\d{1,4}\.?,?\s"
+    r"[^\d\]\n]{0,6}\d\d?[:.]\d\d[^\]\n–-]{0,12})(?:\]|\s[–-])\s(?:(?P<author>[^:\n]{1,60}):\s)?"
 )
 
 

@@ -16,7 +16,8 @@ from spamlogit.features.cleaning import TEXTS_AT_ONCE, split_by_size
 from spamlogit.features.fingerprints import BLANK
 from spamlogit.mail.sections import Text, are_plain, clues_in
 from spamlogit.model.formats import SCORED_CHARS
-from spamlogit.model.scorer import Scorer, Scores
+from spamlogit.model.score import Scores
+from spamlogit.model.scorer import Scorer
 from spamlogit.solver.descent import Fit
 from spamlogit.solver.fitting import solve
 from spamlogit.solver.objective import Objective

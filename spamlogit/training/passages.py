@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Floats
 from spamlogit.mail.sections import Text, strings
-from spamlogit.model.scorer import Scores
+from spamlogit.model.score import Scores
 
 NARROWEST, WIDEST = 60, 400
 LONG_HAM_CHARS, LONG_HAM_COUNT = 1_000, 100  # for each fold

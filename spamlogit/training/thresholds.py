@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats
-from spamlogit.model.scorer import Scores
+from spamlogit.model.score import Scores
 from spamlogit.stats.probabilities import sigmoid
 from spamlogit.training.fits import Fitter
 from spamlogit.training.plans import FOLDS, Plan

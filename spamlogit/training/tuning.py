@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spamlogit.base.arrays import Fingerprints, Flags, Floats, Parts
-from spamlogit.model.scorer import Calibration
+from spamlogit.model.score import Calibration
 from spamlogit.stats.metrics import Predictions, log_losses
 from spamlogit.stats.probabilities import sigmoid
 from spamlogit.training.calibration import fit_platt, threshold_for

@@ -72,6 +72,7 @@ def test_spam_headers_replace_those_that_came_and_know_gtube(saved):
     raw, clean = (mail(GTUBE, headers=f"{h}X-Spamd-Bar: +\n") for h in (theirs, ""))
     added, rest = run("filter", "--spam-headers", stdin=raw).stdout.split(b"tests=GTUBE\n")
     assert (b"X-Spam-Flag: YES" in added, b"score=1000.0" in added, rest) == (True, True, clean)
+    assert b"; rule=GTUBE\n" in added
     assert run("filter", "--spam-headers", "-m", "gone", stdin=raw, code=2).stdout == clean
     assert run("filter", stdin=raw).stdout.split(b"\n", 1)[1] == raw
 

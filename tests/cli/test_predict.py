@@ -51,7 +51,8 @@ def test_arguments_are_answered_in_order():
 
 def test_json_has_the_apis_figures(model):
     answer = run_json("predict", SCAM, "--explain")
-    probability, bias, reasons = model.explain(SCAM)
+    explanation = model.explain(SCAM)
+    probability, bias, reasons = explanation.probability, explanation.bias, explanation.reasons
     assert answer == {
         "label": "spam",
         "probability": probability,

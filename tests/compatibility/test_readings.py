@@ -1,4 +1,4 @@
-"""What a released format makes of a message, to the letter. The files are never regenerated."""
+"""What stored models rely on in a reading. The files are never regenerated."""
 
 import hashlib
 import json
@@ -8,7 +8,6 @@ import pytest
 
 from spamlogit.base.messages import Comment, Sender
 from spamlogit.features.fingerprints import fingerprints
-from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import clues_in
 from spamlogit.model.formats import FORMATS
 from spamlogit.senders import sites
@@ -17,27 +16,26 @@ HERE = Path(__file__).parent
 READINGS = {n: json.loads((HERE / f"format-{n}/readings.json").read_text()) for n in FORMATS}
 
 
-@pytest.mark.parametrize(
-    ("number", "name"), [(n, m) for n in FORMATS for m in READINGS[n]["mails"]]
-)
-def test_a_mail_gives_the_same_text(number, name):
-    mail = READINGS[number]["mails"][name]
-    assert str(read_mail(mail["raw"].encode("latin-1"), FORMATS[number].reading)) == mail["text"]
+def read(number, name):
+    return FORMATS[number].texts([READINGS[number]["mails"][name]["raw"].encode("latin-1")])[0]
+
+
+@pytest.mark.parametrize("name", READINGS[4]["mails"])
+def test_a_mail_gives_the_same_views(name):
+    text, then = read(4, name), READINGS[4]["mails"][name]
+    assert str(text) == then["text"]
+    assert [[view.view, view.text] for view in text.other_views] == then["other_views"]
+
+
+@pytest.mark.parametrize(("number", "name"), [(n, m) for n in (3, 4) for m in READINGS[n]["mails"]])
+def test_a_mail_keeps_the_identity_that_its_lessons_know(number, name):
+    assert read(number, name).identity.hex() == READINGS[number]["mails"][name]["identity"]
 
 
 def test_a_text_gives_the_same_fingerprint():
     texts = json.loads((HERE / "format-1/messages.json").read_text())["texts"]
-    assert [f"{value:016x}" for value in fingerprints(texts).tolist()] == READINGS[1][
-        "fingerprints"
-    ]
-
-
-@pytest.mark.parametrize(("number", "name"), [(n, m) for n in (3, 4) for m in READINGS[n]["mails"]])
-def test_a_mail_gives_the_same_other_views_and_identity(number, name):
-    mail = READINGS[number]["mails"][name]
-    text = read_mail(mail["raw"].encode("latin-1"), FORMATS[number].reading)
-    assert [[view.view, view.text] for view in text.other_views] == mail["other_views"]
-    assert text.identity.hex() == mail["identity"]
+    found = [f"{value:016x}" for value in fingerprints(texts).tolist()]
+    assert found == READINGS[1]["fingerprints"]
 
 
 @pytest.mark.parametrize("case", READINGS[4]["senders"], ids=lambda case: case["name"])

@@ -127,7 +127,8 @@ def test_the_folding_table_is_frozen():
 @example("Привет, как дела 09098790123")
 def test_reasons_and_bias_add_up_to_the_log_odds(request, preset, text):
     model = request.getfixturevalue(preset)
-    probability, bias, reasons = model.explain(text)
+    explanation = model.explain(text)
+    probability, bias, reasons = explanation.probability, explanation.bias, explanation.reasons
     assert probability == model.predict_proba([text])[0]
     if bias is None:
         assert (probability, reasons) == (0, [])

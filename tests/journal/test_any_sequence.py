@@ -27,15 +27,15 @@ import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.erasure import Target
 from spamlogit.journal.lessons import Choice
+from spamlogit.refit.retraining import MOST_REDONE
 from spamlogit.service import backup, purge, refit, restore
-from spamlogit.service.retraining import MOST_REDONE
 from tests.support import EVERYDAY, read_rows, run, write_rows
 
 MESSAGES = read_rows(EVERYDAY)
 PROBES = [text for _, text in MESSAGES[::4]]
 PEOPLE = st.sampled_from(["ann", "bob"])
 INSTALLING = "spamlogit.service.reconcile.Reconciler.install"
-RETRAINING = "spamlogit.service.retraining._Redoing.run"
+RETRAINING = "spamlogit.refit.retraining._Redoing.run"
 HANDING_OVER = "spamlogit.service.journal_store.JournalStore.hand_over"
 
 

@@ -3,8 +3,8 @@ import pytest
 import spamlogit
 from spamlogit.journal.trainings import Training
 from spamlogit.mail.reading import read_mail
-from spamlogit.service import evidence
-from spamlogit.service.evidence import Evidence, Kind
+from spamlogit.refit import evidence
+from spamlogit.refit.evidence import Evidence, Kind
 from spamlogit.service.verdicts import Taught
 from tests.support import (
     CHAT,

@@ -103,7 +103,7 @@ def test_the_next_process_finishes_an_undo_that_was_killed(trained, next_use):
     trained.teach(SCAM, "ham", by="rogue")
     trained.teach(CHAT, "ham")
     assert refitted(trained)
-    killing = breaking("spamlogit.service.retraining.redo", "os.kill(os.getpid(), signal.SIGKILL)")
+    killing = breaking("spamlogit.refit.retraining.redo", "os.kill(os.getpid(), signal.SIGKILL)")
     run("undo", "--by", "rogue", env=killing, code=-9)
     assert run_json("inspect")["messages"] == 297
     if next_use == "serve":

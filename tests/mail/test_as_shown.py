@@ -65,7 +65,7 @@ def test_the_reported_mail_scores_as_its_control_and_a_subject_is_turned_too(mod
     paths = (CASES / "reading" / f"right-to-left{end}.eml" for end in ("", "-control"))
     turned, control = (path.read_bytes() for path in paths)
     assert model.predict_proba([turned]) == model.predict_proba([control])
-    assert "reffo" in body_of(turned, number=3)
+    assert body_of(turned, number=1) == body_of(control)
     assert NEWEST.texts([mail(subject=f"{RLO}eerf")])[0].captions[0] == "free"
 
 
@@ -175,4 +175,4 @@ def test_a_comment_holds_no_parameter(content_type, boundary):
 
 def test_a_comment_holds_no_charset():
     raw = b"Content-Type: text/plain (; charset=utf-16le;); charset=utf-8\n\nfree money"
-    assert body_of(raw) == "free money" != body_of(raw, number=3)
+    assert body_of(raw) == "free money" == body_of(raw, number=1)

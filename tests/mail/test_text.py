@@ -9,7 +9,6 @@ from spamlogit.mail.links import hosts_of
 from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import original_of
 from spamlogit.model.formats import NEWEST
-from tests.mail.test_text_v1 import FRAGMENTS
 from tests.support import CASES, mail
 
 
@@ -141,11 +140,17 @@ def test_training_reads_the_original_and_scoring_reads_both():
     assert str(original_of(real)) == real.sections[1].full_text
 
 
-MORE = [b"multipart/alternative", b"<style>", b"p{", b"color:", b"1e999", b"}", b"<p style=", b">"]
+FRAGMENTS = [
+    *(b"Content-Type: ", b"multipart/mixed", b"message/rfc822", b"message/delivery-status"),
+    *(b"text/html", b"; boundary=b", b"; charset=", b"; name*=", b"--b", b"--b--", b"\n", b"\n\n"),
+    *(b"Content-Transfer-Encoding: ", b"base64", b"x-uuencode", b"begin 644 a", b"Subject: "),
+    *(b"=?utf-7?q?+2AA-?=", b"\xff", b"\0", b"'", b'"', b"<a href>", b"utf-16", b"\r", b" "),
+    *(b"multipart/alternative", b"<style>", b"p{", b"color:", b"1e999", b"}", b"<p style=", b">"),
+]
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from(FRAGMENTS + MORE), max_size=30))
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=30))
 def test_no_mail_crashes(model, fragments):
     assert 0 <= model.explain(b"".join(fragments)).probability <= 1
 

@@ -49,7 +49,7 @@ def test_the_baseline_has_both_views_too(baseline):
     assert baseline.explain(case("shown/img-alt")).view == "everything"
 
 
-@pytest.mark.parametrize("number", [2, 3])
+@pytest.mark.parametrize("number", FORMATS)
 @pytest.mark.parametrize(
     ("name", "held"),
     [
@@ -70,7 +70,7 @@ def test_the_baseline_has_both_views_too(baseline):
         ("redirect-amp", "\nprize.example "),
     ],
 )
-def test_a_misreading_is_corrected_in_both_formats(name, held, number):
+def test_a_misreading_is_corrected_for_every_format(name, held, number):
     assert held in str(*FORMATS[number].texts([case(f"mime/{name}")]))
 
 
@@ -91,7 +91,8 @@ def test_a_line_of_spam_is_not_diluted_by_a_harmless_body(model):
         (mail(body, SCAM), "subject"),
         (case("mime/sender-name") + body.encode(), "sender"),
     ):
-        probability, bias, reasons = explanation = model.explain(raw)
+        explanation = model.explain(raw)
+        probability, bias, reasons = explanation.probability, explanation.bias, explanation.reasons
         assert (probability > 0.5, explanation.view) == (True, view)
         assert bias + sum(weight for _, weight in reasons) == pytest.approx(
             model.scores([raw]).log_odds[0]

@@ -48,7 +48,14 @@ def test_an_explanation_adds_up_whatever_decided(model, name):
     message = f"{chat(800)} {SCAM} {chat(800, 1)}"
     if name in MAIL_TRICKS:
         message = MAIL_TRICKS[name](mail(SCAM).decode(), chat(900)).encode("latin-1")
-    probability, bias, reasons = model.explain(message)
+    explanation = model.explain(message)
+    probability, bias, reasons = explanation.probability, explanation.bias, explanation.reasons
     assert probability == model.predict_proba([message])[0]
     total = bias + sum(weight for _, weight in reasons)
     assert total == pytest.approx(math.log(probability / (1 - probability)), abs=1e-4)
+
+
+def test_a_window_gives_away_more_among_many(model):
+    short, long = model.scores([chat(400), chat(30_000)]).handicaps
+    assert short == pytest.approx(model.scorer.handicap)
+    assert long > short + 1

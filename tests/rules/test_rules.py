@@ -67,8 +67,7 @@ def test_the_first_rule_that_applies_decides(ruled, model, message, author, rule
     assert verdict.rule == rule
     if rule:
         assert verdict.label == ("ham" if rule.startswith("ALLOW") else "spam")
-    if rule != "GTUBE":
-        assert verdict.probability == pytest.approx(model.predict_proba([message])[0])
+    assert verdict.probability == pytest.approx(model.predict_proba([message])[0])
 
 
 def test_every_format_names_the_rule(saved, rules, journalled, monkeypatch):

@@ -101,7 +101,8 @@ def test_the_reasons_name_the_fields_and_add_up(trained):
             "X-Mailer: Blaster 9",
         ),
     ):
-        probability, bias, reasons = trained.explain(raw)
+        explanation = trained.explain(raw)
+        probability, bias, reasons = explanation.probability, explanation.bias, explanation.reasons
         assert (dict(reasons)[field] > 0) == (probability > 0.5)
         total = math.fsum(weight for _, weight in reasons) + bias
         assert total == pytest.approx(log_odds(trained, raw)[0], abs=1e-4)

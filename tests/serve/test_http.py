@@ -34,9 +34,8 @@ def test_a_raw_mail(server, model):
     (result,) = server.http(f"{PREDICT}?explain=true", mail(SCAM))["results"]
     assert result["probability"] == model.predict_proba([mail(SCAM)])[0]
     assert result["reasons"]
-    assert server.http(PREDICT, mail(GTUBE))["results"] == [
-        {"label": "spam", "probability": 1, "rule": "GTUBE"}
-    ]
+    (result,) = server.http(PREDICT, mail(GTUBE))["results"]
+    assert (result["label"], result["rule"]) == ("spam", "GTUBE")
 
 
 def test_threshold_and_review(saved):

@@ -185,7 +185,7 @@ def test_short_requests_pass_large_ones_that_are_being_scored(saved):
 
 
 def test_a_bug_is_an_error_reply_and_its_message_is_not_logged(saved):
-    env = breaking("spamlogit.service.judging._overruled", "raise KeyError(args)")
+    env = breaking("spamlogit.service.rule_book._overruled", "raise KeyError(args)")
     with serving(env=env) as running:
         assert running.spamd("PROCESS", mail(SCAM)).count(b"\n") == 1
         assert "KeyError" in running.http("/v1/predict", mail(SCAM), status=500)["error"]

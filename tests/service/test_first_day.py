@@ -6,10 +6,11 @@ import pytest
 import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.lessons import Choice
-from spamlogit.service import refit, schedule
-from spamlogit.service.suspects import like_spam
+from spamlogit.refit import schedule
+from spamlogit.refit.suspects import like_spam
+from spamlogit.refit.warming_up import counts_so_far
+from spamlogit.service import refit
 from spamlogit.service.verdicts import Origin, Taught
-from spamlogit.service.warming_up import counts_so_far
 from tests.serve.running import serving
 from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows, run, until
 

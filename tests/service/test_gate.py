@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from spamlogit.model.formats import NEWEST
-from spamlogit.service import candidates, gate
-from spamlogit.service.evidence import Kind, Piece
+from spamlogit.refit import candidates, gate
+from spamlogit.refit.evidence import Kind, Piece
 from spamlogit.stats.metrics import Predictions
 from spamlogit.training.options import Options
+from spamlogit.training.thresholds import usual_log_odds
 from spamlogit.training.vectoriser import Resources
 from tests.support import CHAT, SCAM, mail
 
@@ -50,3 +51,21 @@ def test_a_lesson_outweighs_two_settled_verdicts(monkeypatch, text, is_spam):
     pieces = [Piece(Kind.LESSON, text, not is_spam), Piece(Kind.SETTLED, text, is_spam)]
     candidates.trained_on(pieces, Options(), Resources())
     assert seen[0] > 2 * seen[1] > 0
+
+
+def test_lenience_lowers_the_threshold_by_as_much():
+    strict, lenient = (
+        usual_log_odds(spam=900, ham=900, is_mail=True, lenience=each) for each in (0, 0.5)
+    )
+    assert strict - lenient == pytest.approx(0.5)
+
+
+def test_ham_that_was_left_out_as_suspect_still_counts_against_the_new_model(model):
+    pieces = [Piece(Kind.SETTLED, CHAT, False, is_new=True, old_blocks=False)] * 100
+    scored = Predictions(np.zeros(100, bool), np.zeros(100), 0.5)
+    trained = SimpleNamespace(held_out=[scored], held_out_rows=np.arange(100), model=model)
+    suspects = [pieces[0]._replace(text=SCAM)] * 30
+    assert not gate.compare(trained, pieces, None).is_worse
+    assert (
+        "would block 30 of 130 ham" in gate.compare(trained, pieces, None, suspects=suspects).reason
+    )

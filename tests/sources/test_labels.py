@@ -127,6 +127,7 @@ def test_many_stray_quotes_mean_another_way_of_quoting():
         "3/4/25, 9:05\u202fPM - ",
         "\u200e[04.03.25, 10:15:07] ",
         "2025/03/04 10:15 - ",
+        "04/03/2025,\u00a010:15\u00a0\u2013\u00a0",
     ],
 )
 def test_a_whatsapp_export_is_a_table_of_messages(saved, stamp):

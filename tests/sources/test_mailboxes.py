@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from spamlogit import SpamlogitError, SpamlogitWarning
-from spamlogit.mail.text_v1 import mail_text
-from spamlogit.model.formats import FORMATS
+from spamlogit.model.formats import NEWEST
 from spamlogit.sources.dataset import load_dataset
 from spamlogit.sources.mailboxes import mbox as splitter
 from tests.support import CASES, CHAT, SCAM, mail, mbox, run_json
@@ -25,8 +24,8 @@ def test_every_container_gives_the_same_text():
         put(f"folder/{number}.eml", raw.replace(b">From", b"From"))
         put(f"maildir/cur/{number}:2,S", raw)
     for path in "box", "box.gz", "export", "folder", "maildir":
-        dataset = load_dataset([], [path], keep_mail=FORMATS[1].batches_with_mail_read)
-        assert (dataset.messages, dataset.is_mail) == (list(map(mail_text, mails)), True)
+        dataset = load_dataset([], [path], keep_mail=NEWEST.batches_with_mail_read)
+        assert (dataset.messages, dataset.is_mail) == (NEWEST.texts(mails), True)
     assert load_dataset([], ["box"]).source(1) == "box:2"
 
 

@@ -10,7 +10,7 @@ from benchmarks.disguises import DISGUISES
 from benchmarks.tricks import wrapped
 from spamlogit import SpamlogitError, SpamlogitWarning
 from spamlogit.features.fingerprints import fingerprints
-from spamlogit.model.scorer import Scores
+from spamlogit.model.score import Scores
 from spamlogit.stats.metrics import pooled_figures
 from spamlogit.training import openings, plans, presence
 from spamlogit.training.calibration import fit_platt, threshold_for

@@ -186,7 +186,7 @@ class Actions:
 
     async def _list(self, *, is_listed: bool) -> Note:
         self._dispatcher.check_may_learn()
-        if (path := self._dispatcher.filter.judging.rules_path) is None:
+        if (path := self._dispatcher.filter.judging.rule_book.path) is None:
             raise BadRequest("there is no rules file; start the server with --rules")
         name, entry = self._form["list"], unquote(self._form["entry"])
 

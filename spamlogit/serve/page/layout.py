@@ -5,6 +5,7 @@ from typing import NamedTuple
 from spamlogit.base.messages import Comment
 from spamlogit.mail.encodings import header_text
 from spamlogit.mail.mime import parse
+from spamlogit.mail.options import Options
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import (
     ALTERNATIVE,
@@ -15,7 +16,6 @@ from spamlogit.mail.sections import (
     sections_of,
     unseen_views,
 )
-from spamlogit.model.formats import NEWEST
 
 HEADERS, HEADER_CHARS = ("Subject", "From", "Reply-To", "To", "Cc", "Date", "List-Id"), 1_000
 TITLES = {
@@ -46,7 +46,7 @@ def layout_of(message: Readable, read_mail: MailReader, *, deciding_view: str | 
         return Layout(headers, [Part(TITLES[SHOWN], message.content)])
     if not isinstance(message, bytes):
         return Layout([], [Part(TITLES[SHOWN], str(message))])
-    text = read_mail(message, NEWEST.reading._replace(keeps_paragraphs=True))
+    text = read_mail(message, Options(keeps_paragraphs=True))
     parts = []
     for place, section in enumerate(sections_of(text)):
         if section.view == SHOWN and place:
@@ -65,7 +65,7 @@ def unseen_text(read: Text, deciding_view: str | None) -> str | None:
 
 
 def _headers_of(raw: bytes) -> list[tuple[str, str]]:
-    mail = parse(raw, skips_comments=True)
+    mail = parse(raw)
     keys = {name: name.lower().encode() for name in HEADERS}
     return [
         (name, header_text(mail.header(key))[:HEADER_CHARS])

@@ -64,7 +64,7 @@ def obstacle_to(
     about = {"about": entry.id, "wanted": wanted}
     if now.rule in OTHER_RULES:
         return Obstacle(f"{still}, because {OTHER_RULES[now.rule]}.")
-    if now.rule and now.entry and (path := spam_filter.judging.rules_path):
+    if now.rule and now.entry and (path := spam_filter.judging.rule_book.path):
         in_force, names = entries_in(path), LISTS_OF_A_RULE[now.rule]
         name = next((name for name in names if now.entry in in_force[name]), names[0])
         fields = {"do": "unlist", "list": name, "entry": quote(now.entry)} | about

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from spamlogit.base import times
 from spamlogit.base.errors import counted
-from spamlogit.model.model import Explanation
+from spamlogit.model.explanation import Explanation
 from spamlogit.report.journal import summary_of
 from spamlogit.report.output import one_line, printable
 

@@ -141,7 +141,7 @@ class Page:
             "note": note,
             "notices": notices,
             "may_learn": self._dispatcher.duties.may_learn,
-            "has_rules": self._dispatcher.filter.judging.rules is not None,
+            "has_rules": self._dispatcher.filter.judging.rule_book.rules is not None,
         }
 
     def _failure(self, session: Session, cause: str, status: int) -> web.Response:

@@ -10,6 +10,7 @@ from spamlogit.journal import answers, lessons, tallies, trainings, verdicts
 from spamlogit.journal.erasure import Target
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.search import holds_all
+from spamlogit.refit.warming_up import progress_of
 from spamlogit.rules.file import entries_in
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_journal import HISTORY_PARAMETERS, PAGING, Parameters
@@ -22,7 +23,6 @@ from spamlogit.serve.page.sessions import Session
 from spamlogit.service import history
 from spamlogit.service.purge import would_purge
 from spamlogit.service.verdicts import Origin
-from spamlogit.service.warming_up import progress_of
 
 Facts = dict[str, object]
 IN_QUEUE, IN_A_LIST, REACH = 18, 50, 10
@@ -76,7 +76,7 @@ def one_message(visit: Visit) -> Facts:
     now = judged_again(spam_filter, entry, message)
     is_same_model = entry.model == now.model
     then = now.explanation if is_same_model else history.reasons_then(visit.journal, entry)
-    view, rules = then.view if then else None, spam_filter.judging.rules
+    view, rules = then.view if then else None, spam_filter.judging.rule_book.rules
     return {
         "entry": entry,
         "then": then,
@@ -112,16 +112,16 @@ def past_lessons(visit: Visit) -> Facts:
 
 def rules_in_force(visit: Visit) -> Facts:
     judging, words = visit.dispatcher.filter.judging, visit.given.get("words", "").split()
-    if judging.rules_path is None:
+    if judging.rule_book.path is None:
         return {}
     try:
-        lists = entries_in(judging.rules_path)
+        lists = entries_in(judging.rule_book.path)
     except SpamlogitError as error:
         raise BadRequest(f"{error}; the rules from before that mistake are in use") from error
     matching = {name: [e for e in each if holds_all(words, e)] for name, each in lists.items()}
     return {
         "lists": {name: each for name, each in matching.items() if each},
-        "rules": judging.rules,
+        "rules": judging.rule_book.rules,
     }
 
 

@@ -11,9 +11,9 @@ from spamlogit.base import times
 from spamlogit.journal import lessons, trainings, verdicts
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal, fact, set_fact
+from spamlogit.journal.verdicts import SETTLED
 from spamlogit.model.model import Model
-from spamlogit.service.verdicts import SETTLED
-from spamlogit.service.warming_up import counts_so_far
+from spamlogit.refit.warming_up import counts_so_far
 
 _LAST_RUN = "last_scheduled_refit"  # a fact in the journal
 _LAST_EARLY_RUN = "last_early_refit"  # the training in use then, and the last lesson and verdict

@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 
 from spamlogit.base.errors import counted
 from spamlogit.journal.trainings import Validation
-from spamlogit.service.evidence import Kind, Piece
+from spamlogit.refit.evidence import Kind, Piece
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 from spamlogit.training.thresholds import HAM_COST
 from spamlogit.training.trainer import Trained

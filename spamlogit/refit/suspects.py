@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats
-from spamlogit.service.evidence import Kind, Piece
+from spamlogit.refit.evidence import Kind, Piece
 from spamlogit.training.second_opinions import doubting_margins
 from spamlogit.training.vectoriser import Resources
 

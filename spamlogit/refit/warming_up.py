@@ -7,9 +7,9 @@ from spamlogit.base import times
 from spamlogit.base.messages import Message
 from spamlogit.journal import lessons, reports, trainings, verdicts
 from spamlogit.journal.journal import Journal
+from spamlogit.journal.replay import in_force
+from spamlogit.journal.verdicts import SETTLED
 from spamlogit.model.model import Model
-from spamlogit.service.replay import in_force
-from spamlogit.service.verdicts import SETTLED
 
 
 class Counts(NamedTuple):

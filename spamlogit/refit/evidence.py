@@ -13,6 +13,7 @@ from spamlogit.base.times import SECOND
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import reports, verdicts
 from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.replay import in_force
 from spamlogit.journal.trainings import Example, Training
 from spamlogit.journal.verdicts import Settled
 from spamlogit.mail.reading import MailReader
@@ -20,9 +21,8 @@ from spamlogit.mail.sections import CommentText, Text, clues_in, key_of, origina
 from spamlogit.model.blame import excused_keys, sender_records
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
-from spamlogit.service.hindsight import Hindsight
-from spamlogit.service.replay import in_force
-from spamlogit.service.warming_up import is_let_through
+from spamlogit.refit.hindsight import Hindsight
+from spamlogit.refit.warming_up import is_let_through
 from spamlogit.sources.mailboxes.headers import arrival_of
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 

@@ -8,13 +8,13 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.journal import lessons, retractions, trainings
 from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.replay import Replayer
 from spamlogit.journal.trainings import Training
 from spamlogit.mail.reading import MailReader
-from spamlogit.model.model import STARTER, Model, load
-from spamlogit.service.candidates import candidate_for, options_like, start_of, trained_on
-from spamlogit.service.evidence import pieces_of
-from spamlogit.service.kept_models import drop_stale_vocabularies
-from spamlogit.service.replay import Replayer
+from spamlogit.model.model import STARTER, Model, from_bytes, load
+from spamlogit.model.word_scorer import WordScorer
+from spamlogit.refit.candidates import candidate_for, options_like, start_of, trained_on
+from spamlogit.refit.evidence import pieces_of
 from spamlogit.training.vectoriser import Resources
 
 # Each refit has learnt from the verdicts of the one before, so a lesson lives on through all of
@@ -115,3 +115,13 @@ class _Redoing:
                 training = training._replace(start=start.id)
             trainings.add(db, training, model.to_bytes())
         return training
+
+
+def drop_stale_vocabularies(db: Database, journal_path: str) -> None:
+    """A baseline model holds words. One that is still to be trained again is needed for that."""
+    in_use = trainings.as_redone(db, trainings.in_use(db))
+    for training in trainings.with_model_files(db):
+        if training != in_use and trainings.is_stale(db, training):
+            model = from_bytes(trainings.model_file(db, training.id) or b"", journal_path)
+            if isinstance(model.scorer, WordScorer):
+                trainings.set_model_file(db, training.id, None)

@@ -15,11 +15,11 @@ from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import MailText, clues_in, original_of
 from spamlogit.model.model import STARTER, Model, from_bytes, load
+from spamlogit.refit import gate
+from spamlogit.refit.evidence import Evidence, Kind, Piece
+from spamlogit.refit.suspects import set_suspects_apart
+from spamlogit.refit.warming_up import Counts, progress_of
 from spamlogit.senders.clues import Clues
-from spamlogit.service import gate
-from spamlogit.service.evidence import Evidence, Kind, Piece
-from spamlogit.service.suspects import set_suspects_apart
-from spamlogit.service.warming_up import Counts, progress_of
 from spamlogit.training.options import Options
 from spamlogit.training.plans import FOLDS
 from spamlogit.training.trainer import Trained, train_model

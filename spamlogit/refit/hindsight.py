@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 
 from spamlogit.journal import lessons, retractions, trainings
 from spamlogit.journal.journal import Database, Journal
+from spamlogit.journal.replay import Replayer
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.verdicts import Settled
 from spamlogit.mail.reading import MailReader
 from spamlogit.model.cutoffs import logit
 from spamlogit.model.model import Model
-from spamlogit.service.replay import Replayer
-from spamlogit.service.warming_up import is_let_through
+from spamlogit.refit.warming_up import is_let_through
 from spamlogit.stats.probabilities import sigmoid
 
 MOST_REPLAYS = 16  # in one refit, but at least one for each training

@@ -20,10 +20,10 @@ from spamlogit.journal.lessons import Standing
 from spamlogit.journal.messages import signed, unsigned
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import Text, key_of
-from spamlogit.model import teaching
+from spamlogit.model import forgetting, repairs, teaching
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Lessons, Stamp
 from spamlogit.model.model import Model, from_bytes
-from spamlogit.service.stores import cutoffs_of
 
 MOST_IN_FORCE = 100_000  # the newest; older ones live on in what a refit has trained
 GUARDED_CHARS = 2_000_000  # of the newest lessons, which are scored again after every change
@@ -46,9 +46,9 @@ def in_force(standing: Iterable[Standing]) -> list[Standing]:
     return list(by_key.values())[-MOST_IN_FORCE:]
 
 
-def as_lesson(standing: Standing, text: Text, model: Model) -> teaching.Lesson:
-    cutoffs = cutoffs_of(model, threshold=standing.threshold, review=standing.review)
-    return teaching.Lesson(text, standing.is_spam, cutoffs, model.threshold)
+def as_lesson(standing: Standing, text: Text, model: Model) -> Lesson:
+    cutoffs = model.cutoffs(threshold=standing.threshold, review=standing.review)
+    return Lesson(text, standing.is_spam, cutoffs, model.threshold)
 
 
 class Replayer:
@@ -56,7 +56,7 @@ class Replayer:
         self._read_mail = read_mail
         self._guarded: dict[tuple[int, int], Text] = {}  # by format and id, from the last time
 
-    def caught_up(self, journal: Journal, model: Model) -> tuple[Model, list[teaching.Lesson]]:
+    def caught_up(self, journal: Journal, model: Model) -> tuple[Model, list[Lesson]]:
         """Returns the model with the active lessons, and those of them that do not hold."""
         if model.can_learn:
             self.follow_format(journal, model)
@@ -71,7 +71,7 @@ class Replayer:
 
     def with_only(
         self, db: Database, model: Model, standing: Sequence[Standing]
-    ) -> tuple[Model, list[teaching.Lesson]]:
+    ) -> tuple[Model, list[Lesson]]:
         """Returns the model with just those of the journal's lessons, and any that do not hold."""
         if not model.can_learn:
             return model, []
@@ -89,7 +89,7 @@ class Replayer:
             some = self._as_lessons(db, model, new[start : start + AT_A_TIME])
             lessons = teaching.with_new(trained, lessons, some)
         steps = len(lessons.steps)
-        lessons, wrong = teaching.repaired(trained, lessons, guarded)
+        lessons, wrong = repairs.repaired(trained, lessons, guarded)
         stamp = Stamp(
             *recorded.revision(db), inherited, len(lessons.steps) - steps, _digest(wanted)
         )
@@ -122,7 +122,7 @@ class Replayer:
         known = recorded.ever_shared(db) if lessons.count else {}
         ids = [known[key] for key in map(signed, lessons.records["key"].tolist()) if key in known]
         texts = {key_of(text): text for text in self.texts(db, model, ids).values()}
-        own = teaching.without(model.teachable(), lessons, texts) if texts else lessons
+        own = forgetting.without(model.teachable(), lessons, texts) if texts else lessons
         return replace(own, stamp=None, unjournalled=None)
 
     def texts(self, db: Database, model: Model, ids: Sequence[int]) -> dict[int, Text]:
@@ -150,21 +150,19 @@ class Replayer:
         texts = self.texts(db, model, [lesson.id for lesson in wanted if lesson.key in repaired])
         by_key = {key_of(text): text for text in texts.values()}
         if repaired:
-            lessons = teaching.stepped_back(model.teachable(), lessons, is_repair, by_key)
+            lessons = forgetting.stepped_back(model.teachable(), lessons, is_repair, by_key)
         return lessons, done
 
     def _guarded_among(
         self, db: Database, model: Model, wanted: list[Standing]
-    ) -> dict[int, teaching.Lesson]:
+    ) -> dict[int, Lesson]:
         sizes = np.array([lesson.size + 20 for lesson in reversed(wanted)]).cumsum()
         newest = wanted[-1 - int(sizes.searchsorted(GUARDED_CHARS)) :]
         texts = self.texts(db, model, [lesson.id for lesson in newest])
         self._guarded = {(model.format.number, id): text for id, text in texts.items()}
         return self._as_lessons(db, model, newest)
 
-    def _as_lessons(
-        self, db: Database, model: Model, some: list[Standing]
-    ) -> dict[int, teaching.Lesson]:
+    def _as_lessons(self, db: Database, model: Model, some: list[Standing]) -> dict[int, Lesson]:
         texts = self.texts(db, model, [lesson.id for lesson in some])
         return {unsigned(s.key): as_lesson(s, texts[s.id], model) for s in some}
 
