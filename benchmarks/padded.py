@@ -86,7 +86,7 @@ def mail_rows(folds: FoldModels) -> Iterator[list[str]]:
 
 
 def ham_rows(folds: FoldModels) -> Iterator[list[str]]:
-    """Blocked with all the views, and by the shown one alone, which is all that format 2 has."""
+    """Blocked with all the views, and by the shown one alone."""
     mail, previews = folds.corpus, itertools.cycle(PREVIEWS)
     forms = {
         "As it came": lambda raw: raw,

@@ -41,9 +41,6 @@ def prepare(command: str | None) -> None:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # Nothing here uses BLAS, and starting its threads takes longer than a prediction.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # Not for training: its last bits would change, and a model should be the same from Python.
-    if command in ("predict", "filter", "serve") and _sorts_slowly_with_avx_512():
-        os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_SKX AVX512_ICL AVX512_SPR")
     # By default the collector walks a million-message list again and again, and finds nothing.
     # Starting up makes fewer objects than this, so a short run never collects.
     gc.set_threshold(100_000)
@@ -51,14 +48,6 @@ def prepare(command: str | None) -> None:
     # NumPy temporary is fetched from the kernel anew, which takes a quarter of the run.
     with contextlib.suppress(MemoryError):
         bytes(31 << 20)
-
-
-def _sorts_slowly_with_avx_512() -> bool:
-    """On AMD's Zen 4, NumPy sorts far faster with AVX2. Without the kernel, that matters."""
-    with contextlib.suppress(OSError), open("/proc/cpuinfo", "rb", buffering=0) as file:
-        first = file.read(4000)
-        return all(sign in first for sign in (b"AuthenticAMD", b"cpu family\t: 25\n", b"avx512f"))
-    return False
 
 
 @contextlib.contextmanager

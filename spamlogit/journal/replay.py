@@ -3,6 +3,13 @@
 The result depends only on the active lessons, and on their order. Each takes its step, and
 then whichever no longer hold are repaired. New lessons take the old repairs back and go on from
 there, which gives what a replay from the start would.
+
+Say that a model's stamp stands for lessons A and B, and that B's step made a repair of A necessary:
+
+    the journal now has    what is done
+    A, B                   nothing
+    A, B, C                A's repair is taken back, C takes its step, and all three are checked
+    A, C                   the stamp does not fit, so A and C take their steps from the start
 """
 
 import hashlib

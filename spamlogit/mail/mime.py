@@ -11,10 +11,11 @@ from urllib.parse import unquote_to_bytes
 
 from spamlogit.base.limits import HEADER_CHARS, MAIL_BYTES, MAIL_PARTS, MIME_DEPTH
 from spamlogit.mail.encodings import decode_text, undo_transfer_encoding
+from spamlogit.mail.fields import NAME, field_pattern
 from spamlogit.mail.header_comments import without_comments
 
-_FIELD = re.compile(rb"(?m)^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
-_ODD_LINE = re.compile(rb"\n(?![!-9;-~]++:|[ \t])")
+_FIELD = re.compile(f"(?m)^{field_pattern()}".encode())
+_ODD_LINE = re.compile(rf"\n(?!{NAME}:|[ \t])".encode())
 _USUAL_FIELDS = {b"from", b"to", b"subject", b"received", b"content-type"}
 _MEDIA_TYPE = re.compile(rb"(?:\s|\([^()]*\))*([\w.+-]+)\s*/\s*([\w.+-]+)")
 _PARAMETER = re.compile(rb'[;\s]([\w-]++)(\*\d*+\*?)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)|([^;\n]*+))')

@@ -58,13 +58,9 @@ class Model:
     ) -> None:
         self.format, self.info, self.lessons = format, info, lessons or Lessons()
         self._trained, self._fingerprints = trained, fingerprints
+        self.scorer = self.lessons.applied_to(self.teachable()) if self.lessons.count else trained
         self.id: str | None = None  # of the file that it was read from or saved to
         self._given_up = np.zeros(0, np.uint64)  # the marks of lessons forgotten or relabelled
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        """The trained one, with the lessons."""
-        return self.lessons.applied_to(self.teachable()) if self.lessons.count else self._trained
 
     @property
     def threshold(self) -> float:
@@ -262,7 +258,6 @@ def from_bytes(data: bytes, path: PathLike) -> Model:
         lessons = Lessons.from_plain(content["lessons"]) if "lessons" in content else None
         model = Model(format, scorer, info, np.frombuffer(content["fingerprints"], "<u8"), lessons)
         model.id = content["id"]
-        _ = model.scorer  # lessons that do not fit the weights fail here
         return model
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise SpamlogitError(f"{path}: not a valid spamlogit model: {error}") from error

@@ -11,7 +11,6 @@ A plain text is one section. A mail has one for each view, and for each mail att
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -65,7 +64,7 @@ class WindowScorer:
     def bias(self) -> float:
         return self.ngrams.bias
 
-    @cached_property
+    @property
     def search(self) -> WindowSearch:
         return WindowSearch(self.ngrams, self.width, self.handicap)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from spamlogit.base.names import exact_name, name_key
+from spamlogit.mail.fields import field_pattern
 from spamlogit.mail.header_comments import QUOTED, without_comments
 
 HEADER_BYTES, FIELD_CHARS = 200_000, 2_000
@@ -13,7 +14,7 @@ MOST_REFERENCES = 100
 _END_OF_HEADER = re.compile(rb"\n\r?\n")
 _ADDRESS = re.compile(r"""[^\s<>(),;:"@]{1,64}@[^\s<>(),;:"@]{1,255}""")
 _MESSAGE_ID = re.compile(r"<[^\s<>]{1,500}>")
-_FIELD = re.compile(r"\n([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
+_FIELD = re.compile(rf"\n{field_pattern()}")
 _IN_BRACKETS_AT_END = re.compile(rf"<({_ADDRESS.pattern})>\s*+$")
 _QUOTED_MAILBOX = re.compile(r'"([\w.+-]{1,64})"(?=@)')
 _BULK = re.compile(r"(?i)bulk|junk|auto_reply")
@@ -34,7 +35,7 @@ class Headers:
 
     def fields(self, name: str) -> list[str]:
         """From the top down."""
-        found = re.findall(rf"(?i)\n{name}[ \t]*+:(.*+(?:\n[ \t].*+)*+)", self._header)
+        found = re.findall(rf"(?i)\n{field_pattern(name)}", self._header)
         return [" ".join(value.split()) for value in found]
 
     def in_order(self) -> Iterator[tuple[str, str]]:

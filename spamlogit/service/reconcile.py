@@ -4,6 +4,13 @@ The journal says what the model should be: which training, and which lessons. Th
 ids what it was made from. `Reconciler.reconcile` compares the two, and does what is missing. Every
 process calls it at its start and after each change, so a kill or a race only leaves work that the
 next call finds.
+
+After `undo` has taken back a lesson that a refit had learnt, for example:
+
+1. `_wanted_for` finds that the training in use is stale, and names it in `to_redo`.
+2. Meanwhile it replays the other lessons on that training, and `install` writes the result.
+3. `_retrain` trains again without the lesson, and keeps the new model in the journal.
+4. The next round finds that model, replays the lessons on it, and installs it.
 """
 
 import contextlib

@@ -71,7 +71,7 @@ def test_the_verdicts_that_a_rogue_has_bent_do_not_keep_his_lessons_alive(traine
     trained.close()
     shutil.copy("site.db", "twin.db")
     shutil.copy("spamlogit.joblib", "twin.joblib")
-    teach_wrongly(trained, [row for row in UNSEEN if row[0] == "spam"][:20], by="rogue")
+    teach_wrongly(trained, [row for row in UNSEEN if row[0] == "spam"][:12], by="rogue")
     with spamlogit.Filter("twin.joblib", "twin.db") as twin:
         for site in trained, twin:
             site.judge_all([f"{text} ok" for _, text in UNSEEN])

@@ -205,7 +205,7 @@ def test_lessons_one_by_one_give_what_a_replay_does(blog):
 def test_the_reasons_name_the_field_and_add_up(blog):
     report_three(blog, url=SHARED["url"])
     verdict = blog.trial(Comment(THANKS, Sender(**visitor(9, url=SHARED["url"]))), Origin())
-    _, bias, reasons = verdict.explanation
+    bias, reasons = verdict.explanation.bias, verdict.explanation.reasons
     assert reasons[0].text == "url: pills.example"
     assert math.fsum(weight for _, weight in reasons) + bias == pytest.approx(verdict.log_odds)
 

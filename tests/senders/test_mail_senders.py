@@ -46,7 +46,7 @@ def test_headers_alone_can_be_learnt():
         for make in (bulk_mail, list_mail)
     ]
     model = spamlogit.train(mails, ["spam", "ham"] * 40)
-    assert model.info["validation"]["f1"] == 1
+    assert model.info["validation"] is None  # they are all one campaign
     assert model.predict([bulk_mail(NEUTRAL, 900), list_mail(NEUTRAL, 900)]) == ["spam", "ham"]
 
 
@@ -169,7 +169,8 @@ def test_validation_does_not_see_a_held_out_mails_sender():
     """Each sender is one of a kind, so only a leak could tell its label."""
     dice = np.random.default_rng(0)
     names = ["".join(dice.choice(list("abcdefghij"), 12)) for _ in range(200)]
-    mails = [mail(NEUTRAL, sender=f"{name}@{name}.example") for name in names]
+    bodies = ("".join(dice.choice(list("klmnopqrst"), 30)) for _ in names)
+    mails = [mail(next(bodies), "", sender=f"{name}@{name}.example") for name in names]
     model = spamlogit.train(mails, ["spam", "ham"] * 100)
     assert model.scorer.senders is None
     assert model.info["validation"]["auc"] < 0.65

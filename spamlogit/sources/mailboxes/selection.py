@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Literal
 
 from spamlogit.base.errors import counted, warn
+from spamlogit.mail.fields import field_pattern
 from spamlogit.sources.mailboxes.headers import header_of
 
 # The class that the user gave a mailbox as, if any.
@@ -21,7 +22,7 @@ GMAIL_TRASH = {
 }
 
 _THUNDERBIRD_STATUS = re.compile(rb"(?im)^(x-mozilla-status2?): *([0-9a-f]{4,8})\s")
-_GMAIL_LABELS = re.compile(rb"(?im)^x-gmail-labels:(.*+(?:\n[ \t].*+)*+)")
+_GMAIL_LABELS = re.compile(f"(?im)^{field_pattern('x-gmail-labels')}".encode())
 
 
 class Selection:
