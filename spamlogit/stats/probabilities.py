@@ -6,7 +6,7 @@ from spamlogit.base.arrays import Flags, Floats
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    """The complex `exp` rounds the same with or without AVX-512, so a score is the same on any CPU."""
+    """The complex `exp` rounds the same with or without AVX-512."""
     return np.exp(0j - np.logaddexp(0, -log_odds)).real.copy()
 
 
