@@ -9,7 +9,7 @@ import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple, Protocol
@@ -20,8 +20,10 @@ from joblib import Parallel, delayed
 import spamlogit
 from benchmarks import corpora, learning
 from spamlogit.base.messages import Message
+from spamlogit.mail.reading import read_mail
 from spamlogit.model.model import Model
 from spamlogit.service import refit
+from spamlogit.service.wiring import Wiring
 from spamlogit.sources.dataset import Sample
 from spamlogit.training.options import Options
 from spamlogit.training.thresholds import HAM_COST
@@ -32,6 +34,7 @@ SEEDS = range(3)
 ENRON, TEXT_CORPORA = ("enron1", "enron4"), ("youtube", "telegram", "indonesian", "chinese")
 FIRST_MAILS, MOST_TEXTS = 300, 2_000
 REVIEWED, REVIEW_EVERY = 5, 250
+_WIRING = Wiring(read_mail=lru_cache(10_000)(read_mail))  # each refit reads the mails again
 
 
 class Stream(NamedTuple):
@@ -88,7 +91,9 @@ class Ours:
     def __init__(self, folder: Path, data: Stream | None, **cutoffs: float) -> None:
         model = for_service(data) if data else spamlogit.load("starter")
         model.save(folder / "model")
-        self.filter = spamlogit.Filter(folder / "model", folder / "journal", **cutoffs)
+        self.filter = spamlogit.Filter(
+            folder / "model", folder / "journal", wiring=_WIRING, **cutoffs
+        )
         if data:
             sample = Sample()
             sample.extend(data.messages)

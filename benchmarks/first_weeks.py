@@ -17,9 +17,9 @@ from benchmarks.corpora import Corpus
 from benchmarks.feedback import Stream
 from spamlogit import Model
 from spamlogit.base.arrays import Flags, Indices
+from spamlogit.model.lesson import Lesson
 from spamlogit.refit.warming_up import ENOUGH
 from spamlogit.service import refit
-from spamlogit.service.verdicts import Taught
 
 NEW_TO_THE_STARTER = "indonesian", "chinese", "telegram"
 HARD = "30 that the starter got wrong or doubted"
@@ -62,7 +62,7 @@ class Labelling(NamedTuple):
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
             (taught := copy.copy(starter)).learn(texts, is_spam)
             with spamlogit.Filter(Path(folder, "model"), Path(folder, "journal")) as site:
-                site.teach_all(list(map(Taught, texts)), is_spam.tolist())
+                site.teach_all(list(map(Lesson, texts, is_spam.tolist())))
                 refit.refit(site, settled_until=0)
             alone, from_starter = (
                 spamlogit.train(texts, is_spam, start=start, jobs=1) for start in (None, starter)

@@ -11,6 +11,7 @@ from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 
 import spamlogit
 from benchmarks import (
+    ablation,
     corpora,
     curation,
     feedback,
@@ -218,6 +219,11 @@ def print_solvers(root: Path, present: dict[str, Corpus]) -> None:
         print(f"Their convergence is drawn in {picture}.")
 
 
+def print_ablation(root: Path, present: dict[str, Corpus]) -> None:
+    if (root / senders.ARCHIVE).exists() and present.keys() >= set(corpora.NAMES):
+        print_table(["Mechanism", "Data", "Cost", "Without it"], ablation.rows(root))
+
+
 PARTS = {
     "texts": print_texts,
     "copies": print_copies,
@@ -228,6 +234,7 @@ PARTS = {
     "starter": print_starter,
     "first-weeks": print_first_weeks,
     "feedback": print_feedback,
+    "ablation": print_ablation,
 }
 
 

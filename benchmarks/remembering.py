@@ -14,7 +14,7 @@ from pathlib import Path
 import spamlogit
 from benchmarks import corpora, serving, workloads
 from benchmarks.timing import OURS, race, run
-from spamlogit.service.verdicts import Taught
+from spamlogit.model.lesson import Lesson
 
 VERDICTS, LESSONS, USERS, LESSONS_OF_A_USER, ENTRIES = 1_000_000, 10_000, 1_000, 100, 100_000
 
@@ -138,7 +138,7 @@ def _teach_users(root: Path) -> None:
     for user in range(USERS):
         labels, texts = zip(*itertools.islice(rows, LESSONS_OF_A_USER), strict=True)
         is_spam = [label == "spam" for label in labels]
-        spam_filter.teach_all(list(map(Taught, texts)), is_spam, user=f"u{user}")
+        spam_filter.teach_all(list(map(Lesson, texts, is_spam)), user=f"u{user}")
     spam_filter.close()
 
 

@@ -3,6 +3,7 @@
 import email
 import email.policy
 import html
+import re
 from collections.abc import Callable, Sequence
 from email.message import Message
 from email.utils import parseaddr
@@ -146,3 +147,14 @@ def with_line(raw: str, header: str, line: str) -> str:
     value = line if header == "Subject" else f'"{line}" <{parseaddr(str(mail["From"]))[1]}>'
     others = "".join(f"{k}: {v}\n" for k, v in mail.raw_items() if k.lower() != header.lower())
     return f"{header}: {value}\n{others}\n{raw.partition(chr(10) * 2)[2]}"
+
+
+def subject_of(raw: str) -> str:
+    found = re.search(r"(?im)^subject: *(.*)", raw)
+    return found[1].strip() if found else ""
+
+
+def hosts_in(raw: bytes) -> set[str]:
+    return set(
+        re.findall(r"https?://((?:[a-z0-9-]+\.)+[a-z]{2,})[/\s]", raw.decode("latin-1").lower())
+    )

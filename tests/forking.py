@@ -72,6 +72,7 @@ def _fork_on_request():
     for name in *LIBRARIES, *own:
         if name != "spamlogit.__main__":
             importlib.import_module(name)
+    sys.modules["spamlogit.cli.app"].build_app([])  # typer imports more as it builds a command
     gc.freeze()
     tests = socket.socket(fileno=os.dup(0))
     while (received := socket.recv_fds(tests, 1 << 20, 3))[0]:

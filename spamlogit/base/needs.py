@@ -8,6 +8,7 @@ from typing import Any
 from spamlogit.base.errors import SpamlogitError
 
 # Megabytes of address space, measured with `prlimit --as`.
+TYPER = 20  # it loads pydantic, which aborts
 NUMPY = 100
 SCIPY_OR_MATPLOTLIB = 200  # the first loads an OpenBLAS of its own, and the second starts NumPy's
 THREAD = 100  # its stack, and its share of the allocator

@@ -42,6 +42,7 @@ class _Commands(TyperGroup):
 def run_command(arguments: list[str], mail: MailInTransit) -> int:
     if not arguments and "_SPAMLOGIT_COMPLETE" not in os.environ:
         raise SpamlogitError(f"name a command: {', '.join(COMMANDS)}\nsee `spamlogit --help`")
+    needs.require_room(needs.TYPER)
     try:
         code = build_app(arguments[:1])(
             _with_each_folder_named(arguments), "spamlogit", standalone_mode=False, obj=mail

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from spamlogit.base import limits
-from spamlogit.base.child_process import ChildDied, deadline, in_child_process
 from spamlogit.base.errors import warn
 from spamlogit.cli import flags
 from spamlogit.cli.common import Judging
@@ -29,6 +28,8 @@ def command(
     ] = False,
 ) -> None:
     """Copy one raw mail, and add an X-Spamlogit verdict to its header."""
+    from spamlogit.base.child_process import ChildDied, deadline, in_child_process
+
     mail: MailInTransit = context.obj
     if sys.stdin.isatty():
         common.notify("waiting for one raw mail; Ctrl-D ends it")

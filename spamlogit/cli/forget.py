@@ -2,11 +2,7 @@
 
 from spamlogit.cli import flags
 from spamlogit.cli.common import WithJournal
-from spamlogit.cli.teaching import (
-    file_to_teach,
-    messages_to_teach,
-    print_outcome,
-)
+from spamlogit.cli.teaching import check_one_source, file_to_teach, print_outcome
 from spamlogit.cli.unlabelled import UnlabelledInput, UnlabelledOptions
 
 EXAMPLES = """
@@ -31,6 +27,7 @@ def command(
     source = UnlabelledInput(unlabelled)
     with Filter(file_to_teach(common, origin, may_start=False), common.journal_path) as spam_filter:
         spam_filter.check_can_learn()
-        given = messages_to_teach(spam_filter, source, ids, common)
+        check_one_source(source, ids)
+        given = spam_filter.messages_of(ids) if ids else source.to_teach(common, spam_filter.model)
         outcome = spam_filter.forget_all(given, by=by, user=user)
     print_outcome(common.model_path, spam_filter.model, outcome, output_format)

@@ -9,14 +9,14 @@ from spamlogit.base.errors import SpamlogitError, counted
 from spamlogit.cli import flags
 from spamlogit.cli.common import WithJournal
 from spamlogit.cli.labelled import LabelledData
-from spamlogit.cli.teaching import file_to_teach, messages_to_teach, print_outcome
+from spamlogit.cli.teaching import check_one_source, file_to_teach, print_outcome
 from spamlogit.cli.unlabelled import UnlabelledInput, UnlabelledOptions
 from spamlogit.report.output import json_line, write
 from spamlogit.report.progress_bar import progress_bar
 
 if TYPE_CHECKING:
+    from spamlogit.model.lesson import Lesson
     from spamlogit.service.filter import Filter
-    from spamlogit.service.verdicts import Taught
 
 EXAMPLES = """
 spamlogit learn --as ham "Your code is 482913"
@@ -75,27 +75,40 @@ def command(
     ) as spam_filter:
         spam_filter.check_can_learn()
         if label:
-            messages = messages_to_teach(spam_filter, UnlabelledInput(unlabelled), ids, common)
-            is_spam = [label == "spam"] * len(messages)
+            source = UnlabelledInput(unlabelled)
+            given = _lessons_as(label == "spam", source, ids, spam_filter, common)
         else:
-            messages, is_spam = _lessons_in(labelled, spam_filter, common)
-        outcome = spam_filter.teach_all(messages, is_spam, by=by, user=user)
+            given = _lessons_in(labelled, spam_filter, common)
+        outcome = spam_filter.teach_all(given, by=by, user=user)
     print_outcome(file.path, spam_filter.model, outcome, output_format)
+
+
+def _lessons_as(
+    is_spam: bool,
+    source: UnlabelledInput,
+    ids: list[int] | None,
+    spam_filter: "Filter",
+    common: WithJournal,
+) -> "list[Lesson]":
+    from spamlogit.model.lesson import Lesson
+
+    check_one_source(source, ids)
+    if ids:
+        return spam_filter.lessons_on(ids, is_spam=is_spam)
+    return [Lesson(message, is_spam) for message in source.to_teach(common, spam_filter.model)]
 
 
 def _lessons_in(
     labelled: LabelledData, spam_filter: "Filter", common: WithJournal
-) -> "tuple[list[Taught], list[bool]]":
-    from spamlogit.service.verdicts import Taught
+) -> "list[Lesson]":
+    from spamlogit.model.lesson import Lesson
 
     _refuse_texts(labelled.arguments or [])
     mail_format = None if common.journal_path else spam_filter.model.format
     with progress_bar(not common.quiet) as progress:
         dataset = labelled.load(common, progress, mail_format=mail_format, jobs=common.jobs)
-    order = dataset.teaching_order()
-    return [Taught(dataset.messages[row]) for row in order.tolist()], dataset.is_spam[
-        order
-    ].tolist()
+    order = dataset.teaching_order().tolist()
+    return [Lesson(dataset.messages[row], bool(dataset.is_spam[row])) for row in order]
 
 
 def _note_sent(path: str, user: str | None, common: WithJournal, output_format: str) -> None:

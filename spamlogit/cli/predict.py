@@ -3,7 +3,8 @@
 import os
 import stat
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
@@ -11,7 +12,7 @@ import typer
 
 from spamlogit.base.errors import SpamlogitError, quoted, warn
 from spamlogit.base.messages import Message
-from spamlogit.cli import flags, process
+from spamlogit.cli import flags
 from spamlogit.cli.common import Judging
 from spamlogit.cli.unlabelled import UnlabelledInput, UnlabelledOptions
 from spamlogit.report.progress_bar import progress_bar
@@ -62,7 +63,6 @@ def command(
     ] = False,
 ) -> int:
     """Label messages: arguments, lines of standard input, or --input."""
-    from spamlogit.base.parallel import work_as_it_comes
     from spamlogit.model import explanation
     from spamlogit.report.printer import Printer
     from spamlogit.service.wiring import Wiring
@@ -77,7 +77,6 @@ def command(
     spam_filter = common.open_filter(file, _journal_to_use(common, file, user), wiring)
     if source.texts and sys.stdout.isatty():
         output_format = output_format or "table"
-    process.end_when_pipe_closes()
 
     # In a pipeline the terminal belongs to another program, and on it the answers are progress.
     into_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
@@ -95,7 +94,7 @@ def command(
             is_exact=exact,
         )
         batches = source.batches(common, spam_filter.model.info["mail"])
-        work_as_it_comes(_JudgeAndPrint(spam_filter, printer, user, author_column), batches, jobs)
+        _JudgeAndPrint(spam_filter, printer, user, author_column).run(batches, jobs)
     if "error" in printer.labels_given:
         return 2
     return int(fail_on in printer.labels_given)
@@ -126,28 +125,37 @@ class _JudgeAndPrint:
     def _is_plain(self) -> bool:
         return not (self.spam_filter.journal_store or self.author_column)
 
-    def is_large(self, batch: Batch) -> bool:
+    def run(self, batches: Iterable[Batch], jobs: int | None) -> None:
+        from spamlogit.base.parallel import forked_map
+
+        waiting = deque[Batch]()  # for their verdicts
+
+        def task_of(batch: Batch) -> _Task:
+            waiting.append(batch)
+            return self._task_of(batch)
+
+        for verdicts in forked_map(self._judge, map(task_of, batches), self._is_large, jobs):
+            self.printer.print(waiting.popleft(), verdicts)
+
+    def _is_large(self, task: _Task) -> bool:
         """A child process would not see the verdicts of the others."""
-        is_large = len(batch.messages) > 20 or sum(map(len, batch.messages)) > 100_000
+        is_large = len(task.messages) > 20 or sum(map(len, task.messages)) > 100_000
         return is_large and self._is_plain
 
-    def task_of(self, batch: Batch) -> _Task:
+    def _task_of(self, batch: Batch) -> _Task:
         if self._is_plain:
             return _Task(batch.messages)
         self.spam_filter.follow()
         records = list(map(batch.record, range(len(batch.messages))))
         return _Task([record.message for record in records], list(map(self._origin_of, records)))
 
-    def work(self, task: _Task) -> "Verdicts":
+    def _judge(self, task: _Task) -> "Verdicts":
         if self._is_plain and self.spam_filter.judging.rule_book.rules:
             self.spam_filter.follow()  # here, so that a child process sees a change too
         verdicts = self.spam_filter.judge_all(*task)
         # Sending the texts back from a child process takes time.
         is_needed = self.printer.shows_texts and verdicts.texts is not task.messages
         return replace(verdicts, messages=(), texts=verdicts.texts if is_needed else ())
-
-    def finish(self, batch: Batch, verdicts: "Verdicts") -> None:
-        self.printer.print(batch, verdicts)
 
     def _origin_of(self, record: Record) -> "Origin":
         from spamlogit.service.verdicts import NAME_CHARS, UNRECORDED, Origin

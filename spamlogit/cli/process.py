@@ -81,12 +81,6 @@ def uninterrupted(*, is_ending: bool = False) -> Iterator[None]:
         raise KeyboardInterrupt if received[0] == signal.SIGINT else Terminated(received[0])
 
 
-def end_when_pipe_closes() -> None:
-    """For a command that writes from one thread while another may wait for input for ever."""
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, lambda *_: os._exit(PIPE_CLOSED))
-
-
 def silence_library_logs() -> None:
     """Dask logs a traceback for each failure that we report in a line."""
     import logging

@@ -11,9 +11,7 @@ if TYPE_CHECKING:
     from spamlogit.cli.unlabelled import UnlabelledInput
     from spamlogit.model.lessons import Forgotten, Learned
     from spamlogit.model.model import Model
-    from spamlogit.service.filter import Filter
     from spamlogit.service.model_file import ModelFile
-    from spamlogit.service.verdicts import Taught
 
 
 def file_to_teach(common: WithJournal, origin: str | None, *, may_start: bool) -> "ModelFile":
@@ -48,13 +46,6 @@ def print_outcome(
         confirm(f"{', '.join(done) or 'no messages'}; {one_line(path)} has {total}\n")
 
 
-def messages_to_teach(
-    spam_filter: "Filter", source: "UnlabelledInput", ids: list[int] | None, common: WithJournal
-) -> "list[Taught]":
-    from spamlogit.service.verdicts import Taught
-
-    if not ids:
-        return list(map(Taught, source.to_teach(common, spam_filter.model)))
-    if source.is_given:
+def check_one_source(source: "UnlabelledInput", ids: list[int] | None) -> None:
+    if ids and source.is_given:
         raise SpamlogitError("--id names the messages; leave out TEXT, --input, --whole and --mail")
-    return spam_filter.recorded(ids)

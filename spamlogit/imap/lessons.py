@@ -9,9 +9,9 @@ from spamlogit.imap.connection import JUNK, NOT_JUNK, Connection, Opened, Sighti
 from spamlogit.journal import mailbox
 from spamlogit.journal.journal import fact, set_fact
 from spamlogit.journal.mailbox import Cursor, Mail, Place
+from spamlogit.model.lesson import Lesson
 from spamlogit.report.mailbox import Event, Tally
 from spamlogit.service.filter import Filter
-from spamlogit.service.verdicts import Taught
 
 TEACHER = "imap"
 MOST_RESCUES = 20  # in one go. More are a folder being tidied up, and no judgement on each mail
@@ -76,8 +76,11 @@ class Teacher:
         for batch in filter(None, self.connection.mails(sightings)):
             known = self.known([sighting for sighting, _ in batch])
             mails = [placed(s, known.get(s.identity), place) for s, _ in batch]
-            given = [Taught(raw, mail.verdict) for (_, raw), mail in zip(batch, mails, strict=True)]
-            self.spam_filter.teach_all(given, [is_spam] * len(given), by=TEACHER)
+            given = [
+                Lesson(raw, is_spam, verdict=mail.verdict)
+                for (_, raw), mail in zip(batch, mails, strict=True)
+            ]
+            self.spam_filter.teach_all(given, by=TEACHER)
             with self._journal.writing() as db:
                 mailbox.set_mails(db, mails)
             self.tally.learned += len(given)

@@ -67,7 +67,6 @@ class Standing(NamedTuple):
     is_spam: bool
     threshold: float | None
     review: float | None
-    size: int
     by_key: str | None
     verdict: int | None
     time: int
@@ -164,7 +163,7 @@ def standing(
     whose = "is_shared" if user is None else "user_key = :user"
     when = "undone_at IS NULL" if at is None else "time <= :at AND coalesce(undone_at > :at, 1)"
     rows = db.execute(
-        f"""SELECT id, key, is_spam, threshold, review, size, by_key, verdict, time, author_key
+        f"""SELECT id, key, is_spam, threshold, review, by_key, verdict, time, author_key
         FROM lessons WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
         {"user": user and name_key(user), "at": at, "last": last},
     )

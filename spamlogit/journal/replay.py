@@ -1,22 +1,21 @@
 """Derives a model's lessons from the journal's, which are the truth.
 
-The result depends only on the active lessons, and on their order. Each takes its step, and
-then whichever no longer hold are repaired. New lessons take the old repairs back and go on from
-there, which gives what a replay from the start would.
-
-Say that a model's stamp stands for lessons A and B, and that B's step made a repair of A necessary:
+The result depends only on the lessons in force, and on their order. A model's stamp says which it
+has, so that it can go on from there. Say that the stamp stands for lessons A and B:
 
     the journal now has    what is done
     A, B                   nothing
-    A, B, C                A's repair is taken back, C takes its step, and all three are checked
+    A, B, C                C takes its steps
     A, C                   the stamp does not fit, so A and C take their steps from the start
+
+A model may also have lessons of its own, from before it met the journal. They have no text, so they
+cannot take their steps again: they are the start.
 """
 
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-
-import numpy as np
+from typing import NamedTuple
 
 from spamlogit.base.errors import counted, warn
 from spamlogit.base.messages import Message
@@ -24,17 +23,16 @@ from spamlogit.journal import lessons as recorded
 from spamlogit.journal import trainings
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.lessons import Standing
-from spamlogit.journal.messages import signed, unsigned
+from spamlogit.journal.messages import signed
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import Text, key_of
-from spamlogit.model import forgetting, repairs, teaching
+from spamlogit.model import forgetting, teaching
 from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Lessons, Stamp
 from spamlogit.model.model import Model, from_bytes
 
 MOST_IN_FORCE = 100_000  # the newest; older ones live on in what a refit has trained
-GUARDED_CHARS = 2_000_000  # of the newest lessons, which are scored again after every change
-AT_A_TIME = 10_000
+AT_A_TIME = 2_000
 
 
 def in_force(standing: Iterable[Standing]) -> list[Standing]:
@@ -42,87 +40,65 @@ def in_force(standing: Iterable[Standing]) -> list[Standing]:
     by_key: dict[int, Standing] = {}
     for lesson in standing:
         earlier = by_key.get(lesson.key)
-        if earlier and earlier.is_spam == lesson.is_spam:
-            if (lesson.threshold, lesson.review) != (None, None):
-                by_key[lesson.key] = earlier._replace(
-                    threshold=lesson.threshold, review=lesson.review
-                )
-        else:
+        if not (earlier and earlier.is_spam == lesson.is_spam):
             by_key.pop(lesson.key, None)
             by_key[lesson.key] = lesson
+        elif (lesson.threshold, lesson.review) != (None, None):
+            by_key[lesson.key] = earlier._replace(threshold=lesson.threshold, review=lesson.review)
     return list(by_key.values())[-MOST_IN_FORCE:]
 
 
-def as_lesson(standing: Standing, text: Text, model: Model) -> Lesson:
-    cutoffs = model.cutoffs(threshold=standing.threshold, review=standing.review)
-    return Lesson(text, standing.is_spam, cutoffs, model.threshold)
+class _Start(NamedTuple):
+    lessons: Lessons
+    done: int  # how many of the lessons in force those have already
 
 
 class Replayer:
     def __init__(self, read_mail: MailReader) -> None:
-        self._read_mail = read_mail
-        self._guarded: dict[tuple[int, int], Text] = {}  # by format and id, from the last time
+        self.read_mail = read_mail
 
-    def caught_up(self, journal: Journal, model: Model) -> tuple[Model, list[Lesson]]:
-        """Returns the model with the active lessons, and those of them that do not hold."""
+    def caught_up(self, journal: Journal, model: Model) -> Model:
+        """Returns the model with the lessons that stand now."""
         if model.can_learn:
             self.follow_format(journal, model)
         with journal.reading() as db:
             stamp = model.lessons.stamp
             if stamp and (stamp.journal, stamp.revision) == recorded.revision(db):
-                return model, []
+                return model
             standing = recorded.standing(db)
             if standing and not model.can_learn:
                 warn(f"this model cannot learn, so it lacks the lessons of {journal.path}")
             return self.with_only(db, model, standing)
 
-    def with_only(
-        self, db: Database, model: Model, standing: Sequence[Standing]
-    ) -> tuple[Model, list[Lesson]]:
-        """Returns the model with just those of the journal's lessons, and any that do not hold."""
+    def with_only(self, db: Database, model: Model, standing: Sequence[Standing]) -> Model:
+        """Returns the model with just those of the journal's lessons."""
         if not model.can_learn:
-            return model, []
-        wanted, trained = in_force(standing), model.teachable()
+            return model
+        wanted = in_force(standing)
         lessons, done = self._start(db, model, wanted)
-        training = trainings.get(db, model.training_id)
-        is_the_journals = training is not None and bool(training.last_lesson or training.data)
-        if not (wanted or is_the_journals):
-            lessons = replace(lessons, stamp=None, unjournalled=None)
-            return model if lessons.is_same_as(model.lessons) else model.with_lessons(lessons), []
-        inherited = len(lessons.records) - done
+        own_count = len(lessons.records) - done
+        for first in range(done, len(wanted), AT_A_TIME):
+            some = self.lessons(db, model, wanted[first : first + AT_A_TIME])
+            lessons, _ = teaching.learn(model.teachable(), lessons, some, threshold=model.threshold)
 
-        guarded, new = self._guarded_among(db, model, wanted), wanted[done:]
-        for start in range(0, len(new), AT_A_TIME):
-            some = self._as_lessons(db, model, new[start : start + AT_A_TIME])
-            lessons = teaching.with_new(trained, lessons, some)
-        steps = len(lessons.steps)
-        lessons, wrong = repairs.repaired(trained, lessons, guarded)
-        stamp = Stamp(
-            *recorded.revision(db), inherited, len(lessons.steps) - steps, _digest(wanted)
-        )
-        stamped = replace(lessons, stamp=stamp, unjournalled=None)
-        return model.with_lessons(stamped), [guarded[key] for key in wrong]
+        stamp = None
+        if wanted or _is_trained_by_the_journal(db, model):
+            stamp = Stamp(*recorded.revision(db), own_count, repairs=0, digest=_digest(wanted))
+        lessons = replace(lessons, stamp=stamp, unjournalled=None)
+        return model if lessons.is_same_as(model.lessons) else model.with_lessons(lessons)
 
-    def trained_model(self, db: Database, training: str | None, path: str) -> Model | None:
-        """Returns a model that the journal at `path` has kept, without the journal's lessons."""
-        file = trainings.model_file(db, training) if training else None
-        return from_bytes(file, path) if file else None
+    def _start(self, db: Database, model: Model, wanted: Sequence[Standing]) -> _Start:
+        if (stamp := model.lessons.stamp) and stamp.journal == recorded.revision(db)[0]:
+            done = len(model.lessons.records) - stamp.inherited
+            if stamp.digest == _digest(wanted[:done]):
+                return _Start(model.lessons, done)
+        return _Start(self.own_lessons(db, model), done=0)
 
-    def follow_format(self, journal: Journal, model: Model) -> None:
-        """Gives the lessons this model's keys: a mail's key depends on the format that reads it."""
-        with journal.reading() as db:
-            ids = recorded.of_other_formats(db, model.format.number)
-            keys = {
-                id: signed(key_of(text))
-                for start in range(0, len(ids), 1_000)
-                for id, text in self.texts(db, model, ids[start : start + 1_000]).items()
-            }
-        if keys:
-            with journal.writing() as db:
-                recorded.set_keys(db, keys, model.format.number)
+    def with_own_lessons(self, db: Database, model: Model) -> Model:
+        return model.with_lessons(self.own_lessons(db, model)) if model.can_learn else model
 
-    def inherited(self, db: Database, model: Model) -> Lessons:
-        """Returns the model's lessons that are not the journal's."""
+    def own_lessons(self, db: Database, model: Model) -> Lessons:
+        """Returns the model's lessons, with those of the journal taken back."""
         lessons, stamp = model.lessons, model.lessons.stamp
         if stamp and not (lessons.own_count or _may_be_behind(db, stamp)):
             return Lessons()
@@ -132,46 +108,41 @@ class Replayer:
         own = forgetting.without(model.teachable(), lessons, texts) if texts else lessons
         return replace(own, stamp=None, unjournalled=None)
 
+    def lessons(self, db: Database, model: Model, standing: Sequence[Standing]) -> list[Lesson]:
+        """Returns them whole, and read by that model."""
+        messages = recorded.messages(db, [each.id for each in standing])
+        given = [
+            Lesson(messages[each.id], each.is_spam, threshold=each.threshold, review=each.review)
+            for each in standing
+        ]
+        return model.read(given, self.read_mail)
+
     def texts(self, db: Database, model: Model, ids: Sequence[int]) -> dict[int, Text]:
         """Returns the texts of those lessons, by id, as the model reads them."""
-        number, cache = model.format.number, self._guarded
-        messages = recorded.messages(db, (id for id in ids if (number, id) not in cache))
-        read = dict(zip(messages, self.read(model, list(messages.values())), strict=True))
-        return {id: read[id] if id in read else cache[number, id] for id in ids}
+        messages = recorded.messages(db, ids)
+        return dict(zip(messages, self.read(model, list(messages.values())), strict=True))
 
     def read(self, model: Model, messages: Sequence[Message]) -> Sequence[Text]:
-        return model.format.texts(messages, self._read_mail)
+        return model.format.texts(messages, self.read_mail)
 
-    def _start(self, db: Database, model: Model, wanted: list[Standing]) -> tuple[Lessons, int]:
-        """Returns the lessons to go on from, and how many of those that are wanted they have."""
-        lessons, stamp = model.lessons, model.lessons.stamp
-        done = len(lessons.records) - stamp.inherited if stamp else 0
-        if (
-            not stamp
-            or stamp.journal != recorded.revision(db)[0]
-            or stamp.digest != _digest(wanted[:done])
-        ):
-            return self.inherited(db, model), 0
-        is_repair = np.arange(len(lessons.steps)) >= len(lessons.steps) - stamp.repairs
-        repaired = set(map(signed, lessons.steps["key"][is_repair].tolist()))
-        texts = self.texts(db, model, [lesson.id for lesson in wanted if lesson.key in repaired])
-        by_key = {key_of(text): text for text in texts.values()}
-        if repaired:
-            lessons = forgetting.stepped_back(model.teachable(), lessons, is_repair, by_key)
-        return lessons, done
+    def follow_format(self, journal: Journal, model: Model) -> None:
+        """Gives the lessons this model's keys: a mail's key depends on the format that reads it."""
+        with journal.reading() as db:
+            ids = recorded.of_other_formats(db, model.format.number)
+            keys = {
+                id: signed(key_of(text))
+                for first in range(0, len(ids), AT_A_TIME)
+                for id, text in self.texts(db, model, ids[first : first + AT_A_TIME]).items()
+            }
+        if keys:
+            with journal.writing() as db:
+                recorded.set_keys(db, keys, model.format.number)
 
-    def _guarded_among(
-        self, db: Database, model: Model, wanted: list[Standing]
-    ) -> dict[int, Lesson]:
-        sizes = np.array([lesson.size + 20 for lesson in reversed(wanted)]).cumsum()
-        newest = wanted[-1 - int(sizes.searchsorted(GUARDED_CHARS)) :]
-        texts = self.texts(db, model, [lesson.id for lesson in newest])
-        self._guarded = {(model.format.number, id): text for id, text in texts.items()}
-        return self._as_lessons(db, model, newest)
 
-    def _as_lessons(self, db: Database, model: Model, some: list[Standing]) -> dict[int, Lesson]:
-        texts = self.texts(db, model, [lesson.id for lesson in some])
-        return {unsigned(s.key): as_lesson(s, texts[s.id], model) for s in some}
+def trained_model(db: Database, training: str | None, path: str) -> Model | None:
+    """Returns a model that the journal at `path` has kept, without the journal's lessons."""
+    file = trainings.model_file(db, training) if training else None
+    return from_bytes(file, path) if file else None
 
 
 def warn_if_behind(db: Database, model: Model, path: str) -> None:
@@ -188,6 +159,11 @@ def warn_if_behind(db: Database, model: Model, path: str) -> None:
             f"{path}: this journal is behind its model, which was last used with a newer one{kept}"
             "; to go back to a backup, use `spamlogit backup --restore`"
         )
+
+
+def _is_trained_by_the_journal(db: Database, model: Model) -> bool:
+    training = trainings.get(db, model.training_id)
+    return training is not None and bool(training.last_lesson or training.data)
 
 
 def _may_be_behind(db: Database, stamp: Stamp) -> bool:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from spamlogit.base.arrays import Codes, Floats
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.hashing import BUCKETS, Features, find_features
 from spamlogit.mail.sections import Section, plain_bytes
-from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.model.bucket_weights import BucketWeights, Pairs
 from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.lessons import STEP, WHOLE, Address, Lessons, Shift, newest_differences
 from spamlogit.model.window_scorer import WindowScorer
@@ -62,27 +63,39 @@ def split_step(size: float, on_means: Floats, inverse_gram: Floats) -> tuple[flo
     return along_x, -along_x * in_span
 
 
-class _MovingWeights:
-    """Those of the text, or those of the sender."""
+class _MovingWeights(BucketWeights):
+    """Those of the text, or those of the sender. A scorer that has them sees each step at once."""
 
     def __init__(
         self, trained: BucketWeights, means: ClassMeans, shift: Shift, *, is_of_sender: bool
     ) -> None:
-        self._trained, self._means, self._is_of_sender = trained, means, is_of_sender
+        arrays = trained.buckets, trained.weights, trained.squared_scales
+        super().__init__(*arrays, trained.unseen_squared_scale)
+        self._means, self._is_of_sender = means, is_of_sender
         self._shifts = np.zeros(SENDER_BUCKETS if is_of_sender else BUCKETS, np.float32)
         self._shifts[shift.buckets] = shift.shifts
         self._along_means = shift.along_means.copy()
 
+    def search(self, buckets: Codes) -> Pairs:
+        places, is_known = self.places_of(buckets)
+        found = self.pairs_at(places, is_known)
+        tilt = self._along_means @ self._means.matrix.take(places, axis=1)  # (buckets,)
+        found.real += self._shifts.take(buckets) + tilt * np.sqrt(found.imag) * is_known
+        return found
+
+    def table_for(self, buckets: Codes) -> None:
+        """A table would be out of date after the next step."""
+
     def vectors(self, features: Features, *, bias: float) -> Iterator[Vector]:
-        (buckets, starts), trained = features, self._trained
-        places, is_known = trained.places_of(buckets)
-        squares = np.where(is_known, trained.squared_scales[places], trained.unseen_squared_scale)
+        buckets, starts = features
+        places, is_known = self.places_of(buckets)
+        squares = np.where(is_known, self.squared_scales[places], self.unseen_squared_scale)
 
         def sums(values: NDArray[np.floating[Any]]) -> Floats:
             return np.asarray(np.add.reduceat(values, starts[:-1], axis=-1, dtype=float))
 
         norms = np.sqrt(sums(squares))  # (messages,)
-        margins = sums(trained.weights[places] * is_known) / norms + bias
+        margins = sums(self.weights[places] * is_known) / norms + bias
         means = self._means.matrix.take(places, axis=1)  # (2, features)
         on_means = (sums(means * (np.sqrt(squares) * is_known)) / norms).T  # (messages, 2)
         for row, (start, end) in enumerate(pairwise(starts.tolist())):
@@ -122,6 +135,16 @@ class Adjustment:
         self._steps: list[tuple[int, int, int, int, float]] = []
         self._differences: dict[Address, bytes] = {}
         self._first_steps: dict[int, tuple[Address, float]] = {}  # of the new ones, by key
+
+    @cached_property
+    def scorer(self) -> WindowScorer:
+        """It follows the steps. It takes every script for familiar, as lessons may make it."""
+        trained = self._trained
+        scripts = np.ones_like(trained.ngrams.familiar_scripts)
+        ngrams = replace(trained.ngrams, weights=self._of_text, familiar_scripts=scripts)
+        if trained.senders and self._of_sender:
+            trained = replace(trained, senders=replace(trained.senders, weights=self._of_sender))
+        return replace(trained, ngrams=ngrams)
 
     def vectors(self, features: Features) -> Iterator[Vector]:
         return self._of_text.vectors(features, bias=self._trained.bias)
@@ -187,10 +210,6 @@ class Adjustment:
         address, size = first
         if buckets := self._differences.get(address) or self._lessons.differences.get(address):
             self.step(self.vector(np.frombuffer(buckets, "<u4")), -size, address, None)
-
-    @property
-    def has_stepped(self) -> bool:
-        return bool(self._steps)
 
     def result(self, **changes: Any) -> Lessons:
         """Returns the lessons that it began with, with the weights as they now are."""

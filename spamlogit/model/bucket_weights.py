@@ -54,11 +54,14 @@ class BucketWeights:
         places, is_kept = self.places_of(buckets)
         weights = self.weights + gains
         weights[places[is_kept]] += shifts[is_kept]
-        at = self.buckets.searchsorted(buckets[~is_kept])
+        new = buckets[~is_kept]
+        merged = np.concatenate([self.buckets, new])
+        order = merged.argsort(kind="stable")  # which only has to merge two ascending runs
+        scales = np.full(len(new), self.unseen_squared_scale, np.float32)
         return type(self)(
-            np.insert(self.buckets, at, buckets[~is_kept]),
-            np.insert(weights, at, shifts[~is_kept]),
-            np.insert(self.squared_scales, at, self.unseen_squared_scale),
+            merged[order],
+            np.concatenate([weights, shifts[~is_kept]], dtype=np.float32)[order],
+            np.concatenate([self.squared_scales, scales])[order],
             self.unseen_squared_scale,
         )
 
@@ -75,16 +78,16 @@ class BucketWeights:
             for row, values in zip(sums, (found.real, found.imag, found.real == 0), strict=True):
                 row[is_filled] = np.add.reduceat(values, starts[:-1][is_filled], dtype=float)
             return Sums(*sums)
-        if (table := self._table_for(buckets)) is None:
+        if (table := self.table_for(buckets)) is None:
             table, buckets = self.search(buckets), np.arange(len(buckets), dtype=np.uint32)
         return Sums(*kernel.sums(table, buckets, starts))
 
     def look_up(self, buckets: Codes) -> Pairs:
-        if (table := self._table_for(buckets)) is None:
+        if (table := self.table_for(buckets)) is None:
             return self.search(buckets)
         return table.take(buckets, mode="wrap")  # in range anyway, and the quickest mode
 
-    def _table_for(self, buckets: Codes) -> Pairs | None:
+    def table_for(self, buckets: Codes) -> Pairs | None:
         """Returns None until enough buckets have been looked up to pay for it."""
         if self._table is None:
             with self._lock:
@@ -100,8 +103,10 @@ class BucketWeights:
 
     def search(self, buckets: Codes) -> Pairs:
         """Like `look_up`, but it never takes the memory for a table."""
-        places, is_kept = self.places_of(buckets)
-        found = np.empty(len(buckets), np.complex64)
+        return self.pairs_at(*self.places_of(buckets))
+
+    def pairs_at(self, places: Indices, is_kept: Flags) -> Pairs:
+        found = np.empty(len(places), np.complex64)
         found.real, found.imag = self.weights[places], self.squared_scales[places]
         found[~is_kept] = 1j * self.unseen_squared_scale
         return found

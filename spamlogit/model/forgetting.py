@@ -43,11 +43,11 @@ def without(trained: WindowScorer, lessons: Lessons, texts: Mapping[int, Text]) 
         return Lessons()  # without even a rounding error
     is_undone = np.isin(lessons.steps["key"], keys)
     senders = lessons.senders[~np.isin(lessons.senders["key"], keys)]
-    stepped = stepped_back(trained, lessons, is_undone, texts)
+    stepped = _stepped_back(trained, lessons, is_undone, texts)
     return replace(stepped, records=records, senders=senders)
 
 
-def stepped_back(
+def _stepped_back(
     trained: WindowScorer, lessons: Lessons, is_undone: Flags, texts: Mapping[int, Text]
 ) -> Lessons:
     """Takes the marked steps backwards."""

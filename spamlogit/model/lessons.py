@@ -14,6 +14,7 @@ from spamlogit.features.hashing import BUCKETS
 from spamlogit.features.scripts import ENOUGH_MESSAGES
 from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.class_means import ClassMeans
+from spamlogit.model.last_words import LastWords
 from spamlogit.model.reputations import SENDER_RECORD, Reputations, SenderRecords
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.senders.clues import SENDER_BUCKETS
@@ -21,7 +22,10 @@ from spamlogit.senders.clues import SENDER_BUCKETS
 MOST_LESSONS, MOST_STEPS = 200_000, 1_000_000
 
 # `script` is 0 unless the trained model does not know the message's script.
-RECORD = np.dtype([("key", "<u8"), ("fingerprint", "<u8"), ("is_spam", "?"), ("script", "u1")])
+LABEL = np.dtype([("key", "<u8"), ("fingerprint", "<u8"), ("is_spam", "?"), ("script", "u1")])
+# Where its label has the last word. A file leaves these out if all are zero.
+BOUNDS = np.dtype([("cutoff", "<f8"), ("extras", "<u4")])
+RECORD = np.dtype(LABEL.descr + BOUNDS.descr)
 # `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE, or
 # OF_SENDER for a step along its sender's clues.
 STEP = np.dtype(
@@ -52,7 +56,7 @@ class Stamp(NamedTuple):
     journal: str  # its name for itself
     revision: str  # of its lessons
     inherited: int  # the first so many records were in the model before, and are not the journal's
-    repairs: int  # the last so many steps are repairs
+    repairs: int  # 0 since release 4.0, whose files keep their bytes and so their ids
     digest: str  # of the journal's lessons, in order
 
 
@@ -165,9 +169,7 @@ class Lessons:
             for name in ("records", "steps", "frozen")
         )
 
-    def applied_to(self, trained: WindowScorer) -> WindowScorer:
-        if not self.count:
-            return trained
+    def applied_to(self, trained: WindowScorer, *, threshold: float) -> WindowScorer:
         ngrams = replace(
             trained.ngrams,
             weights=self.text_shift.applied_to(trained.ngrams.weights, trained.means),
@@ -177,8 +179,13 @@ class Lessons:
         if senders := trained.senders:
             weights = self.sender_shift.applied_to(senders.weights, senders.means)
             senders = replace(senders, weights=weights)
-        reputations = Reputations(self.senders) if len(self.senders) else None
-        return replace(trained, ngrams=ngrams, senders=senders, reputations=reputations)
+        return replace(
+            trained,
+            ngrams=ngrams,
+            senders=senders,
+            reputations=Reputations(self.senders) if len(self.senders) else None,
+            last_words=LastWords(self.records, threshold) if len(self.records) else None,
+        )
 
     def _scripts_learnt(self) -> Flags:
         """It takes both classes: taught only spam, a model would block the whole language."""
@@ -206,7 +213,9 @@ class Lessons:
         return lessons
 
     def to_plain(self) -> dict[str, Any]:
+        bounds = self.records[_names(BOUNDS)].astype(BOUNDS).tobytes()
         optional = {
+            "bounds": bounds.strip(b"\0") and bounds,
             "differences": self.differences,
             "stamp": self.stamp and self.stamp._asdict(),
             "unjournalled": self.unjournalled and self.unjournalled._asdict(),
@@ -214,7 +223,7 @@ class Lessons:
             "sender_shift": len(self.sender_shift.buckets) and self.sender_shift.to_plain(),
         }
         return {
-            "records": self.records.tobytes(),
+            "records": self.records[_names(LABEL)].astype(LABEL).tobytes(),
             "steps": self.steps.tobytes(),
             "settled": self.frozen,  # the file keeps its released names
             "settled_scripts": list(self.frozen_scripts),
@@ -223,8 +232,13 @@ class Lessons:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
+        labels = np.frombuffer(plain["records"], LABEL)
+        records = np.zeros(len(labels), RECORD)
+        records[_names(LABEL)] = labels
+        if "bounds" in plain:
+            records[_names(BOUNDS)] = np.frombuffer(plain["bounds"], BOUNDS)
         lessons = cls(
-            records=np.frombuffer(plain["records"], RECORD),
+            records=records,
             steps=np.frombuffer(plain["steps"], STEP),
             differences=dict(plain.get("differences", {})),
             frozen=int(plain["settled"]),
@@ -240,6 +254,10 @@ class Lessons:
         if lessons.unjournalled and len(lessons.unjournalled.keys) % 8:
             raise ValueError("its lessons do not fit together")
         return lessons
+
+
+def _names(kind: np.dtype[np.void]) -> list[str]:
+    return list(kind.names or ())
 
 
 def newest_differences(

@@ -18,9 +18,10 @@ from spamlogit.base.parallel import ordered_map
 from spamlogit.base.safe_write import PathLike, keep_beside
 from spamlogit.features.cleaning import split_by_size
 from spamlogit.features.fingerprints import BLANK
+from spamlogit.mail.reading import MailReader, read_mail
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import file
-from spamlogit.model.cutoffs import Cutoffs, labels_of
+from spamlogit.model.cutoffs import HAM, SPAM, Cutoffs, labels_of
 from spamlogit.model.explanation import Explanation, explain
 from spamlogit.model.formats import FORMATS, Format
 from spamlogit.model.lesson import Lesson
@@ -58,7 +59,9 @@ class Model:
     ) -> None:
         self.format, self.info, self.lessons = format, info, lessons or Lessons()
         self._trained, self._fingerprints = trained, fingerprints
-        self.scorer = self.lessons.applied_to(self.teachable()) if self.lessons.count else trained
+        self.scorer = trained
+        if self.lessons.count:
+            self.scorer = self.lessons.applied_to(self.teachable(), threshold=self.threshold)
         self.id: str | None = None  # of the file that it was read from or saved to
         self._given_up = np.zeros(0, np.uint64)  # the marks of lessons forgotten or relabelled
 
@@ -109,7 +112,7 @@ class Model:
         """Corrects the model in memory, one message after another."""
         messages = checked_messages(texts)
         is_spam = checked_labels(labels, len(messages)).tolist()
-        taught, outcome = self.after_learning(self.format.texts(messages), is_spam)
+        taught, outcome = self.after_learning(self.read(list(map(Lesson, messages, is_spam))))
         self._become(taught)
         warn_of_weak_lessons(taught.lessons, is_spam, outcome)
         return outcome
@@ -120,18 +123,28 @@ class Model:
         self._become(taught)
         return outcome
 
-    def after_learning(
-        self, texts: Sequence[Text], is_spam: Sequence[bool], cutoffs: Cutoffs | None = None
-    ) -> "tuple[Model, Learned]":
-        """Returns another model; this one stays as it is."""
-        from spamlogit.model import teaching
+    def read(self, given: Sequence[Lesson], read: MailReader = read_mail) -> list[Lesson]:
+        """Returns them with their texts."""
+        texts = self.format.texts([lesson.message for lesson in given], read)
+        return [lesson._replace(text=text) for lesson, text in zip(given, texts, strict=True)]
 
-        given = [
-            Lesson(text, label, cutoffs or Cutoffs(self.threshold), own_threshold=self.threshold)
-            for text, label in zip(texts, is_spam, strict=True)
-        ]
-        lessons, outcome = teaching.learn(self.teachable(), self.lessons, given)
-        return self._corrected(lessons, texts), outcome
+    def after_learning(self, given: Sequence[Lesson]) -> "tuple[Model, Learned]":
+        """Takes lessons that it has `read`. Returns another model; this one stays as it is."""
+        from spamlogit.model.teaching import learn
+
+        lessons, outcome = learn(self.teachable(), self.lessons, given, threshold=self.threshold)
+        taught = self._corrected(lessons.within_limits(), [lesson.text for lesson in given])
+        return taught, outcome._replace(still_wrong=taught.count_wrong(given))
+
+    def count_wrong(self, given: Sequence[Lesson]) -> int:
+        """Takes lessons that it has `read`, all given under the same cut-offs."""
+        last = list({key_of(lesson.text): lesson for lesson in given}.values())
+        if not last:
+            return 0
+        cutoffs = self.cutoffs(threshold=last[0].threshold, review=last[0].review)
+        log_odds = self.scores_of([lesson.text for lesson in last], jobs=1).log_odds
+        right = [SPAM if lesson.is_spam else HAM for lesson in last]
+        return int((cutoffs.codes(sigmoid(log_odds)) != right).sum())
 
     def after_forgetting(self, texts: Sequence[Text]) -> "tuple[Model, Forgotten]":
         from spamlogit.model import forgetting
@@ -296,7 +309,7 @@ def warn_of_weak_lessons(lessons: Lessons, just_taught: Sequence[bool], outcome:
     if outcome.still_wrong:
         warn(
             f"{counted(outcome.still_wrong, 'lesson')} had no effect; a blank message is "
-            "always ham, and near copies cannot have different labels"
+            "always ham, and no message passes a cut-off of 0 or 1"
         )
     is_mostly_spam = lessons.spam_share > 0.5
     is_one_sided = min(lessons.spam_share, 1 - lessons.spam_share) < ONE_SIDED_SHARE

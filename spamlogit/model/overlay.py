@@ -17,8 +17,8 @@ from spamlogit.base.arrays import Codes, Floats, Reals
 from spamlogit.mail.sections import Text, clues_in, key_of
 from spamlogit.model.adjustment import split_step
 from spamlogit.model.blame import excused_keys, sender_records
-from spamlogit.model.cutoffs import Cutoffs, logit
-from spamlogit.model.lesson import LEAST_MARGIN, Lesson
+from spamlogit.model.cutoffs import Cutoffs
+from spamlogit.model.lesson import Aim, Lesson
 from spamlogit.model.ngram_scorer import Found
 from spamlogit.model.reputations import SENDER_RECORD, Reputations
 from spamlogit.model.score import Reason, Terms
@@ -29,7 +29,6 @@ _SLOT_MASK, _SIGN_BIT = np.uint32(SLOTS - 1), np.uint32(SLOTS)
 # A source is muted once a user has junked this many of its messages, which everyone's model is
 # sure are ham, and rescued none. Junking the spam that comes through a list does not mute it.
 JUNKED_TO_MUTE, SURELY_HAM = 3, -2.0
-MOST_LOG_ODDS = 40.0  # for a threshold of 1
 
 
 class Overlay(NamedTuple):
@@ -59,13 +58,12 @@ class Overlay(NamedTuple):
         self, key: int, source: str | None, log_odds: float, cutoffs: Cutoffs
     ) -> list[Reason]:
         """Takes it past the cut-off, if the user has labelled this message or muted its source."""
-        is_labelled = _holds(self.ham, key) or _holds(self.spam, key)
-        if _holds(self.ham, key):
-            goal = min(log_odds, max(logit(cutoffs.ham_below), -MOST_LOG_ODDS) - LEAST_MARGIN)
-        elif is_labelled or (source and _holds(self.muted, key_of(source))):
-            goal = max(log_odds, min(logit(cutoffs.threshold), MOST_LOG_ODDS) + LEAST_MARGIN)
-        else:
+        is_ham = _holds(self.ham, key)
+        is_labelled = is_ham or _holds(self.spam, key)
+        if not (is_labelled or (source and _holds(self.muted, key_of(source)))):
             return []
+        cutoff = cutoffs.ham_below if is_ham else cutoffs.threshold
+        goal = Aim.past(cutoff, is_spam=not is_ham).last_word(log_odds)
         if goal == log_odds:
             return []
         name = "(user: this message)" if is_labelled else "(user: muted sender)"
@@ -105,13 +103,18 @@ class Means(NamedTuple):
 
 
 def overlay_of(
-    scorer: WindowScorer, means: Means, lessons: Sequence[Lesson], sources: Sequence[str | None]
+    scorer: WindowScorer,
+    means: Means,
+    lessons: Sequence[Lesson],
+    sources: Sequence[str | None],
+    *,
+    threshold: float,
 ) -> Overlay:
     """The steps are those of any lesson: the average ham and spam keep their scores."""
     features: list[Found] = []
     scores = scorer.score(texts := [lesson.text for lesson in lessons], features)
     log_odds = (scores.terms.text + scores.terms.sender).tolist()
-    labels, threshold = [lesson.is_spam for lesson in lessons], lessons[0].own_threshold
+    labels = [lesson.is_spam for lesson in lessons]
     senders = sender_records(texts, labels, scorer, threshold=threshold)
     excused = excused_keys(senders)
     table, along_means, taught = np.zeros(SLOTS), np.zeros(2), Counter[bool]()
@@ -122,7 +125,7 @@ def overlay_of(
         slots, values = _folded(found)
         on_means = means.matrix[:, slots] @ values  # (2,)
         now = shared + table[slots] @ values + along_means @ on_means
-        size = lesson.goal(now, taught) - now if math.isfinite(now) else 0
+        size = lesson.aim(threshold).goal(now, taught) - now if math.isfinite(now) else 0
         if size > 0 if lesson.is_spam else size < 0:
             along_x, on_the_means = split_step(size, on_means, means.inverse_gram)
             along_means += on_the_means

@@ -38,11 +38,8 @@ class Reputations:
     def __init__(self, records: SenderRecords) -> None:
         self.records = records  # oldest first
 
-    def of(self, clues: Clues, key: int | None = None) -> list[tuple[str, float]]:
-        """Returns the label and log-odds of each identity that has lessons.
-
-        `key` is the message's. Other lessons never count against its own.
-        """
+    def of(self, clues: Clues) -> list[tuple[str, float]]:
+        """Returns the label and log-odds of each identity that has lessons."""
         address, *others = clues.identities
         found = [
             (identity.label, _log_odds(lessons, is_address=identity is address))
@@ -51,32 +48,22 @@ class Reputations:
         ]
         if dict(found).get(address.label, 0) < 0:
             found = [pair for pair in found if pair[1] < 0]  # whoever else shares their IP
-        if key is None or (own := self._record_of(key)) is None:
-            return found
-        found = [pair for pair in found if (pair[1] > 0) == own["is_spam"]]
-        if own["is_excused"] and (total := sum(weight for _, weight in found)) < BLOCKED:
-            suspects = [identity.label for identity in clues.identities if identity.value]
-            found += [(label, (BLOCKED - total) / len(suspects)) for label in suspects]
         return found
 
     def _lessons_on(self, identity: Identity) -> SenderRecords:
         """Returns them oldest first."""
         if not identity.value:
             return self.records[:0]
-        places = _places_of(identity.hash, *self._by_identity)
+        (ascending, order), wanted = self._by_identity, np.uint64(identity.hash)
+        places = order[ascending.searchsorted(wanted) : ascending.searchsorted(wanted, "right")]
         return self.records[places // len(Identities._fields)]
-
-    def _record_of(self, key: int) -> np.void | None:
-        rows = _places_of(key, *self._by_key)
-        return self.records[rows[-1]] if len(rows) else None
 
     @cached_property
     def _by_identity(self) -> tuple[Fingerprints, Indices]:
-        return _sorted(self.records["identities"].ravel())
-
-    @cached_property
-    def _by_key(self) -> tuple[Fingerprints, Indices]:
-        return _sorted(self.records["key"])
+        """All their hashes in ascending order, and where each stood."""
+        hashes = self.records["identities"].ravel()
+        order = hashes.argsort(kind="stable")
+        return hashes[order], order
 
 
 def _log_odds(lessons: SenderRecords, *, is_address: bool) -> float:
@@ -93,14 +80,3 @@ def _log_odds(lessons: SenderRecords, *, is_address: bool) -> float:
 
 def _for_count(by_count: tuple[float, ...], count: int) -> float:
     return by_count[min(count, len(by_count) - 1)]
-
-
-def _sorted(values: Fingerprints) -> tuple[Fingerprints, Indices]:
-    """Returns them in ascending order, and where each stood."""
-    order = values.argsort(kind="stable")
-    return values[order], order
-
-
-def _places_of(value: int, ascending: Fingerprints, order: Indices) -> Indices:
-    wanted = np.uint64(value)
-    return order[ascending.searchsorted(wanted) : ascending.searchsorted(wanted, "right")]

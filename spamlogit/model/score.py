@@ -1,4 +1,4 @@
-"""Why a message is spam. Its log-odds are the sum of four terms, and of nothing else.
+"""Why a message is spam. Its log-odds are the sum of five terms, and of nothing else.
 
 A message with several views or sections gets the terms of the one with the highest sum. Only a
 rule can overrule the label that follows. For example:
@@ -6,6 +6,7 @@ rule can overrule the label that follows. For example:
     text        +3.1   its best window has +5.4, less a handicap of 2.3
     sender      -2.5   a header like that of known ham
     reputation  +1.5   one report on the same address
+    lesson       0.0   nobody has labelled this very message
     user        -4.0   this user has rescued similar mail
                 -1.9   a probability of 0.13
 """
@@ -24,11 +25,12 @@ class Terms(NamedTuple):
     text: Floats  # the whole text or its best window, whichever is higher: `window_scorer.py`
     sender: Floats  # what training has learnt of such senders: `sender_scorer.py`
     reputation: Floats  # everyone's lessons on this very sender: `reputations.py`
+    lesson: Floats  # everyone's lesson on this very message: `last_words.py`
     user: Floats  # the lessons of the user whom it is for: `overlay.py`
 
     @property
     def log_odds(self) -> Floats:
-        return self.text + self.sender + self.reputation + self.user
+        return self.text + self.sender + self.reputation + self.lesson + self.user
 
 
 class Reason(NamedTuple):
@@ -57,6 +59,7 @@ class Scores(NamedTuple):
     handicaps: Floats  # what that window must give away
     senders: Floats
     reputations: Floats
+    lessons: Floats
     users: Floats
 
     @classmethod
@@ -79,6 +82,7 @@ class Scores(NamedTuple):
             handicaps=np.zeros(count),
             senders=np.zeros(count),
             reputations=np.zeros(count),
+            lessons=np.zeros(count),
             users=np.zeros(count),
         )
 
@@ -97,7 +101,7 @@ class Scores(NamedTuple):
     @property
     def terms(self) -> Terms:
         text = np.maximum(self.whole_log_odds, self.window_log_odds)
-        return Terms(text, self.senders, self.reputations, self.users)
+        return Terms(text, self.senders, self.reputations, self.lessons, self.users)
 
     @property
     def log_odds(self) -> Floats:

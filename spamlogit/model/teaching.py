@@ -5,11 +5,15 @@ Take a missed spam with a margin of -2, under a threshold of 0.5, as the first l
 1. Its record is kept, so that it is known again.
 2. If it is a mail, a step along its sender's clues takes the sender's term to +2.
 3. Its goal is +1.5 (`lesson.py`), so a step of 3.5 goes along its text (`adjustment.py`).
-4. It is scored as `predict` would, and mended if it is still wrong (`repairs.py`).
+
+A ham also steps along any view or window that still blocks it (`parts.py`). A lesson's steps depend
+only on the lessons before it, so the 600th is as quick as the first. If later ones move its message
+back, its record has the last word (`last_words.py`).
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +39,10 @@ from spamlogit.mail.sections import (
 from spamlogit.model.adjustment import Adjustment, Place, Vector
 from spamlogit.model.blame import Blame, Facts, seems_innocent
 from spamlogit.model.forgetting import without
-from spamlogit.model.lesson import Lesson
+from spamlogit.model.last_words import NO_EXTRAS, extras_of
+from spamlogit.model.lesson import NO_CUTOFF, Aim, Lesson
 from spamlogit.model.lessons import OF_SENDER, RECORD, WHOLE, Learned, Lessons
-from spamlogit.model.repairs import repaired
+from spamlogit.model.parts import clear_its_parts
 from spamlogit.model.sender_scorer import FLOOR
 from spamlogit.model.window_scorer import WindowScorer
 
@@ -65,33 +70,49 @@ def count_changes(
 
 
 def learn(
-    trained: WindowScorer, lessons: Lessons, given: Sequence[Lesson]
+    trained: WindowScorer, lessons: Lessons, given: Sequence[Lesson], *, threshold: float
 ) -> tuple[Lessons, Learned]:
+    """`threshold` is the model's own."""
     keys = [key_of(lesson.text) for lesson in given]
     before = lessons.labels_of(keys)
     outcome = count_changes(keys, [lesson.is_spam for lesson in given], before)
     wanted = dict(zip(keys, given, strict=True))  # of a message that comes twice, the last counts
     new = {key: lesson for key, lesson in wanted.items() if before.get(key) != lesson.is_spam}
 
-    relabelled = {key: lesson.text for key, lesson in new.items() if key in before}
-    lessons = without(trained, lessons, relabelled)
-    lessons, wrong = repaired(trained, with_new(trained, lessons, new), wanted)
-    return lessons.within_limits(), outcome._replace(still_wrong=len(wrong))
+    lessons = without(trained, lessons, {key: new[key].text for key in new if key in before})
+    if new:
+        lessons = _with_new(trained, lessons, new, threshold)
+    return _with_bounds(lessons, wanted), outcome
 
 
-def with_new(trained: WindowScorer, lessons: Lessons, new: Mapping[int, Lesson]) -> Lessons:
+def _with_bounds(lessons: Lessons, wanted: Mapping[int, Lesson]) -> Lessons:
+    """Notes where their labels have the last word. That is all that a repeat can change."""
+    records = lessons.records.copy()
+    for row in np.flatnonzero(np.isin(records["key"], np.fromiter(wanted, np.uint64))).tolist():
+        record, lesson = records[row], wanted[int(records["key"][row])]
+        record["cutoff"] = lesson.cutoff or record["cutoff"]
+        record["extras"] = extras_of(lesson.text) or record["extras"]
+    return replace(lessons, records=records)
+
+
+def _with_new(
+    trained: WindowScorer, lessons: Lessons, new: Mapping[int, Lesson], threshold: float
+) -> Lessons:
     """Takes their steps in order. `new` has them by key."""
-    if not new:
-        return lessons
     texts = originals([lesson.text for lesson in new.values()])
     adjustment, blame = Adjustment(trained, lessons), Blame(lessons.senders, texts)
     taught, records = lessons.class_counts(), []
     for (key, lesson), message in zip(
         new.items(), _measured(trained, adjustment, texts), strict=True
     ):
-        records.append((key, message.fingerprint, lesson.is_spam, message.script))
+        records.append(
+            (key, message.fingerprint, lesson.is_spam, message.script, NO_CUTOFF, NO_EXTRAS)
+        )
         taught[lesson.is_spam] += 1
-        _take_steps(adjustment, blame, key, lesson, message, taught=taught)
+        aim = lesson.aim(threshold)
+        _take_steps(adjustment, blame, key, aim, message, taught=taught)
+        if not lesson.is_spam:
+            clear_its_parts(adjustment, key, lesson.text, aim, taught=taught)
     return adjustment.result(
         records=np.append(lessons.records, np.array(records, RECORD)), senders=blame.records
     )
@@ -115,16 +136,16 @@ def _take_steps(
     adjustment: Adjustment,
     blame: Blame,
     key: int,
-    lesson: Lesson,
+    aim: Aim,
     message: _Measured,
     *,
     taught: Counter[bool],
 ) -> None:
     of_sender = adjustment.sender_vector(clues_in(message.text))
     facts = Facts(
-        is_spam=lesson.is_spam,
+        is_spam=aim.is_spam,
         fingerprint=message.fingerprint,
-        text_distance=0 if message.script else message.x.trained_margin - lesson.edge,
+        text_distance=0 if message.script else message.x.trained_margin - aim.edge,
         sender=max(of_sender.trained_margin, FLOOR) if of_sender else 0.0,
     )
     excused = blame.add(key, message.text, facts)
@@ -135,12 +156,12 @@ def _take_steps(
 
     # A comment has so few clues that a first name would get much of such a step.
     if of_sender and isinstance(message.text, MailText):
-        size = SENDER_GOALS[lesson.is_spam] - adjustment.margin(of_sender)
-        if size > 0 if lesson.is_spam else size < 0:
+        size = SENDER_GOALS[aim.is_spam] - adjustment.margin(of_sender)
+        if size > 0 if aim.is_spam else size < 0:
             adjustment.step(of_sender, size, (key, 0, 0, OF_SENDER), of_sender.buckets)
 
     sender = max(adjustment.margin(of_sender), FLOOR) if of_sender else 0.0
-    goal = lesson.goal(adjustment.margin(message.x), taught, sender=sender)
+    goal = aim.goal(adjustment.margin(message.x), taught, other_terms=sender)
     may_be_excused = seems_innocent(message.text, facts)
     place = Place(key, sections_of(message.text)[0], WHOLE, message.x, may_be_excused)
-    adjustment.step_to(goal, place, is_spam=lesson.is_spam)
+    adjustment.step_to(goal, place, is_spam=aim.is_spam)

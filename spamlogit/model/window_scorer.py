@@ -26,12 +26,12 @@ from spamlogit.mail.sections import (
     RichText,
     Section,
     Text,
-    key_of,
     rich_among,
     sections_of,
     strings,
 )
 from spamlogit.model.class_means import ClassMeans
+from spamlogit.model.last_words import LastWords
 from spamlogit.model.ngram_scorer import Found, NgramScorer
 from spamlogit.model.reputations import Reputations
 from spamlogit.model.score import Calibration, Scores
@@ -55,6 +55,7 @@ class WindowScorer:
     subject_handicap: float | None = None  # from format 4; before, it follows the windows'
     senders: SenderScorer | None = None  # where training met enough of them
     reputations: Reputations | None = None  # where it has lessons on any
+    last_words: LastWords | None = None  # where it has any lessons
 
     @property
     def feature_count(self) -> int:
@@ -70,6 +71,12 @@ class WindowScorer:
 
     def score(self, texts: Sequence[Text], found: list[Found] | None = None) -> Scores:
         """`found` gains the features of each text; of a mail, those of its shown original."""
+        scores = self._score_best_sections(texts, found)
+        if self.last_words:
+            scores.lessons[:] = self.last_words.terms(texts, scores.log_odds)
+        return scores
+
+    def _score_best_sections(self, texts: Sequence[Text], found: list[Found] | None) -> Scores:
         rich = rich_among(texts)
         if all(map(_is_only_a_body, rich.values())):  # the usual case in a pipe, and far quicker
             plain = strings(texts, rich)
@@ -146,13 +153,13 @@ class WindowScorer:
         totals: dict[int, float] = {}
         for section in (sections := sections_of(text)):
             if id(section.sender) not in totals:
-                totals[id(section.sender)] = sum(w for _, w in self._reputation_of(text, section))
+                totals[id(section.sender)] = sum(w for _, w in self._reputation_of(section))
         return [totals[id(section.sender)] for section in sections]
 
-    def _reputation_of(self, text: Text, section: Section) -> list[tuple[str, float]]:
+    def _reputation_of(self, section: Section) -> list[tuple[str, float]]:
         if not (self.reputations and section.sender):
             return []
-        return self.reputations.of(section.sender, key_of(text))
+        return self.reputations.of(section.sender)
 
     def contributions(self, text: Text, scores: Scores) -> Contributions:
         """Splits each term of the section that counted."""
@@ -160,7 +167,9 @@ class WindowScorer:
         counted = self._score_each_section([text]).log_odds.argmax() if len(sections) > 1 else 0
         section = sections[int(counted)]
         found = self._text_contributions(text, section, scores)
-        found.pieces.extend(self._reputation_of(text, section))
+        found.pieces.extend(self._reputation_of(section))
+        if last_word := float(scores.lessons[0]):
+            found.pieces.append(("(lesson: this message)", last_word))
         if self.senders and (clues := _judged_clues(section)):
             found.pieces.extend(self.senders.contributions(clues))
         names_its_view = isinstance(text, MailText) or section.view != SHOWN

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from spamlogit.journal import lessons, retractions, trainings
 from spamlogit.journal.journal import Database, Journal
-from spamlogit.journal.replay import Replayer
+from spamlogit.journal.replay import Replayer, trained_model
 from spamlogit.journal.retractions import Basis
 from spamlogit.journal.verdicts import Settled
 from spamlogit.mail.reading import MailReader
@@ -64,7 +64,7 @@ class Hindsight:
         for start in range(0, len(ends), step):
             with self._journal.reading() as db:
                 standing = lessons.standing(db, last=ends[start])
-                model, _ = self._replayer.with_only(db, trained, standing)
+                model = self._replayer.with_only(db, trained, standing)
             for end in ends[start : start + step]:
                 is_exact = is_the_very_training and end == ends[start]
                 for was, now in self._with_new_verdicts(model, by_last_lesson[end]):
@@ -76,7 +76,7 @@ class Hindsight:
         with self._journal.reading() as db:
             for steps_back, training in enumerate(trainings.ancestry(db, id)):
                 if not trainings.has_lost_lessons(db, training) and (
-                    model := self._replayer.trained_model(db, training.id, self._journal.path)
+                    model := trained_model(db, training.id, self._journal.path)
                 ):
                     return model, steps_back == 0
         return self._last_resort.with_lessons(None), False

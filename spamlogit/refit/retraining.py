@@ -8,7 +8,7 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.journal import lessons, retractions, trainings
 from spamlogit.journal.journal import Database, Journal
-from spamlogit.journal.replay import Replayer
+from spamlogit.journal.replay import Replayer, trained_model
 from spamlogit.journal.trainings import Training
 from spamlogit.mail.reading import MailReader
 from spamlogit.model.model import STARTER, Model, from_bytes, load
@@ -46,11 +46,10 @@ def _stale_line(db: Database, id: str | None) -> list[Training]:
 class _Redoing:
     def __init__(self, journal: Journal, stale: Training, read_mail: MailReader) -> None:
         self._journal, self._stale, self._read_mail = journal, stale, read_mail
-        self._replayer = Replayer(read_mail)
         with journal.reading() as db:
             self._last_retraction = retractions.basis(db).last_retraction
             self._examples = trainings.examples(db, stale.data)
-            self._like = self._replayer.trained_model(db, stale.id, journal.path) or load(STARTER)
+            self._like = trained_model(db, stale.id, journal.path) or load(STARTER)
 
     def run(self) -> None:
         stale = self._stale
@@ -59,7 +58,7 @@ class _Redoing:
         if stale.last_lesson or stale.last_verdict or stale.data != before.data:
             with self._journal.reading() as db:
                 standing = lessons.standing(db, last=stale.last_lesson)
-                old, _ = self._replayer.with_only(db, old, standing)
+                old = Replayer(self._read_mail).with_only(db, old, standing)
             candidate = candidate_for(
                 self._journal,
                 self._read_mail,
@@ -82,7 +81,7 @@ class _Redoing:
         with self._journal.reading() as db:
             for training in trainings.ancestry(db, self._stale.id)[1:]:
                 if not trainings.has_lost_lessons(db, training) and (
-                    model := self._replayer.trained_model(db, training.id, self._journal.path)
+                    model := trained_model(db, training.id, self._journal.path)
                 ):
                     return training, model
         return None

@@ -6,6 +6,7 @@ from functools import partial
 
 from aiohttp import web
 
+from spamlogit.model.lesson import Lesson
 from spamlogit.serve import limits
 from spamlogit.serve.akismet_forms import Form, Submission, form_of, submission_in
 from spamlogit.serve.dispatcher import Dispatcher
@@ -13,7 +14,7 @@ from spamlogit.serve.http_bodies import Route, read_up_to
 from spamlogit.serve.http_guard import Guard
 from spamlogit.serve.intake import Intake
 from spamlogit.serve.limits import NotAllowed
-from spamlogit.service.verdicts import Taught, Verdict
+from spamlogit.service.verdicts import Verdict
 
 THANKS = "Thanks for making the web a better place."  # clients compare it, letter for letter
 Operation = Callable[[Submission], Awaitable[web.Response]]
@@ -67,12 +68,11 @@ class Akismet:
 
     async def _submit(self, label: str, comment: Submission) -> web.Response:
         if not (comment.is_test or comment.is_test_spam) and comment.message:
-            subject = [
-                Taught(comment.message, author=comment.origin.author, ref=comment.origin.ref)
-            ]
+            origin = comment.origin
+            lesson = Lesson(comment.message, label == "spam", origin.author, origin.ref)
             try:
                 await self._dispatcher.learn(
-                    subject, label, by=comment.reporter or "akismet", user=comment.origin.user
+                    [lesson], by=comment.reporter or "akismet", user=origin.user
                 )
             except NotAllowed as refusal:
                 return _refusal(str(refusal), status=403)

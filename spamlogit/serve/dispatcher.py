@@ -13,6 +13,8 @@ from spamlogit.journal.erasure import Target
 from spamlogit.journal.errors import JournalError, NoSuchEntry
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.lessons import Choice
+from spamlogit.mail.sections import Readable
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.report.output import Json
 from spamlogit.serve import limits
@@ -27,7 +29,7 @@ from spamlogit.service.journal_store import JournalStore
 from spamlogit.service.model_file import ModelFile
 from spamlogit.service.purge import Erased, Purged, erase, tidied_up
 from spamlogit.service.readers import MOST_READERS
-from spamlogit.service.verdicts import NO_ORIGIN, EmptyUser, Origin, Taught, Verdict
+from spamlogit.service.verdicts import NO_ORIGIN, EmptyUser, Origin, Verdict
 
 Reply = TypeVar("Reply")
 
@@ -35,10 +37,6 @@ Reply = TypeVar("Reply")
 # texts to a thread would take longer than scoring them. A large request holds up only its like.
 SHORT, USUAL, LARGE = 5_000, 15_000, 100_000
 SIZE_OF_A_TEXT, SIZE_OF_AN_EXPLANATION = 20, 2_000  # the work that even an empty one makes
-
-
-# What a lesson is about: some messages, or else the ids of some recorded verdicts.
-Subject = Sequence[Taught] | Sequence[int]
 
 
 class Dispatcher:
@@ -121,22 +119,35 @@ class Dispatcher:
         if not self.duties.may_learn:
             raise NotAllowed("learning is off; start the server with --allow-learn")
 
-    async def learn(
-        self, subject: Subject, label: str, *, by: str | None, user: str | None
+    async def learn(self, given: Sequence[Lesson], *, by: str | None, user: str | None) -> Json:
+        return await self._counted(lambda: self.filter.teach_all(given, by=by, user=user))
+
+    async def correct(
+        self, ids: Sequence[int], *, is_spam: bool, by: str | None, user: str | None
     ) -> Json:
-        def learn() -> Learned:
-            given = self._taught(subject)
-            return self.filter.teach_all(given, [label == "spam"] * len(given), by=by, user=user)
+        """Teaches the messages of those verdicts."""
 
-        return self._counted(await self._change(learn))
+        def teach() -> Learned:
+            given = self._with_ids.lessons_on(ids, is_spam=is_spam)
+            return self.filter.teach_all(given, by=by, user=user)
 
-    async def forget(self, subject: Subject, *, by: str | None, user: str | None) -> Json:
+        return await self._counted(teach)
+
+    async def forget(
+        self,
+        messages: Sequence[Readable],
+        *,
+        ids: Sequence[int] = (),
+        by: str | None,
+        user: str | None,
+    ) -> Json:
         """It does not wait for any retraining, since a mail program may be waiting."""
-        return self._counted(
-            await self._change(
-                lambda: self.filter.forget_all(self._taught(subject), by=by, user=user)
-            )
-        )
+
+        def forget() -> Forgotten:
+            given = self._with_ids.messages_of(ids) if ids else messages
+            return self.filter.forget_all(given, by=by, user=user)
+
+        return await self._counted(forget)
 
     async def undo(self, choice: Choice) -> int:
         store = self._store
@@ -165,12 +176,11 @@ class Dispatcher:
             raise NotFound("there is no journal; start the server with --journal")
         return self.filter.journal_store
 
-    def _taught(self, subject: Subject) -> list[Taught]:
-        if not (ids := [id for id in subject if isinstance(id, int)]):
-            return [taught for taught in subject if isinstance(taught, Taught)]
+    @property
+    def _with_ids(self) -> Filter:
         if self.filter.journal_store is None:
             raise BadRequest("there are no ids without a journal; start the server with --journal")
-        return self.filter.recorded(ids)
+        return self.filter
 
     async def _take_back(self, change: Callable[[], Reply], *, is_a_lesson: bool = True) -> Reply:
         """Returns once the model is without it, even if a refit had trained on it."""
@@ -194,7 +204,8 @@ class Dispatcher:
         self.follower.announce_change()
         return outcome
 
-    def _counted(self, outcome: Learned | Forgotten) -> Json:
+    async def _counted(self, change: Callable[[], Learned | Forgotten]) -> Json:
+        outcome = await self._change(change)
         for name, count in outcome._asdict().items():
             self.metrics.lessons.labels(name).inc(count)
         return {"model": self._file.path, "id": self.filter.model.id} | outcome._asdict()

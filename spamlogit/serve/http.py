@@ -12,12 +12,13 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamlogit.base.labels import CLASS_NAMES
+from spamlogit.model.lesson import Lesson
 from spamlogit.refit.warming_up import ENOUGH
 from spamlogit.report.output import Json, json_line
 from spamlogit.report.predictions import explanation_json, rule_json
 from spamlogit.serve import limits
 from spamlogit.serve.connections import Connection
-from spamlogit.serve.dispatcher import Dispatcher, Subject
+from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_bodies import JSON, Route, WrongType, json_response, name_in, read_body
 from spamlogit.serve.http_guard import Access, Guard, NoToken
 from spamlogit.serve.http_journal import JournalRoutes
@@ -31,7 +32,7 @@ from spamlogit.serve.limits import (
     TooSlow,
     Unavailable,
 )
-from spamlogit.service.verdicts import Origin, Taught, Verdict
+from spamlogit.service.verdicts import Origin, Verdict
 
 NAME = "http"
 STATUSES: dict[type[Refusal], int] = {
@@ -178,13 +179,26 @@ class Http:
         self._dispatcher.check_may_learn()
         if len(labels := request.query.getall("as", [])) != 1 or labels[0] not in CLASS_NAMES:
             raise BadRequest("say what the messages are with ?as=spam or ?as=ham")
-        subject, by, user = await _lesson_in(request, intake)
-        return json_response(await self._dispatcher.learn(subject, labels[0], by=by, user=user))
+        body, is_spam = await read_body(request, intake), labels[0] == "spam"
+        by, user = _teacher_and_user(request)
+        if body.ids:
+            return json_response(
+                await self._dispatcher.correct(body.ids, is_spam=is_spam, by=by, user=user)
+            )
+        origins = body.origins or [Origin()] * len(body.messages)
+        given = [
+            Lesson(message, is_spam, origin.author, origin.ref)
+            for message, origin in zip(body.messages, origins, strict=True)
+        ]
+        return json_response(await self._dispatcher.learn(given, by=by, user=user))
 
     async def _forget(self, request: web.Request, intake: Intake) -> web.Response:
         self._dispatcher.check_may_learn()
-        subject, by, user = await _lesson_in(request, intake)
-        return json_response(await self._dispatcher.forget(subject, by=by, user=user))
+        body = await read_body(request, intake)
+        by, user = _teacher_and_user(request)
+        return json_response(
+            await self._dispatcher.forget(body.messages, ids=body.ids, by=by, user=user)
+        )
 
     async def _health(self, request: web.Request, intake: Intake) -> web.Response:
         """Always 200: a server that cannot learn or reload still gives verdicts."""
@@ -219,19 +233,9 @@ async def _no_route(request: web.Request, intake: Intake) -> web.Response:
     return response
 
 
-async def _lesson_in(
-    request: web.Request, intake: Intake
-) -> tuple[Subject, str | None, str | None]:
-    """Returns what it is about, who gives it, and for which user."""
-    body = await read_body(request, intake)
-    origins = body.origins or [Origin()] * len(body.messages)
-    given = [
-        Taught(message, author=origin.author, ref=origin.ref)
-        for message, origin in zip(body.messages, origins, strict=True)
-    ]
-    # An empty user is passed on as it is, so that it cannot pass for everyone.
-    user = name_in(request, "user") or request.query.get("user")
-    return body.ids or given, name_in(request, "by"), user
+def _teacher_and_user(request: web.Request) -> tuple[str | None, str | None]:
+    """An empty user is passed on as it is, so that it cannot pass for everyone."""
+    return name_in(request, "by"), name_in(request, "user") or request.query.get("user")
 
 
 def _result(verdict: Verdict, has_id: bool) -> Json:

@@ -6,7 +6,7 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from spamlogit.base.child_process import FreshChildren
+from spamlogit.base.child_process import Children
 from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.refit.schedule import RefitSchedule
 from spamlogit.serve.follower import Follower
@@ -58,7 +58,7 @@ class Refitter:
     async def _run(self, job: Job) -> Done:
         order = Order(job, self._model_path, self._store.journal.path)
         try:
-            with FreshChildren(carry_out, most=1) as worker:  # its memory goes when it does
+            with Children(carry_out, most=1, are_fresh=True) as worker:  # so its memory goes too
                 worker.start(1)
                 done = await asyncio.get_running_loop().run_in_executor(self._thread, worker, order)
         except SpamlogitError as error:

@@ -6,6 +6,7 @@ import time
 from functools import partial
 
 from spamlogit.base.labels import CLASS_NAMES
+from spamlogit.model.lesson import Lesson
 from spamlogit.serve import limits, spamd_replies
 from spamlogit.serve.connections import Connection
 from spamlogit.serve.dispatcher import Dispatcher
@@ -19,7 +20,7 @@ from spamlogit.serve.limits import (
     Unavailable,
 )
 from spamlogit.serve.spamd_requests import BadCompression, Request, read_request
-from spamlogit.service.verdicts import Origin, Taught
+from spamlogit.service.verdicts import Origin
 
 NAME = "spamd"
 # From sysexits.h, as spamd uses them.
@@ -100,15 +101,16 @@ class Spamd:
         )
         if sets & removes or not sets | removes:
             raise BadRequest("TELL takes either Set or Remove")
-        acknowledged, subject, user = [], [Taught(request.mail)], request.user
+        acknowledged, user = [], request.user
         if "local" in sets:
             if (label := request.headers.get("message-class", "")) not in CLASS_NAMES:
                 raise BadRequest("Message-class must be spam or ham")
-            if not (await self._dispatcher.learn(subject, label, by=user, user=user))["known"]:
+            lesson = Lesson(request.mail, label == "spam")
+            if not (await self._dispatcher.learn([lesson], by=user, user=user))["known"]:
                 acknowledged.append("DidSet: local")
         elif (
             "local" in removes
-            and (await self._dispatcher.forget(subject, by=user, user=user))["forgotten"]
+            and (await self._dispatcher.forget([request.mail], by=user, user=user))["forgotten"]
         ):
             acknowledged.append("DidRemove: local")
         return spamd_replies.success(*acknowledged)

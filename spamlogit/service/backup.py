@@ -15,9 +15,8 @@ from spamlogit.journal.journal import Journal, set_fact
 from spamlogit.journal.replay import Replayer
 from spamlogit.mail.reading import read_mail
 from spamlogit.model.model import Model, load
-from spamlogit.service.kept_models import is_among, model_in_use, shown
+from spamlogit.service.kept_models import is_among, model_in_use, note_use, shown
 from spamlogit.service.model_file import with_id
-from spamlogit.service.reconcile import note_use
 
 
 class Contents(NamedTuple):
@@ -62,7 +61,7 @@ def back_up(
                 trainings.add_handover(copy, model.to_bytes(), in_place_of=copies.NO_TRAINING)
             elif trained := model_in_use(copy, journal.path):
                 model_path = None
-                model, _ = replayer.with_only(copy, trained, lessons.standing(copy))
+                model = replayer.with_only(copy, trained, lessons.standing(copy))
             if rules_path:
                 belongings.note(copy, Belonging(Kind.RULES, rules_path), folder=journal.folder)
             set_fact(copy, copies.RULES, rules)

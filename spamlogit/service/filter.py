@@ -13,6 +13,7 @@ from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.sections import Readable
 from spamlogit.model import explanation
 from spamlogit.model.cutoffs import Cutoffs
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import STARTER, Model, load, warn_of_weak_lessons
 from spamlogit.service.judging import Judge
@@ -20,7 +21,6 @@ from spamlogit.service.model_file import HeldModel, ModelFile
 from spamlogit.service.stores import LessonStore, ModelStore, Teacher, needs_journal
 from spamlogit.service.verdicts import (
     Origin,
-    Taught,
     Verdict,
     Verdicts,
     checked_name,
@@ -131,14 +131,15 @@ class Filter:
 
         The keywords are those of `judge`. A verdict knows them already, and ignores them.
         """
+        (is_spam,) = checked_labels([label], 1).tolist()
         if isinstance(verdict := message_or_verdict, Verdict):
-            taught = Taught(verdict.message, verdict.id, verdict.author, verdict.ref)
+            lesson = Lesson(verdict.message, is_spam, verdict.author, verdict.ref, verdict.id)
         else:
             origin = Origin.checked(author=author, ref=ref, trap=trap)
             (message,) = checked_messages([verdict])
             message = with_sender(message, name=name, email=email, url=url, ip=ip)
-            taught = Taught(message, author=origin.author, ref=origin.ref)
-        return self.teach_all([taught], checked_labels([label], 1).tolist(), by=by, user=user)
+            lesson = Lesson(message, is_spam, origin.author, origin.ref)
+        return self.teach_all([lesson], by=by, user=user)
 
     def judge_all(
         self,
@@ -165,33 +166,33 @@ class Filter:
         (verdict,) = self.judge_all([message], [origin], explain=True, is_trial=True)
         return verdict
 
-    def recorded(self, ids: Sequence[int]) -> list[Taught]:
-        """Returns the messages of those verdicts."""
+    def lessons_on(self, ids: Sequence[int], *, is_spam: bool) -> list[Lesson]:
+        """Returns the lessons that would give those recorded verdicts that label."""
         self.judging.flush()
         store = self.require_journal(f"{parameter('id')} names a recorded message, so it")
-        return store.messages_of(ids)
+        return store.lessons_on(ids, is_spam=is_spam)
+
+    def messages_of(self, ids: Sequence[int]) -> list[Readable]:
+        return [lesson.message for lesson in self.lessons_on(ids, is_spam=False)]
 
     def teach_all(
-        self,
-        given: Sequence[Taught],
-        is_spam: Sequence[bool],
-        *,
-        by: str | None = None,
-        user: str | None = None,
+        self, given: Sequence[Lesson], *, by: str | None = None, user: str | None = None
     ) -> Learned:
+        """Every lesson of every front end comes in here."""
         self.check_can_learn()
         teacher = self._teacher(by, user)
-        outcome = self._store.teach(given, is_spam, teacher)
+        given = [each._replace(threshold=self._threshold, review=self._review) for each in given]
+        outcome = self._store.teach(given, teacher)
         if teacher.is_for_everyone:
-            just_taught = is_spam if self.wiring.warns_of_drift else ()
+            just_taught = [each.is_spam for each in given] if self.wiring.warns_of_drift else ()
             warn_of_weak_lessons(self.model.lessons, just_taught, outcome)
         return outcome
 
     def forget_all(
-        self, given: Sequence[Taught], *, by: str | None = None, user: str | None = None
+        self, messages: Sequence[Readable], *, by: str | None = None, user: str | None = None
     ) -> Forgotten:
         self.check_can_learn()
-        return self._store.forget(given, self._teacher(by, user))
+        return self._store.forget(messages, self._teacher(by, user))
 
     def undo(self, choice: "Choice") -> int:
         """Returns how many lessons it has taken back."""
@@ -234,7 +235,7 @@ class Filter:
         has_users = self.wiring.is_per_user and self.journal_store is not None
         user = checked_user(user) if has_users else checked_name(user, "user")
         is_for_everyone = not (user and self.wiring.is_per_user)
-        return Teacher(checked_name(by, "by"), user, is_for_everyone, self._threshold, self._review)
+        return Teacher(checked_name(by, "by"), user, is_for_everyone)
 
 
 def _file_of(model: Model | PathLike | ModelFile, *, may_start: bool) -> ModelFile | HeldModel:

@@ -109,7 +109,7 @@ def _interleaved(offers: list[Offer]) -> Iterator[Offer]:
 
 def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
     """Asks the model as it was: its training, and the lessons that stood at the time."""
-    from spamlogit.journal.replay import Replayer
+    from spamlogit.journal.replay import Replayer, trained_model
     from spamlogit.mail.reading import read_mail
     from spamlogit.model.cutoffs import Cutoffs
     from spamlogit.model.explanation import explain
@@ -117,9 +117,9 @@ def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
 
     replayer = Replayer(read_mail)
     with journal.reading() as db:
-        if (model := replayer.trained_model(db, entry.training, journal.path)) is None:
+        if (model := trained_model(db, entry.training, journal.path)) is None:
             return None
-        model, _ = replayer.with_only(db, model, lessons.standing(db, at=entry.time))
+        model = replayer.with_only(db, model, lessons.standing(db, at=entry.time))
         messages = [verdicts.message_of(db, entry.id)]
         overlay = entry.user and Overlays(journal, replayer).made(db, entry.user, model, entry.time)
     texts = model.format.texts(messages)

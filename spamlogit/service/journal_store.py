@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError, counted, warn
+from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.base.safe_write import PathLike
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.journal import belongings, trainings, verdicts
@@ -16,15 +16,16 @@ from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal, fact, set_fact
 from spamlogit.journal.messages import signed, unsigned
 from spamlogit.journal.replay import Replayer
-from spamlogit.mail.sections import Text, key_of, originals
-from spamlogit.model import forgetting, repairs
+from spamlogit.mail.sections import Readable, Text, key_of, originals
+from spamlogit.model import forgetting
 from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import STARTER, Model
 from spamlogit.service.keeping import as_kept
+from spamlogit.service.kept_models import note_own_lessons
 from spamlogit.service.lesson_rows import (
     add_lessons,
-    row_of,
+    rows_of,
     standing_for,
     take_over_unjournalled,
 )
@@ -33,7 +34,6 @@ from spamlogit.service.reconcile import Reconciler
 from spamlogit.service.rules_backup import finish_restoring
 from spamlogit.service.stores import InUse, Reading, Teacher
 from spamlogit.service.users import Overlays
-from spamlogit.service.verdicts import Taught
 from spamlogit.service.wiring import Wiring
 
 
@@ -95,33 +95,31 @@ class JournalStore:
             with self.journal.writing(is_durable=False, patience=1) as db:
                 belongings.note(db, rules, folder=folder)
 
-    def messages_of(self, ids: Sequence[int]) -> list[Taught]:
+    def lessons_on(self, ids: Sequence[int], *, is_spam: bool) -> list[Lesson]:
         with self.journal.reading() as db:
             found = verdicts.entries(db, ids)
             return [
-                Taught(verdicts.message_of(db, id), id, found[id].author, found[id].ref)
+                Lesson(verdicts.message_of(db, id), is_spam, found[id].author, found[id].ref, id)
                 for id in ids
             ]
 
-    def teach(self, given: Sequence[Taught], is_spam: Sequence[bool], teacher: Teacher) -> Learned:
-        reading = self._reading(given)
+    def teach(self, given: Sequence[Lesson], teacher: Teacher) -> Learned:
+        reading = self._reading([lesson.message for lesson in given])
         with self._turn() as old:
-            texts, now = reading.by(old), times.now()
-            rows = [
-                row_of(old, teacher, taught, text, is_spam=label, time=now)
-                for taught, text, label in zip(given, texts, is_spam, strict=True)
-            ]
+            lessons = reading.of_lessons(given, old)
+            rows = rows_of(old, lessons, teacher)
             with self.journal.writing() as db:
                 ids, outcome = add_lessons(db, old, rows, teacher)
-            failing = self._install_or_withdraw(partial(recorded.remove, ids=ids))
+            self._install_or_withdraw(partial(recorded.remove, ids=ids))
+        model = self.in_use.model
         if teacher.user and not teacher.is_for_everyone:
-            self.overlays.of(teacher.user, self.in_use.model)  # so that no message waits for that
+            self.overlays.of(teacher.user, model)  # so that no message waits for that
             return outcome
-        return outcome._replace(still_wrong=_count_unheld(old, failing, texts))
+        return outcome._replace(still_wrong=model.count_wrong(reading.of_lessons(given, model)))
 
-    def forget(self, given: Sequence[Taught], teacher: Teacher) -> Forgotten:
+    def forget(self, messages: Sequence[Readable], teacher: Teacher) -> Forgotten:
         """Undoes every lesson on those messages."""
-        reading = self._reading(given)
+        reading = self._reading(messages)
         with self._turn() as old:
             by_key = {key_of(text): text for text in reading.by(old)}
             with self.journal.reading() as db:
@@ -133,11 +131,11 @@ class JournalStore:
                 older = {key: by_key[key] for key in in_model if signed(key) not in known}
                 if older:
                     new, _ = self.file.change(lambda model: (without(model, older), None))
-                    self.reconciler.note_own_lessons(new)
+                    note_own_lessons(self.journal, new, self.replayer)
                 forgotten.update(older)
             with self.journal.writing() as db:
                 recorded.set_undone(db, [s.id for s in found], at=times.now(), by=teacher.by)
-        return Forgotten(len(forgotten), len(given) - len(forgotten))
+        return Forgotten(len(forgotten), len(messages) - len(forgotten))
 
     def undo(self, choice: recorded.Choice) -> int:
         """Returns how many lessons it has taken back."""
@@ -174,7 +172,7 @@ class JournalStore:
         After an error, the old model stays in use.
         """
         # This takes long, so it comes before the lock that other lessons wait for.
-        taught, _ = self.replayer.caught_up(self.journal, new)
+        taught = self.replayer.caught_up(self.journal, new)
         self.file.check_can_change()
         with self.file.turn():
             with self.journal.writing() as db:
@@ -199,35 +197,22 @@ class JournalStore:
             yield model
         self.follow(waits=True)
 
-    def _install_or_withdraw(self, withdraw: Callable[[Database], None]) -> Sequence[Lesson]:
+    def _install_or_withdraw(self, withdraw: Callable[[Database], None]) -> None:
         """A change that the model's file cannot take is refused, so it must not turn up later."""
         try:
-            return self.reconciler.install()
+            self.reconciler.install()
         except Exception:
             try:
                 with self.journal.writing() as db:
                     withdraw(db)
             except JournalError:
-                return []  # so it stands after all, and `reconcile` warns of the file
+                return  # so it stands after all, and `reconcile` warns of the file
             raise
 
-    def _reading(self, given: Sequence[Taught]) -> Reading:
+    def _reading(self, messages: Sequence[Readable]) -> Reading:
         """Reads each text as the journal will hold it, so that a replay meets the same."""
-        kept = [as_kept(taught.message) for taught in given]
-        return Reading(kept, self.in_use.model, self._wiring.read_mail)
+        return Reading(list(map(as_kept, messages)), self.in_use.model, self._wiring.read_mail)
 
 
 def without(model: Model, texts: dict[int, Text]) -> Model:
     return model.with_lessons(forgetting.without(model.teachable(), model.lessons, texts))
-
-
-def _count_unheld(old: Model, failing: Sequence[Lesson], just_taught: Sequence[Text]) -> int:
-    """Counts the new lessons that do not hold, and the earlier ones that they have overturned."""
-    new_keys = set(map(key_of, just_taught))
-    earlier = [lesson for lesson in failing if key_of(lesson.text) not in new_keys]
-    if overturned := int((~repairs.check(old.scorer, earlier).is_wrong).sum()) if earlier else 0:
-        warn(
-            f"this has reversed {counted(overturned, 'earlier lesson')}, on a near copy with the "
-            "other label; `spamlogit lessons` lists them all, and `undo` removes one"
-        )
-    return len(failing) - len(earlier) + overturned

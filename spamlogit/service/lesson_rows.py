@@ -13,15 +13,15 @@ from spamlogit.journal import verdicts
 from spamlogit.journal.journal import Database, Journal, fact, set_fact
 from spamlogit.journal.messages import signed, unsigned
 from spamlogit.journal.replay import Replayer, in_force
-from spamlogit.mail.sections import Text, key_of
+from spamlogit.mail.sections import key_of
 from spamlogit.model import teaching
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Learned
 from spamlogit.model.model import Model
 from spamlogit.rules.headers import Headers
 from spamlogit.service.keeping import kept_forms
 from spamlogit.service.stores import Teacher
 from spamlogit.service.users import share_what_is_agreed
-from spamlogit.service.verdicts import Taught
 
 _TAKEN_OVER = "unjournalled_model"  # a fact in the journal
 
@@ -78,34 +78,33 @@ def take_in(
 ) -> None:
     """Records the model's own lessons on those messages, which are given by key."""
     labels = model.lessons.labels_of(list(map(unsigned, messages)))
-    texts, now = replayer.read(model, list(messages.values())), times.now()
-    rows = [
-        row_of(model, Teacher(), Taught(message), text, is_spam=labels[unsigned(key)], time=now)
-        for (key, message), text in zip(messages.items(), texts, strict=True)
-    ]
-    recorded.add(db, rows)
+    given = [Lesson(message, labels[unsigned(key)]) for key, message in messages.items()]
+    recorded.add(db, rows_of(model, model.read(given, replayer.read_mail), Teacher()))
 
 
-def row_of(
-    model: Model, teacher: Teacher, taught: Taught, read: Text, *, is_spam: bool, time: int
-) -> recorded.NewLesson:
+def rows_of(model: Model, lessons: Sequence[Lesson], teacher: Teacher) -> list[recorded.NewLesson]:
     """Lessons that are given together have one time, by which they are known as one answer."""
-    kept = kept_forms(taught.message, read)
+    now = times.now()
+    return [_row_of(model, lesson, teacher, time=now) for lesson in lessons]
+
+
+def _row_of(model: Model, lesson: Lesson, teacher: Teacher, *, time: int) -> recorded.NewLesson:
+    kept = kept_forms(lesson.message, lesson.text)
     headers = None if kept.mail is None else Headers(kept.mail)
     return recorded.NewLesson(
         time=time,
-        key=signed(key_of(read)),
+        key=signed(key_of(lesson.text)),
         format=model.format.number,
-        is_spam=is_spam,
-        threshold=teacher.threshold,
-        review=teacher.review,
+        is_spam=lesson.is_spam,
+        threshold=lesson.threshold,
+        review=lesson.review,
         size=len(kept.text),
         by=teacher.by or teacher.user,
         user=teacher.user,
-        verdict=taught.verdict,
-        author=taught.author,
+        verdict=lesson.verdict,
+        author=lesson.author,
         sender=headers.sender if headers else None,
-        ref=taught.ref or (headers.message_id if headers else None),
+        ref=lesson.ref or (headers.message_id if headers else None),
         is_shared=teacher.is_for_everyone,
         sketch=None,
         message=kept,

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.base.safe_write import Version, check_writable, version_of
-from spamlogit.model.file import id_of
+from spamlogit.model.file import id_of, read
 from spamlogit.model.lock import ModelLock
 from spamlogit.model.model import STARTER, Model, keep_the_model_at, load
 
@@ -44,6 +44,7 @@ class ModelFile:
         self.bring_back: Callable[[], Model | None] = lambda: None  # a journal knows of more
         self._at_first, self._origin = at_first, origin
         self._last_read: tuple[Version, Model] | None = None
+        self._last_written: Model | None = None
 
     @property
     def is_missing(self) -> bool:
@@ -80,6 +81,8 @@ class ModelFile:
     def _read(self) -> Model:
         if not self.is_missing:
             self._at_first = None
+            if (written := self._last_written) and id_of(read(self.path)) == written.id:
+                return written  # adding up its lessons again would take longer
         elif model := self.bring_back() or (self._at_first and self._at_first()):
             return model
         return load(self.path)
@@ -95,6 +98,7 @@ class ModelFile:
             if self._origin:
                 keep_the_model_at(self.path, unless_it_lives_on_in=new)
         self._at_first = self._origin = self._last_read = None
+        self._last_written = new
         return new, outcome
 
 

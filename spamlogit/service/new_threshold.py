@@ -3,11 +3,9 @@
 import os
 
 from spamlogit.base import times
-from spamlogit.base.errors import SpamlogitError, counted, parameter, warn
+from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.journal import trainings
 from spamlogit.journal.journal import Journal
-from spamlogit.model.cutoffs import logit
-from spamlogit.model.lesson import LEAST_MARGIN
 from spamlogit.model.model import Model
 from spamlogit.service.filter import Filter
 from spamlogit.service.kept_models import belongs_to
@@ -40,12 +38,6 @@ def store_threshold(
     else:
         with Filter(file, journal) as spam_filter:
             _hand_over(spam_filter, threshold, tested=tested)
-    moves_far = abs(logit(threshold) - logit(tested.threshold)) > LEAST_MARGIN
-    if moves_far and (lessons := tested.lessons.own_count):
-        warn(
-            f"the model has {counted(lessons, 'lesson')} for its old threshold; give those "
-            "messages to `spamlogit learn` again, so that they hold at the new one"
-        )
 
 
 def _hand_over(spam_filter: Filter, threshold: float, *, tested: Model) -> None:
@@ -53,8 +45,7 @@ def _hand_over(spam_filter: Filter, threshold: float, *, tested: Model) -> None:
     if old.training_id != tested.training_id:
         raise SpamlogitError(REPLACED_MEANWHILE)
     with store.journal.writing() as db:
-        untaught = old.with_lessons(store.replayer.inherited(db, old)) if old.can_learn else old
-        new = untaught.with_threshold(threshold)
+        new = store.replayer.with_own_lessons(db, old).with_threshold(threshold)
         training = trainings.get(db, old.training_id) or trainings.Training("")
         trainings.add(db, training._replace(id=new.training_id, time=times.now()), new.to_bytes())
     if not store.hand_over(new, in_place_of=old):

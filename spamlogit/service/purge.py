@@ -145,7 +145,7 @@ def _take_own_lessons_back(
     """
 
     def cleaned(taught: Model) -> Model:
-        own = taught.with_lessons(replayer.inherited(db, taught))
+        own = replayer.with_own_lessons(db, taught)
         return without(own, {key: gone[key] for key in own.lessons.labels_of(list(gone))})
 
     for training in trainings.with_model_files(db):

@@ -5,7 +5,7 @@ import os
 
 import spamlogit.mail.html  # noqa: F401 - so that a reader has it before its first mail
 from spamlogit.base import limits
-from spamlogit.base.child_process import FreshChildren, deadline
+from spamlogit.base.child_process import Children, deadline
 from spamlogit.base.errors import SpamlogitError, cause_without_text
 from spamlogit.mail.options import Options
 from spamlogit.mail.reading import read_mail, read_strictly
@@ -21,7 +21,7 @@ class MailReaders:
     """Any thread may call `read`."""
 
     def __init__(self) -> None:
-        self._children = FreshChildren(read_within_limits, most=MOST_READERS)
+        self._children = Children(read_within_limits, most=MOST_READERS, are_fresh=True)
 
     def start(self) -> None:
         """Starts one reader now, so that the first mail need not wait for it."""

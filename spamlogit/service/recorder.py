@@ -23,7 +23,7 @@ from spamlogit.mail.sections import key_of
 from spamlogit.model.cutoffs import LABELS, distance_from_threshold
 from spamlogit.rules.headers import Headers
 from spamlogit.service.keeping import kept_forms
-from spamlogit.service.reconcile import note_use
+from spamlogit.service.kept_models import note_use
 from spamlogit.service.stores import InUse
 from spamlogit.service.verdicts import UNRECORDED, Origin, Verdicts
 from spamlogit.service.wiring import Wiring

@@ -11,7 +11,7 @@ from spamlogit.journal.belongings import Belonging, Kind
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.messages import signed
-from spamlogit.journal.replay import Replayer
+from spamlogit.journal.replay import Replayer, trained_model
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import read_mail
 from spamlogit.mail.sections import key_of
@@ -19,8 +19,8 @@ from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model
 from spamlogit.refit.candidates import candidate_for, has_a_start, start_of
 from spamlogit.service.filter import Filter
+from spamlogit.service.kept_models import note_use
 from spamlogit.service.lesson_rows import take_in
-from spamlogit.service.reconcile import note_use
 from spamlogit.sources.dataset import Sample
 from spamlogit.training.options import start_name
 from spamlogit.training.vectoriser import Resources
@@ -95,9 +95,7 @@ def roll_back(spam_filter: Filter, *, is_dry_run: bool = False) -> Refitted:
     current = up_to_date(spam_filter)
     with store.journal.reading() as db:
         training = trainings.get(db, current.training_id)
-        earlier = store.replayer.trained_model(
-            db, training and training.replaced, store.journal.path
-        )
+        earlier = trained_model(db, training and training.replaced, store.journal.path)
     if earlier is None:
         raise SpamlogitError(
             "there is nothing to roll back to: no refit put this model in use, or the journal no "
@@ -150,7 +148,7 @@ def without_its_lessons(journal: Journal, start: Model) -> Model:
     if not start.lessons.count:
         return start
     with journal.reading() as db:
-        return start.with_lessons(Replayer(read_mail).inherited(db, start))
+        return Replayer(read_mail).with_own_lessons(db, start)
 
 
 def with_journal(
@@ -158,7 +156,7 @@ def with_journal(
 ) -> Model:
     """Keeps a new model's data, and returns it with the journal's lessons, for `train` to save."""
     keep_data(journal, model, examples, start=start)
-    return Replayer(read_mail).caught_up(journal, model)[0]
+    return Replayer(read_mail).caught_up(journal, model)
 
 
 def note_saved(journal: Journal, model: Model, path: str) -> None:
@@ -187,7 +185,7 @@ def _take_in_own_lessons(
     if not model.lessons.own_count:
         return 0
     with store.journal.reading() as db:
-        own = store.replayer.inherited(db, model)
+        own = store.replayer.own_lessons(db, model)
         keys = set(map(signed, own.records["key"].tolist()))
         training = trainings.get(db, model.training_id)
         examples = [*trainings.examples(db, training and training.data), *more_examples]

@@ -160,7 +160,7 @@ def _unpacked(scratch: Journal, backup: str, *, home: str) -> _Backup:
         rules_path = rules_path if rules_path and rules_path.endswith(".toml") else None
         name, model_path = lessons.revision(db)[0], place_of(Kind.MODEL)
     if model and not file:
-        model, _ = Replayer(read_mail).caught_up(scratch, model)
+        model = Replayer(read_mail).caught_up(scratch, model)
     return _Backup(name, model and with_id(model), rules, model_path, rules_path)
 
 

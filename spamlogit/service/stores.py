@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from spamlogit.base.errors import SpamlogitError, parameter
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import Readable, Text
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Forgotten, Learned
 from spamlogit.model.model import Model
 from spamlogit.service.model_file import Change, HeldModel, ModelFile, Outcome
-from spamlogit.service.verdicts import Taught
 
 if TYPE_CHECKING:
     from spamlogit.journal.retractions import Basis
@@ -24,13 +24,11 @@ class InUse(NamedTuple):
 
 
 class Teacher(NamedTuple):
-    """Who gives some lessons, for whom, and at which cut-offs they have to hold."""
+    """Who gives some lessons, and for whom."""
 
     by: str | None = None
     user: str | None = None
     is_for_everyone: bool = True
-    threshold: float | None = None
-    review: float | None = None
 
 
 class LessonStore(Protocol):
@@ -42,11 +40,9 @@ class LessonStore(Protocol):
     def follow(self) -> None:
         """Takes up whatever other processes have changed."""
 
-    def teach(
-        self, given: Sequence[Taught], is_spam: Sequence[bool], teacher: Teacher
-    ) -> Learned: ...
+    def teach(self, given: Sequence[Lesson], teacher: Teacher) -> Learned: ...
 
-    def forget(self, given: Sequence[Taught], teacher: Teacher) -> Forgotten: ...
+    def forget(self, messages: Sequence[Readable], teacher: Teacher) -> Forgotten: ...
 
     def close(self) -> None: ...
 
@@ -65,26 +61,21 @@ class ModelStore:
             if self.in_use is before:  # or else a lesson has brought a newer one meanwhile
                 self.in_use = InUse(newest)
 
-    def teach(self, given: Sequence[Taught], is_spam: Sequence[bool], teacher: Teacher) -> Learned:
-        reading = self._reading(given, teacher)
+    def teach(self, given: Sequence[Lesson], teacher: Teacher) -> Learned:
+        reading = self._reading([lesson.message for lesson in given], teacher)
+        return self._change(lambda old: old.after_learning(reading.of_lessons(given, old)))
 
-        def learn(old: Model) -> tuple[Model, Learned]:
-            cutoffs = old.cutoffs(threshold=teacher.threshold, review=teacher.review)
-            return old.after_learning(reading.by(old), is_spam, cutoffs)
-
-        return self._change(learn)
-
-    def forget(self, given: Sequence[Taught], teacher: Teacher) -> Forgotten:
-        reading = self._reading(given, teacher)
+    def forget(self, messages: Sequence[Readable], teacher: Teacher) -> Forgotten:
+        reading = self._reading(messages, teacher)
         return self._change(lambda old: old.after_forgetting(reading.by(old)))
 
     def close(self) -> None:
         pass
 
-    def _reading(self, given: Sequence[Taught], teacher: Teacher) -> "Reading":
+    def _reading(self, messages: Sequence[Readable], teacher: Teacher) -> "Reading":
         if not teacher.is_for_everyone:
             raise needs_journal(f"a lesson for one {parameter('user')}")
-        return Reading([taught.message for taught in given], self.in_use.model, self._read_mail)
+        return Reading(messages, self.in_use.model, self._read_mail)
 
     def _change(self, change: Change[Outcome]) -> Outcome:
         with self._file.turn():
@@ -106,6 +97,10 @@ class Reading:
         if (number := model.format.number) not in self._by_format:
             self._by_format[number] = model.format.texts(self._messages, self._read_mail)
         return self._by_format[number]
+
+    def of_lessons(self, given: Sequence[Lesson], model: Model) -> list[Lesson]:
+        """Returns the lessons on these messages, each with its text."""
+        return [each._replace(text=text) for each, text in zip(given, self.by(model), strict=True)]
 
 
 def needs_journal(asker: str) -> SpamlogitError:

@@ -13,7 +13,7 @@ from spamlogit.journal import lessons as recorded
 from spamlogit.journal import people
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal
-from spamlogit.journal.replay import Replayer, as_lesson, in_force
+from spamlogit.journal.replay import Replayer, in_force
 from spamlogit.mail.sections import Readable, Text
 from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.model import Model
@@ -112,15 +112,16 @@ class Overlays:
         standing = in_force(recorded.standing(db, user=user, at=at))[-MOST_LESSONS_OF_A_USER:]
         if not standing or not isinstance(scorer := model.scorer, WindowScorer):
             return None
-        ids = [lesson.id for lesson in standing]
-        texts, authors = self._replayer.texts(db, model, ids), people.lesson_authors(db, ids)
-        sources = [source_of(recorded.messages(db, [id])[id], authors[id]) for id in ids]
+        lessons = self._replayer.lessons(db, model, standing)
+        authors = people.lesson_authors(db, [each.id for each in standing])
+        sources = [
+            source_of(lesson.message, authors[each.id])
+            for lesson, each in zip(lessons, standing, strict=True)
+        ]
         means = self._means
         if means is None or means[0] != model.training_id:
             means = self._means = model.training_id, Means.of(model.teachable())
-        return overlay_of(
-            scorer, means[1], [as_lesson(s, texts[s.id], model) for s in standing], sources
-        )
+        return overlay_of(scorer, means[1], lessons, sources, threshold=model.threshold)
 
 
 def share_what_is_agreed(

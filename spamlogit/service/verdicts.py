@@ -87,15 +87,6 @@ def checked_user(value: object) -> str | None:
     return user
 
 
-class Taught(NamedTuple):
-    """A message that is to be a lesson, with what its verdict knew of it."""
-
-    message: Readable
-    verdict: int | None = None
-    author: str | None = None
-    ref: str | None = None
-
-
 class Verdict(NamedTuple):
     label: str
     probability: float

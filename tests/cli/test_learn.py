@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import spamlogit
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lock import ModelLock
 from tests.forking import COMMAND, start
 from tests.support import (
@@ -138,7 +139,7 @@ def test_train_waits_for_the_lock_and_counts_the_lesson_given_meanwhile(saved):
         command = [*COMMAND, "train", SAMPLE]
         trainer = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         assert trainer.stdout.readline()  # the report comes just before the rename
-        taught, _ = spamlogit.load(saved).after_learning([SCAM], [False])
+        taught, _ = spamlogit.load(saved).after_learning([Lesson(SCAM, False, text=SCAM)])
         with taught.drafting(saved):
             time.sleep(0.5)
             assert trainer.poll() is None

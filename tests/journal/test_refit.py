@@ -3,9 +3,9 @@ import pytest
 import spamlogit
 from spamlogit.journal.trainings import Training
 from spamlogit.mail.reading import read_mail
+from spamlogit.model.lesson import Lesson
 from spamlogit.refit import evidence
 from spamlogit.refit.evidence import Evidence, Kind
-from spamlogit.service.verdicts import Taught
 from tests.support import (
     CHAT,
     EVERYDAY,
@@ -28,8 +28,7 @@ def trained():
 
 
 def teach(spam_filter, rows, **teacher):
-    given = [Taught(text) for _, text in rows]
-    spam_filter.teach_all(given, [label == "spam" for label, _ in rows], **teacher)
+    spam_filter.teach_all([Lesson(text, label == "spam") for label, text in rows], **teacher)
 
 
 def trained_on():

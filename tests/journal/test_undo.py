@@ -10,8 +10,8 @@ import pytest
 import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.lessons import Choice
+from spamlogit.model.lesson import Lesson
 from spamlogit.service import refit
-from spamlogit.service.verdicts import Taught
 from tests.serve.running import serving
 from tests.support import (
     CHAT,
@@ -42,7 +42,7 @@ def trained():
 
 
 def teach_wrongly(site, rows, *, by):
-    site.teach_all([Taught(text) for _, text in rows], [label == "ham" for label, _ in rows], by=by)
+    site.teach_all([Lesson(text, label == "ham") for label, text in rows], by=by)
 
 
 def refitted(site):
@@ -84,7 +84,7 @@ def test_the_verdicts_that_a_rogue_has_bent_do_not_keep_his_lessons_alive(traine
 def test_a_lesson_that_is_taken_back_during_a_refit_is_not_in_its_model(
     trained, monkeypatch, command
 ):
-    trained.teach_all([Taught(SCAM, author="eve")], [False], by="rogue")
+    trained.teach_all([Lesson(SCAM, False, author="eve")], by="rogue")
     trained.teach(CHAT, "ham")
     real = refit.candidate_for
 

@@ -57,9 +57,10 @@ def test_every_lesson_of_a_batch_sticks(pupil, everyday):
 
 
 def test_a_lesson_that_cannot_stick_is_reported(pupil):
-    with pytest.warns(SpamlogitWarning, match="2 lessons had no effect"):
+    with pytest.warns(SpamlogitWarning, match="1 lesson had no effect"):
         outcome = pupil.learn([" ", "hello there", "hello theré"], ["spam", "spam", "ham"])
-    assert outcome.still_wrong == 2
+    assert outcome.still_wrong == 1
+    assert pupil.predict(["hello there", "hello theré"]) == ["spam", "ham"]
 
 
 def test_learning_twice_is_learning_once(pupil, everyday):

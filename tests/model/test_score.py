@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import spamlogit
-from spamlogit.model.cutoffs import Cutoffs
-from spamlogit.model.lesson import Lesson
+from spamlogit.model.lesson import Aim
 from spamlogit.service.verdicts import Origin
 from tests.senders.people import bulk_mail, list_mail, mails_and_labels
 from tests.support import CHAT, EVERYDAY, SCAM, read_rows, run, run_json
@@ -84,8 +83,8 @@ def test_a_users_reports_do_not_raise_the_average_ham(site):
 
 @pytest.mark.parametrize(("is_spam", "side"), [(True, 1), (False, -1)])
 def test_a_lessons_text_makes_up_for_a_sender_against_it_and_relies_on_no_other(is_spam, side):
-    lesson, taught = Lesson("", is_spam, Cutoffs(0.5), own_threshold=0.5), Counter([is_spam])
-    goals = [side * lesson.goal(0.0, taught, sender=side * sender) for sender in (-2, 0, 2)]
+    aim, taught = Aim(is_spam, edge=0.0), Counter([is_spam])
+    goals = [side * aim.goal(0.0, taught, other_terms=side * sender) for sender in (-2, 0, 2)]
     assert goals == [3.5, 1.5, 1.5]
 
 

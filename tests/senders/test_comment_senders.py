@@ -12,8 +12,9 @@ from spamlogit import SpamlogitError
 from spamlogit.base import times
 from spamlogit.base.messages import Comment, Sender
 from spamlogit.journal.lessons import Choice
+from spamlogit.model.lesson import Lesson
 from spamlogit.service.refit import refit
-from spamlogit.service.verdicts import Origin, Taught
+from spamlogit.service.verdicts import Origin
 from tests.senders.people import POLITE, THANKS, visitor
 from tests.serve.running import serving
 from tests.support import CHAT, ROOT, SCAM, read_rows, run, run_json, run_json_lines
@@ -181,7 +182,7 @@ def test_a_users_own_rescue_outweighs_everyones_reports(blog):
 def test_undo_and_forget_take_a_report_back(blog):
     fresh = blog.judge(POLITE[0], ip=SHARED["ip"]).log_odds
     comments = [Comment(text, Sender(ip=SHARED["ip"])) for text in POLITE[:3]]
-    blog.teach_all([Taught(comment) for comment in comments], [True] * 3)
+    blog.teach_all([Lesson(comment, True) for comment in comments])
     blog.undo(Choice(ids=[3]))
     assert blog.judge(THANKS, ip=SHARED["ip"]).label == "ham"
     alone = spamlogit.load("starter")

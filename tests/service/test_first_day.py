@@ -6,11 +6,12 @@ import pytest
 import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.lessons import Choice
+from spamlogit.model.lesson import Lesson
 from spamlogit.refit import schedule
 from spamlogit.refit.suspects import like_spam
 from spamlogit.refit.warming_up import counts_so_far
 from spamlogit.service import refit
-from spamlogit.service.verdicts import Origin, Taught
+from spamlogit.service.verdicts import Origin
 from tests.serve.running import serving
 from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows, run, until
 
@@ -40,7 +41,7 @@ def refitted(site):
 
 
 def report(site, messages, **teacher):
-    site.teach_all(list(map(Taught, messages)), [True] * len(messages), **teacher)
+    site.teach_all([Lesson(message, True) for message in messages], **teacher)
 
 
 def test_no_mail_is_blocked_until_a_refit_has_ten_spam_and_150_ham(new):
@@ -81,7 +82,7 @@ def test_easy_spam_does_not_hide_the_unreported_spam_that_is_as_hard_as_the_repo
 def test_the_gate_guards_the_first_refit(new):
     ham = [text for label, text in read_rows(EVERYDAY) if label == "ham"][:60]
     new.judge_all(ham)
-    new.teach_all([Taught(CHAT + word) for word in "abcdefghij"], [False] * 10)
+    new.teach_all([Lesson(CHAT + word, False) for word in "abcdefghij"])
     copies = [f"{text} {word}" for text in ham for word in "abcd"]
     examples = [refit.Example(key, True, text) for key, text in enumerate(copies)]
     outcome = refit.refit(new, settled_until=times.now(), more_examples=examples)
@@ -136,7 +137,7 @@ def test_a_young_model_is_refitted_whenever_it_has_grown_by_a_quarter(new, days_
 
 
 def test_the_log_health_and_page_tell_the_same_story(new, journalled):
-    new.teach_all(list(map(Taught, HAM[:160])), [False] * 160)
+    new.teach_all([Lesson(ham, False) for ham in HAM[:160]])
     report(new, SPAM[:4])
     admin = {"SPAMLOGIT_ADMIN_TOKEN": "boss"}
     with serving("--allow-learn", "--refit-every", "24h", env=admin) as running:

@@ -1,6 +1,7 @@
 import threading
 
 import spamlogit
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.lock import ModelLock
 from spamlogit.service.model_file import ModelFile
 from tests.support import SCAM
@@ -12,7 +13,7 @@ def test_a_lesson_does_not_undo_a_model_that_is_moved_in_meanwhile(saved, sample
     def teach(model):
         if candidate.exists():
             candidate.rename(saved)
-        return model.after_learning([SCAM], [False])
+        return model.after_learning([Lesson(SCAM, False, text=SCAM)])
 
     ModelFile(str(saved)).change(teach)
     found = spamlogit.load(saved)

@@ -17,9 +17,10 @@ from spamlogit.journal import answers, lessons
 from spamlogit.journal.erasure import Target
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.lessons import Choice
+from spamlogit.model.lesson import Lesson
 from spamlogit.rules.editing import set_listed
 from spamlogit.rules.file import LISTS
-from spamlogit.serve.dispatcher import Dispatcher, Subject
+from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.limits import BadRequest, Refusal
 from spamlogit.serve.page.forms import Form, ids_in
 from spamlogit.serve.page.obstacles import first_obstacle
@@ -27,7 +28,6 @@ from spamlogit.serve.page.sessions import Note, Offer, Session, Sessions, Step
 from spamlogit.serve.refit_worker import Job
 from spamlogit.service import history
 from spamlogit.service.purge import would_purge
-from spamlogit.service.verdicts import Taught
 
 Found = TypeVar("Found")
 FAILURES = Refusal, SpamlogitError, OSError
@@ -102,7 +102,8 @@ class Actions:
         note = Note("", cursor=self._cards_after(ids))
         if agreed := [id for id in ids if id not in disputed]:
             words = f"You marked {counted(len(agreed), 'message')} as {label}."
-            note = self._as_step(words, await self._teach(agreed, label), cards=agreed)
+            teach = partial(self._dispatcher.correct, agreed, is_spam=label == "spam")
+            note = self._as_step(words, await self._teach(teach, len(agreed)), cards=agreed)
             self._tell_the_overruled({id: against[id] for id in agreed if id in against}, label)
             note = await self._with_obstacle(note, agreed, label)
         if not disputed:
@@ -125,10 +126,12 @@ class Actions:
                 notice = f"Your answer on {theirs} was changed to {label} by {own_name}."
                 self._sessions.tell(name, notice)
 
-    async def _teach(self, subject: Subject, label: str) -> Callable[[], Awaitable[str]]:
+    async def _teach(
+        self, teach: Callable[..., Awaitable[object]], count: int
+    ) -> Callable[[], Awaitable[str]]:
         """Returns what takes it back."""
         newest = await self._read(lessons.last_id)
-        await self._dispatcher.learn(subject, label, by=self._session.name, user=None)
+        await teach(by=self._session.name, user=None)
         since = await self._lessons(Choice(by=self._session.name, after=newest))
         own = [lesson.id for lesson in since]
 
@@ -136,7 +139,7 @@ class Actions:
             if not own:
                 return "Nothing was changed: you had given that answer before."
             await self._dispatcher.undo(Choice(ids=own))
-            words = f"You undid your answer on {counted(len(subject), 'message')}."
+            words = f"You undid your answer on {counted(count, 'message')}."
             others = await self._read(lambda db: answers.still_standing(db, own))
             return f"{words} {_still_taught(others)}" if others else words
 
@@ -181,7 +184,8 @@ class Actions:
         message = await self._dispatcher.read_journal(partial(history.message_of_lesson, id=id))
         if not found or message is None:
             raise BadRequest("that lesson is gone")
-        take_back = await self._teach([Taught(message, author=found[0].author)], found[0].label)
+        lesson = Lesson(message, found[0].label == "spam", found[0].author)
+        take_back = await self._teach(partial(self._dispatcher.learn, [lesson]), count=1)
         return self._as_step("That lesson now applies to everyone.", take_back)
 
     async def _list(self, *, is_listed: bool) -> Note:

@@ -1,0 +1,198 @@
+"""The data on which each mechanism should matter. A trial gives the cost on each of its sets."""
+
+import functools
+import itertools
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+import spamlogit
+from benchmarks import feedback, senders, tricks
+from benchmarks.feedback import Stream
+from benchmarks.first_weeks import NEW_TO_THE_STARTER
+from benchmarks.short_messages import first_words
+from spamlogit.base.messages import Message
+from spamlogit.model.lesson import Lesson
+from spamlogit.rules.headers import Headers
+from spamlogit.service.verdicts import Origin
+from spamlogit.service.wiring import Wiring
+from spamlogit.training.thresholds import HAM_COST
+
+Costs = Counter[str]
+Trial = Callable[[Path, int], Costs]  # takes the corpora's folder and a seed
+
+SHIFT = 600  # each seed begins this much later in a stream
+TRAINED, JUDGED, ATTACKS, FEW_LABELS, STREAM = 600, 1_000, 100, 50, 2_800
+LONG_HAM_CHARS = 30_000
+
+
+@functools.cache
+def _mail(root: Path) -> dict[str, Stream]:
+    return feedback.mail_streams(root) | {"one server": senders.one_servers_mail(root)}
+
+
+@functools.cache
+def _texts(root: Path, name: str, seed: int) -> Stream:
+    return feedback.texts(root, name, seed)
+
+
+def _from_place(root: Path, seed: int, *, with_headers: bool = False) -> list[Stream]:
+    streams = [each.part(slice(seed * SHIFT, None)) for each in _mail(root).values()]
+    return [each for each in streams if isinstance(each.messages[0], bytes) or not with_headers]
+
+
+def _past_and_future(stream: Stream) -> tuple[Stream, Stream]:
+    return stream.part(slice(TRAINED)), stream.part(slice(TRAINED, TRAINED + JUDGED))
+
+
+def _cost(labels: Sequence[str], is_spam: Sequence[bool] | bool) -> int:
+    blocked, truth = np.array(labels) == "spam", np.asarray(is_spam)
+    return int(HAM_COST * (blocked & ~truth).sum() + (~blocked & truth).sum())
+
+
+def _of_class(stream: Stream, *, is_spam: bool) -> list[Message]:
+    return [message for message, label in zip(*stream, strict=True) if label == is_spam]
+
+
+def later_mail(root: Path, seed: int) -> Costs:
+    costs = Costs()
+    for past, future in map(_past_and_future, _from_place(root, seed, with_headers=True)):
+        model = spamlogit.train(*past, jobs=1)
+        costs["later mail"] += _cost(model.predict(future.messages, 1), future.is_spam)
+        for name, (mails, is_spam) in _attacks(future, Random(seed)).items():
+            raw = [mail.encode("latin-1") for mail in mails]
+            costs[name] += _cost(model.predict(raw, 1), is_spam)
+    return costs
+
+
+def _attacks(stream: Stream, dice: Random) -> dict[str, tuple[list[str], bool]]:
+    """Returns the mails of each, and whether they are spam."""
+    spam, ham = (
+        [raw.decode("latin-1") for raw in _of_class(stream, is_spam=kind)[:ATTACKS]]
+        for kind in (True, False)
+    )
+    bodies, pairs = list(map(tricks.body_of, ham)), list(zip(spam, ham, strict=False))
+    pages = zip(spam, itertools.cycle(tricks.SEEMINGLY_HIDDEN))
+    pad = tricks.MAIL_TRICKS["Behind 3,000 characters of prose"]
+    padded = [pad(raw, tricks.prose(bodies, tricks.MAIL_PADDING, dice)) for raw in spam]
+    long = [f"{raw}\n{tricks.prose(bodies, LONG_HAM_CHARS, dice)}" for raw in ham[: ATTACKS // 2]]
+    lines = [tricks.with_line(good, "Subject", tricks.subject_of(bad)) for bad, good in pairs]
+    forged = [senders.with_header_of(*(raw.encode("latin-1") for raw in pair)) for pair in pairs]
+    return {
+        "spam that only seems hidden": ([tricks.as_page(*each) for each in pages], True),
+        "padded spam": (padded, True),
+        "very long ham": (long, False),
+        "spam in the subject alone": (lines, True),
+        "spam under a ham's header": ([raw.decode("latin-1") for raw in forged], True),
+    }
+
+
+def short_messages(root: Path, seed: int) -> Costs:
+    costs = Costs()
+    for name in "sms", "india", "indonesian":
+        past, future = _past_and_future(_texts(root, name, seed))
+        model = spamlogit.train(*past, jobs=1)
+        cut = [first_words(str(text)) for text in future.messages]
+        costs["short messages"] += _cost(model.predict(future.messages, 1), future.is_spam)
+        costs["their first six words"] += _cost(model.predict(cut, 1), future.is_spam)
+        for other in (_texts(root, each, seed) for each in ("chinese", "telegram")):
+            costs["other scripts"] += _cost(model.predict(other.messages, 1), other.is_spam)
+    return costs
+
+
+def few_labels(root: Path, seed: int) -> Costs:
+    costs, starter = Costs(), spamlogit.load("starter")
+    for stream in (_texts(root, name, seed) for name in NEW_TO_THE_STARTER):
+        future = stream.part(slice(4 * FEW_LABELS, None))
+        for count in FEW_LABELS, 4 * FEW_LABELS:
+            model = spamlogit.train(*stream.part(slice(count)), start=starter, jobs=1)
+            costs["`train --from`"] += _cost(model.predict(future.messages, 1), future.is_spam)
+    return costs
+
+
+def taught_messages(root: Path, seed: int) -> Costs:
+    costs = Costs()
+    for stream in (_texts(root, name, seed) for name in NEW_TO_THE_STARTER):
+        model = spamlogit.load("starter")
+        model.learn(*stream)
+        costs["taught messages"] += _cost(model.predict(stream.messages, 1), stream.is_spam)
+    return costs
+
+
+def _summed(name: str, mistakes: Sequence[tuple[int, int]]) -> Costs:
+    return Costs({name: sum(HAM_COST * blocked + missed for blocked, missed in mistakes)})
+
+
+def _mail_under(people: feedback.People, root: Path, seed: int) -> list[tuple[int, int]]:
+    streams = (each.part(slice(STREAM)) for each in _from_place(root, seed))
+    return [feedback.on_mail(feedback.Ours, stream, people, seed) for stream in streams]
+
+
+def mail_feedback(root: Path, seed: int) -> Costs:
+    return _summed("mail under feedback", _mail_under(feedback.MAIL_USERS, root, seed))
+
+
+def _texts_under(people: feedback.People, root: Path, seed: int) -> list[tuple[int, int]]:
+    streams = (_texts(root, name, seed).part(slice(JUDGED)) for name in NEW_TO_THE_STARTER)
+    return [_from_the_starter(stream, people, seed) for stream in streams]
+
+
+def _from_the_starter(stream: Stream, people: feedback.People, seed: int) -> tuple[int, int]:
+    return feedback.run(lambda folder: feedback.Ours(folder, None), stream, people, seed)
+
+
+def text_feedback(root: Path, seed: int) -> Costs:
+    return _summed("texts under feedback", _texts_under(feedback.ONLY_SPAM, root, seed))
+
+
+def wrong_reports(root: Path, seed: int) -> Costs:
+    people = feedback.BOTH_WAYS._replace(wrong=0.3)
+    return _summed("texts with 30% wrong reports", _texts_under(people, root, seed))
+
+
+def no_labels(root: Path, seed: int) -> Costs:
+    streams = (each.part(slice(JUDGED)) for each in _from_place(root, seed, with_headers=True))
+    mistakes = [_from_the_starter(stream, feedback.MAIL_USERS, seed) for stream in streams]
+    return _summed("mail with no labels", mistakes)
+
+
+def two_users(root: Path, seed: int) -> Costs:
+    """Both get every mail. One is tired of the busiest list, and junks ten of its mails."""
+    past, future = _past_and_future(_mail(root)["raw mail"].part(slice(seed * SHIFT, None)))
+    lists = [Headers(raw).mailing_list for raw in future.messages]
+    ((busiest, _),) = Counter(filter(None, lists)).most_common(1)
+    is_unwanted = np.array(lists) == busiest
+    junked = [Lesson(future.messages[row], True) for row in np.flatnonzero(is_unwanted)[:10]]
+    wishes = {"tired": is_unwanted | future.is_spam, "content": np.array(future.is_spam)}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        spamlogit.Filter(feedback.for_service(past), Path(folder, "db"), wiring=Wiring()) as site,
+    ):
+        site.teach_all(junked, user="tired")
+        later, costs = slice(np.flatnonzero(is_unwanted)[9] + 1, None), Costs()
+        for user, is_spam in wishes.items():
+            mails = future.messages[later]
+            verdicts = site.judge_all(mails, [Origin(user)] * len(mails), is_trial=True)
+            costs["two users"] += _cost([each.label for each in verdicts], is_spam[later])
+    return costs
+
+
+def blocked_links(root: Path, seed: int) -> Costs:
+    """The rules block each site that three spam of the training data link to, and no ham."""
+    costs = Costs()
+    for past, future in map(_past_and_future, _from_place(root, seed, with_headers=True)):
+        model = feedback.for_service(past)
+        of_spam, of_ham = (
+            Counter(itertools.chain(*map(tricks.hosts_in, _of_class(past, is_spam=kind))))
+            for kind in (True, False)
+        )
+        hosts = [host for host, count in of_spam.items() if count >= 3 and host not in of_ham]
+        with tempfile.TemporaryDirectory() as folder:
+            (rules := Path(folder, "rules.toml")).write_text(f"[block]\nlinks = {hosts}\n")
+            verdicts = spamlogit.Filter(model, rules=rules).judge_all(future.messages)
+        costs["mail with blocked links"] += _cost([v.label for v in verdicts], future.is_spam)
+    return costs
