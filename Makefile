@@ -10,7 +10,7 @@ HEADERS = -isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_p
 # One more than the cores, since many tests wait for a server.
 TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
 
-.PHONY: demo review test test-kernel lint test-install test-oldest data starter folding peers quality bench clients postfix
+.PHONY: demo review test test-kernel mutants lint test-install test-oldest data starter folding peers quality bench clients postfix
 
 demo: $(VENV)/.has-product
 	@mkdir -p build
@@ -42,6 +42,9 @@ test-kernel: $(VENV)/.has-test
 	cd build/sanitized && LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
 		ASAN_OPTIONS=detect_leaks=0 SPAMLOGIT_KERNEL=c \
 		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/test_kernel.py
+
+mutants: $(VENV)/.has-test $(VENV)/.has-mutants
+	$(BIN)/python -m tools.mutants $(if $(SEED),--seed $(SEED))
 
 lint: $(VENV)/.has-lint
 	$(CC) -c -O3 -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror $(HEADERS) \

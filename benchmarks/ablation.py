@@ -52,7 +52,7 @@ MECHANISMS = [
     Mechanism(
         "Their penalty's growth",
         {"model.window_search.HANDICAP_GROWTH": 0},
-        _on_mail("very long ham"),
+        _on_mail() | {"very long ham": trials.short_messages},
     ),
     Mechanism(
         "Single lines",
@@ -84,12 +84,12 @@ MECHANISMS = [
     Mechanism(
         "Lessons' class means",
         {"model.adjustment.LEAST_REMAINDER": math.inf},
-        _TEXT_FEEDBACK,
+        _TEXT_FEEDBACK | {"after only spam lessons": trials.only_spam_lessons},
     ),
     Mechanism(
         "Steps along a ham's parts",
         {"model.teaching.clear_its_parts": lambda *_, **__: None},
-        _MAIL_FEEDBACK,
+        {"later issues of a long ham": trials.rescued_footers},
     ),
     Mechanism(
         "A lesson's last word",
@@ -116,10 +116,6 @@ MECHANISMS = [
         ),
         _MAIL_FEEDBACK | _TEXT_FEEDBACK,
     ),
-    Mechanism("Lenience", {"refit.candidates.MOST_LENIENCE": 0}, _MAIL_FEEDBACK),
-    Mechanism(
-        "Trial", {"training.thresholds._newest": lambda *_: None}, _MAIL_FEEDBACK | _TEXT_FEEDBACK
-    ),
     Mechanism(
         "Leaving out suspects",
         {"refit.candidates.set_suspects_apart": lambda pieces, _: (pieces, [])},
@@ -128,7 +124,7 @@ MECHANISMS = [
     Mechanism(
         "The refit's gate",
         {"refit.gate.compare": lambda *_, **__: Finding(False, "")},
-        _TEXT_FEEDBACK | {"texts with 30% wrong reports": trials.wrong_reports},
+        _TEXT_FEEDBACK | {"a refit on swapped labels": trials.swapped_labels},
     ),
     Mechanism(
         "Rules",

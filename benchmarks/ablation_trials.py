@@ -16,11 +16,14 @@ from benchmarks.feedback import Stream
 from benchmarks.first_weeks import NEW_TO_THE_STARTER
 from benchmarks.short_messages import first_words
 from spamlogit.base.messages import Message
+from spamlogit.journal.trainings import Example
 from spamlogit.model.lesson import Lesson
 from spamlogit.rules.headers import Headers
+from spamlogit.service.refit import refit
 from spamlogit.service.verdicts import Origin
 from spamlogit.service.wiring import Wiring
 from spamlogit.training.thresholds import HAM_COST
+from spamlogit.training.vectoriser import Resources
 
 Costs = Counter[str]
 Trial = Callable[[Path, int], Costs]  # takes the corpora's folder and a seed
@@ -64,7 +67,7 @@ def later_mail(root: Path, seed: int) -> Costs:
         model = spamlogit.train(*past, jobs=1)
         costs["later mail"] += _cost(model.predict(future.messages, 1), future.is_spam)
         for name, (mails, is_spam) in _attacks(future, Random(seed)).items():
-            raw = [mail.encode("latin-1") for mail in mails]
+            raw = [mail.encode("latin-1", "replace") for mail in mails]
             costs[name] += _cost(model.predict(raw, 1), is_spam)
     return costs
 
@@ -79,13 +82,11 @@ def _attacks(stream: Stream, dice: Random) -> dict[str, tuple[list[str], bool]]:
     pages = zip(spam, itertools.cycle(tricks.SEEMINGLY_HIDDEN))
     pad = tricks.MAIL_TRICKS["Behind 3,000 characters of prose"]
     padded = [pad(raw, tricks.prose(bodies, tricks.MAIL_PADDING, dice)) for raw in spam]
-    long = [f"{raw}\n{tricks.prose(bodies, LONG_HAM_CHARS, dice)}" for raw in ham[: ATTACKS // 2]]
     lines = [tricks.with_line(good, "Subject", tricks.subject_of(bad)) for bad, good in pairs]
     forged = [senders.with_header_of(*(raw.encode("latin-1") for raw in pair)) for pair in pairs]
     return {
         "spam that only seems hidden": ([tricks.as_page(*each) for each in pages], True),
         "padded spam": (padded, True),
-        "very long ham": (long, False),
         "spam in the subject alone": (lines, True),
         "spam under a ham's header": ([raw.decode("latin-1") for raw in forged], True),
     }
@@ -99,6 +100,9 @@ def short_messages(root: Path, seed: int) -> Costs:
         cut = [first_words(str(text)) for text in future.messages]
         costs["short messages"] += _cost(model.predict(future.messages, 1), future.is_spam)
         costs["their first six words"] += _cost(model.predict(cut, 1), future.is_spam)
+        ham, dice = list(map(str, _of_class(future, is_spam=False))), Random(seed)
+        long = [tricks.prose(ham, LONG_HAM_CHARS, dice) for _ in range(ATTACKS // 2)]
+        costs["very long ham"] += _cost(model.predict(long, 1), is_spam=False)
         for other in (_texts(root, each, seed) for each in ("chinese", "telegram")):
             costs["other scripts"] += _cost(model.predict(other.messages, 1), other.is_spam)
     return costs
@@ -121,6 +125,45 @@ def taught_messages(root: Path, seed: int) -> Costs:
         model.learn(*stream)
         costs["taught messages"] += _cost(model.predict(stream.messages, 1), stream.is_spam)
     return costs
+
+
+def only_spam_lessons(root: Path, seed: int) -> Costs:
+    """With no journal, so that no refit makes up for any drift."""
+    costs = Costs()
+    for name in "sms", "india", "indonesian":
+        stream = _texts(root, name, seed)
+        model = spamlogit.train(*stream.part(slice(4 * FEW_LABELS)), jobs=1)
+        spam = _of_class(stream.part(slice(4 * FEW_LABELS, TRAINED)), is_spam=True)
+        model.learn(spam, [True] * len(spam))
+        future = stream.part(slice(TRAINED, None))
+        costs["after only spam lessons"] += _cost(model.predict(future.messages, 1), future.is_spam)
+    return costs
+
+
+def rescued_footers(root: Path, seed: int) -> Costs:
+    """Each newsletter ends in the same advertisement. One issue is rescued, and ten follow."""
+    past, future = _past_and_future(_texts(root, "sms", seed))
+    model, costs, dice = spamlogit.train(*past, jobs=1), Costs(), Random(seed)
+    ham = list(map(str, _of_class(future, is_spam=False)))
+    for footer in _of_class(future, is_spam=True)[:5]:
+        first, *later = (f"{tricks.prose(ham, 3_000, dice)} {footer}" for _ in range(11))
+        model.learn([first], ["ham"])
+        costs["later issues of a long ham"] += _cost(model.predict(later, 1), is_spam=False)
+    return costs
+
+
+def swapped_labels(root: Path, seed: int) -> Costs:
+    past, future = _past_and_future(_texts(root, "india", seed))
+    more = _texts(root, "india", seed).part(slice(TRAINED + JUDGED, None))
+    examples = [
+        Example(number, not is_spam, message)
+        for number, (message, is_spam) in enumerate(zip(*more, strict=True))
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        site = feedback.Ours(Path(folder), past).filter
+        refit(site, settled_until=0, more_examples=examples, resources=Resources(jobs=1))
+        labels = site.model.predict(future.messages, 1)
+    return Costs({"a refit on swapped labels": _cost(labels, future.is_spam)})
 
 
 def _summed(name: str, mistakes: Sequence[tuple[int, int]]) -> Costs:
@@ -147,11 +190,6 @@ def _from_the_starter(stream: Stream, people: feedback.People, seed: int) -> tup
 
 def text_feedback(root: Path, seed: int) -> Costs:
     return _summed("texts under feedback", _texts_under(feedback.ONLY_SPAM, root, seed))
-
-
-def wrong_reports(root: Path, seed: int) -> Costs:
-    people = feedback.BOTH_WAYS._replace(wrong=0.3)
-    return _summed("texts with 30% wrong reports", _texts_under(people, root, seed))
 
 
 def no_labels(root: Path, seed: int) -> Costs:

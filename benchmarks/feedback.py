@@ -81,7 +81,6 @@ def for_service(data: Stream, start: Model | None = None) -> Model:
         Options(start=start, is_for_service=True),
         Resources(jobs=1),
         mail=isinstance(data.messages[0], bytes),
-        times=np.arange(len(data.messages), dtype=float),
     ).model
 
 

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import spamlogit
 from spamlogit.base import times
+from tests.forking import name_for_coverage
 from tests.shell import Shell
 from tests.support import read_rows
 
@@ -21,6 +22,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 CORPORA = os.environ.get("SPAMLOGIT_CORPORA")
 CORPORA = CORPORA and Path(CORPORA).resolve()
+
+
+def pytest_runtest_logstart(nodeid):
+    name_for_coverage(nodeid)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -111,7 +111,14 @@ def _become_command(arguments, folder, env):
             del sys.modules[name]
         if Path(more_path, "sitecustomize.py").exists():
             runpy.run_path(str(Path(more_path, "sitecustomize.py")))
+    name_for_coverage(env.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0])
     importlib.import_module("spamlogit.cli.main").main()
+
+
+def name_for_coverage(test):
+    """So that `make mutants` knows which tests reach a line."""
+    if "COVERAGE_PROCESS_START" in os.environ:
+        sys.modules["coverage"].Coverage.current().switch_context(test)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from spamlogit.report.progress_bar import progress_bar
 from spamlogit.sources.own_csv import BY_DOUBT
 
 if TYPE_CHECKING:
-    from spamlogit.base.arrays import Floats
     from spamlogit.model.model import Model
 
 EXAMPLES = """
@@ -27,7 +26,6 @@ spamlogit train --spam Junk.mbox --ham ~/Maildir -m mail.joblib
 spamlogit train export.csv --spam-label abuse --target-fpr 0.005
 """
 USUAL_OPTIONS = "--model", "--spam", "--ham", "--words", "--format"
-DATE = "date"  # a column, or when a mail arrived
 FEW_MESSAGES = 200
 
 
@@ -57,9 +55,9 @@ def command(
     from spamlogit.training.vectoriser import Resources
     from spamlogit.training.words import strongest_in_the_data
 
-    path, is_for_service = common.model_path, bool(common.journal_path)
+    path = common.model_path
     options = fitting.options(seed=seed)
-    options = replace(options, threshold=threshold, is_for_service=is_for_service)
+    options = replace(options, threshold=threshold, is_for_service=bool(common.journal_path))
     _check_destination(path, labelled)
     if common.journal_path:
         from spamlogit.service import refit
@@ -84,7 +82,6 @@ def command(
             progress,
             mail_format=NEWEST,
             jobs=jobs,
-            other_columns=[DATE] if is_for_service else [],
             into=texts,
             sample=sample,
         )
@@ -95,7 +92,6 @@ def command(
             options,
             Resources(jobs, progress, store),
             mail=dataset.is_mail,
-            times=_times_in(dataset.columns.pop(DATE, [])),
         )
     estimate = random_validation(trained, dataset.picked)
     if BY_DOUBT in dataset.picked.values():
@@ -133,14 +129,6 @@ def command(
     with common.open_journal("this") as journal:
         save(refit.with_journal(journal, trained.model, examples, start=options.start))
         refit.note_saved(journal, trained.model, path)
-
-
-def _times_in(dates: list[str]) -> "Floats | None":
-    from spamlogit.sources.dates import seconds_of
-
-    with contextlib.suppress(SpamlogitError):  # nobody has asked for them, so they may be anything
-        return seconds_of(dates, DATE) if any(dates) else None
-    return None
 
 
 def _shown(report: Json, output_format: str) -> str:

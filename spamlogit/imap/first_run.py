@@ -154,7 +154,7 @@ def _trial_of(spam: Sequence[_Fetched], ham: Sequence[_Fetched], resources: Reso
 
 def _trained(spam: Sequence[_Fetched], ham: Sequence[_Fetched], resources: Resources) -> Model:
     pieces = [
-        Piece(Kind.EXAMPLE, mail.text, is_spam, seconds=mail.sighting.arrived / times.SECOND)
+        Piece(Kind.EXAMPLE, mail.text, is_spam)
         for is_spam, mails in ((True, spam), (False, ham))
         for mail in mails
     ]

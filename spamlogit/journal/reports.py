@@ -18,14 +18,13 @@ KEPT_MAILS = 2  # from one sender, that anyone has kept, make that a sender whom
 class Report(NamedTuple):
     id: int
     key: int
-    time: int
     mail: bytes
 
 
 def of_plain_spam(db: Database, *, last_lesson: int, last_verdict: int) -> Iterator[Report]:
     """Yields one for each mail, newest first. Only the lessons and verdicts up to those count."""
     rows = db.execute(
-        f"""SELECT r.id, r.key, r.time, m.mail FROM lessons r JOIN lesson_messages m USING (id)
+        f"""SELECT r.id, r.key, m.mail FROM lessons r JOIN lesson_messages m USING (id)
         WHERE r.id <= :last_lesson AND r.is_spam AND NOT r.is_shared AND r.undone_at IS NULL
         AND m.mail IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM lessons n

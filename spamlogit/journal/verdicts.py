@@ -240,7 +240,6 @@ def mark_sampled(db: Database, ids: Sequence[int]) -> None:
 
 class Settled(NamedTuple):
     seq: int
-    time: int
     is_spam: bool
     distance: float
     probability: float
@@ -272,7 +271,7 @@ _OBJECTION = """FROM lessons l WHERE l.key = v.key AND l.undone_at IS NULL
 def settled(db: Database, *, last_verdict: int, last_lesson: int) -> Iterator[Settled]:
     """Yields the verdicts that none of those lessons objects to, newest first."""
     rows = db.execute(
-        f"""SELECT v.seq, v.time, v.label = 'spam', v.distance, v.probability, v.training,
+        f"""SELECT v.seq, v.label = 'spam', v.distance, v.probability, v.training,
             v.last_lesson, v.last_retraction, {MESSAGE_COLUMNS}
         FROM verdicts v JOIN messages m USING (seq)
         WHERE v.seq <= ? AND v.is_evidence
@@ -281,9 +280,9 @@ def settled(db: Database, *, last_verdict: int, last_lesson: int) -> Iterator[Se
         [last_verdict, last_lesson],
     )
     with contextlib.closing(rows):
-        for seq, time, is_spam, distance, probability, training, *rest in rows:
+        for seq, is_spam, distance, probability, training, *rest in rows:
             basis, message = Basis(*rest[:2]), message_from(*rest[2:])
-            yield Settled(seq, time, bool(is_spam), distance, probability, message, training, basis)
+            yield Settled(seq, bool(is_spam), distance, probability, message, training, basis)
 
 
 def count_settled_ham(db: Database, *, until: int, most: int) -> int:

@@ -1,7 +1,6 @@
 """Trains the model that a refit proposes, and finds out whether it may replace the old one."""
 
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -27,9 +26,6 @@ from spamlogit.training.vectoriser import Resources
 
 # Some settled verdicts are errors that nobody reported: more of the spam, which few people look at.
 SETTLED_HAM_WEIGHT, SETTLED_SPAM_WEIGHT = 0.3, 0.1
-# About as much spam goes unreported as is reported. Some of that stays among the settled ham and
-# lowers every score, so the threshold for mail is lowered too: fully, from this share of reports.
-MOST_LENIENCE, AT_SHARE = 0.7, 0.2
 
 
 class Candidate(NamedTuple):
@@ -113,20 +109,8 @@ def trained_on(
             resources,
             mail=_is_mail(pieces),
             weights=np.array([_weight(piece) for piece in pieces]),
-            times=np.array([piece.seconds for piece in pieces]),
-            lenience=_lenience(pieces),
             spam_senders=spam_senders,
         )
-
-
-def _lenience(pieces: Sequence[Piece]) -> float:
-    """Returns the log-odds by which the threshold is lowered."""
-    counts = Counter((piece.kind, piece.is_spam) for piece in pieces)
-    reported, settled_ham = counts[Kind.LESSON, True], counts[Kind.SETTLED, False]
-    if not (settled_ham and _is_mail(pieces)):
-        return 0.0
-    ham = sum(not piece.is_spam for piece in pieces)
-    return MOST_LENIENCE * min(reported / ham / AT_SHARE, 1) * settled_ham / ham
 
 
 def _weight(piece: Piece) -> float:

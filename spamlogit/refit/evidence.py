@@ -1,6 +1,5 @@
 """What a refit learns from: the training data, the lessons, and the verdicts that have settled."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
@@ -9,7 +8,6 @@ import numpy as np
 
 from spamlogit.base.arrays import Floats
 from spamlogit.base.messages import Message
-from spamlogit.base.times import SECOND
 from spamlogit.journal import lessons as recorded
 from spamlogit.journal import reports, verdicts
 from spamlogit.journal.journal import Database, Journal
@@ -23,7 +21,6 @@ from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import Model
 from spamlogit.refit.hindsight import Hindsight
 from spamlogit.refit.warming_up import is_let_through
-from spamlogit.sources.mailboxes.headers import arrival_of
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 
 Item = TypeVar("Item")
@@ -48,7 +45,6 @@ class Piece(NamedTuple):
     is_new: bool = False  # the model in use was not trained on it
     old_blocks: bool = False  # what that model says of it, without any lesson on it
     is_senders_fault: bool = False  # it is a spam whose words are not to blame
-    seconds: float = math.nan  # since 1970: when it arrived, or was taught
 
 
 class Evidence:
@@ -128,7 +124,6 @@ class Evidence:
                 is_new,
                 blocks,
                 key_of(text) in excused,
-                lesson.time / SECOND,
             )
 
     def _of_reports(
@@ -146,7 +141,6 @@ class Evidence:
                     is_spam=True,
                     is_new=report.id > self._before.last_lesson,
                     old_blocks=each.is_blocked_without_reputation,
-                    seconds=report.time / SECOND,
                 )
 
     def _of_verdicts(self, settled: Sequence[Settled]) -> Iterator[Piece]:
@@ -167,7 +161,6 @@ class Evidence:
                     is_new,
                     blocks,
                     is_senders_fault,
-                    verdict.time / SECOND,
                 )
 
     def _has_harmless_words(self, text: Text) -> bool:
@@ -190,8 +183,8 @@ class Evidence:
 def pieces_of(examples: Sequence[Example], read_mail: MailReader) -> list[Piece]:
     texts = NEWEST.texts([example.message for example in examples], read_mail)
     return [
-        Piece(Kind.EXAMPLE, text, is_spam, seconds=arrival_of(message))
-        for text, (_, is_spam, message) in zip(texts, examples, strict=True)
+        Piece(Kind.EXAMPLE, text, is_spam)
+        for text, (_, is_spam, _) in zip(texts, examples, strict=True)
     ]
 
 

@@ -49,7 +49,6 @@ class SenderFits:
     ) -> None:
         self._settings, self._jobs = settings, fitter.resources.jobs
         rows, self._message_count = fitter.sender_rows, len(plan.part_of)
-        self._more_spam = len(more_spam)
         self._rows, more_parts = rows, np.arange(len(more_spam)) % FOLDS
         self._is_spam = np.append(fitter.corpus.is_spam[rows], np.ones(len(more_spam), bool))
         self._weights = np.ones(len(self._is_spam))
@@ -81,22 +80,11 @@ class SenderFits:
 
     def held_out_log_odds(self, messages: Indices, leave_out: int) -> Floats:
         """Returns what is added to those messages, under the calibration of the other parts."""
-        return self.log_odds_of(self.held_out_margins, leave_out)[messages]
-
-    def margins_without(self, held_messages: Flags) -> Floats:
-        """Returns the margin of each row, from a fit that leaves out those messages."""
-        held = np.append(held_messages[self._rows], np.zeros(self._more_spam, bool))
-        if len(set(self._is_spam[~held].tolist())) < 2:
-            return np.full(len(held), np.nan)
-        return self._fit(~held)[1]
-
-    def log_odds_of(self, margins: Floats, leave_out: int) -> Floats:
-        """Turns a margin for each row into what is added to each message."""
         added = np.zeros(self._message_count)
         if line := self._line(leave_out):
-            log_odds = line.slope * margins + line.intercept * self._is_of_mail
+            log_odds = line.slope * self.held_out_margins + line.intercept * self._is_of_mail
             added[self._rows] = np.nan_to_num(np.maximum(log_odds, FLOOR))[: len(self._rows)]
-        return added
+        return added[messages]
 
     def final(self) -> SenderScorer | None:
         """Returns None where held-out senders score little better than chance."""

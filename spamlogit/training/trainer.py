@@ -112,14 +112,11 @@ def train_model(
     *,
     mail: bool = False,
     weights: Floats | None = None,
-    times: Floats | None = None,
-    lenience: float = 0.0,
     spam_senders: Sequence[Clues] = (),
 ) -> Trained:
     """The texts are those that `training_texts` gives.
 
-    For a model in service, `times` has when each arrived, or NaN, and `lenience` is taken from the
-    threshold's log-odds. `spam_senders` are those of further spam, whose words are not to blame.
+    `spam_senders` are those of further spam, whose words are not to blame.
     """
     check_classes(is_spam)
     settings = options.resolved(texts)
@@ -128,15 +125,16 @@ def train_model(
     fitter = Fitter(texts, is_spam, settings, resources, weights)
     distinct, plan = _count_and_plan(fitter, settings, marks)
     del marks
-    usual = thresholds.usual_log_odds(
-        spam=distinct.spam_count, ham=distinct.ham_count, is_mail=mail, lenience=lenience
-    )
+    threshold = settings.threshold or 0.5
+    if settings.is_for_service:
+        threshold = thresholds.in_service(
+            spam=distinct.spam_count, ham=distinct.ham_count, is_mail=mail
+        )
 
     held_out: list[Predictions] = []
     held_out_rows, senders = np.zeros(0, np.intp), None
     if plan is None:
-        threshold = thresholds.probability_of(usual) if settings.is_for_service else 0.5
-        tuning = Tuning(settings.C[0]).at(settings.threshold or threshold)
+        tuning = Tuning(settings.C[0]).at(threshold)
         final = fitter.fit_all(tuning.C)
     else:
         fits = HeldOutFits(fitter, plan)
@@ -144,9 +142,6 @@ def train_model(
             is_spam[fitter.sender_rows], more_spam=len(spam_senders)
         ):
             senders = SenderFits(fitter, plan, settings, weights=weights, more_spam=spam_senders)
-        by_cost = None
-        if settings.is_for_service:
-            by_cost = thresholds.ThresholdByCost(usual, fitter, plan, senders, times)
         is_right = fitter.start_is_right
         tuner = Tuner(
             fits.held_out,
@@ -156,7 +151,7 @@ def train_model(
             calibrates=settings.preset.calibrates and distinct.smaller_class >= CALIBRATE_FROM,
             senders_without=partial(senders.held_out_log_odds, fits.rows) if senders else None,
             start_is_right=None if is_right is None else is_right[fits.rows],
-            threshold_by_cost=by_cost,
+            threshold=threshold,
             campaigns=plan.campaigns,
         )
         tuning, held_out = tuner.tune(), tuner.predictions()

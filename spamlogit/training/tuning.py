@@ -40,7 +40,7 @@ class Tuner:
     # What each message's sender adds, under the calibration that leaves out a part.
     senders_without: Callable[[int], Floats] | None = None
     start_is_right: Flags | None = None
-    threshold_by_cost: Callable[[Tuning], float] | None = None  # for a model in service
+    threshold: float = 0.5  # unless a false-positive rate is asked for
     campaigns: Fingerprints | None = None
 
     def tune(self, leave_out: int = -1) -> Tuning:
@@ -59,9 +59,7 @@ class Tuner:
     def _threshold(self, tuning: Tuning, rows: Flags) -> float:
         if (rate := self.settings.target_fpr) is not None:
             return threshold_for(self._probabilities(tuning)[rows & ~self.is_spam], rate)
-        if self.threshold_by_cost:
-            return self.threshold_by_cost(tuning)
-        return self.settings.threshold or tuning.calibration.threshold
+        return self.threshold
 
     def predictions(self) -> list[Predictions]:
         """By part. Each is judged under the tuning that the other parts give."""

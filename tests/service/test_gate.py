@@ -5,14 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from spamlogit.model.formats import NEWEST
 from spamlogit.refit import candidates, gate
 from spamlogit.refit.evidence import Kind, Piece
 from spamlogit.stats.metrics import Predictions
 from spamlogit.training.options import Options
-from spamlogit.training.thresholds import usual_log_odds
 from spamlogit.training.vectoriser import Resources
-from tests.support import CHAT, SCAM, mail
+from tests.support import CHAT, SCAM
 
 
 def finding(*, of_spam, broken, fixed):
@@ -34,16 +32,6 @@ def test_each_mended_error_excuses_a_few_overturned_verdicts_and_no_more(of_spam
     assert (refused.is_worse, harm in refused.reason) == (True, True)
 
 
-def test_reports_among_settled_mail_lower_the_threshold(monkeypatch):
-    seen = []
-    monkeypatch.setattr(candidates, "train_model", lambda *_, lenience, **__: seen.append(lenience))
-    spam, ham = NEWEST.texts([mail(SCAM), mail(CHAT)])
-    for kind, reports in (Kind.SETTLED, 50), (Kind.SETTLED, 10), (Kind.EXAMPLE, 50):
-        pieces = [Piece(Kind.LESSON, spam, True)] * reports + [Piece(kind, ham, False)] * 100
-        candidates.trained_on(pieces, Options(), Resources())
-    assert seen == pytest.approx([0.7, 0.35, 0])
-
-
 @pytest.mark.parametrize(("text", "is_spam"), [(SCAM, False), (CHAT, True)])
 def test_a_lesson_outweighs_two_settled_verdicts(monkeypatch, text, is_spam):
     seen = []
@@ -51,13 +39,6 @@ def test_a_lesson_outweighs_two_settled_verdicts(monkeypatch, text, is_spam):
     pieces = [Piece(Kind.LESSON, text, not is_spam), Piece(Kind.SETTLED, text, is_spam)]
     candidates.trained_on(pieces, Options(), Resources())
     assert seen[0] > 2 * seen[1] > 0
-
-
-def test_lenience_lowers_the_threshold_by_as_much():
-    strict, lenient = (
-        usual_log_odds(spam=900, ham=900, is_mail=True, lenience=each) for each in (0, 0.5)
-    )
-    assert strict - lenient == pytest.approx(0.5)
 
 
 def test_ham_that_was_left_out_as_suspect_still_counts_against_the_new_model(model):

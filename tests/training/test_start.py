@@ -1,6 +1,5 @@
 """`train --from`, and the threshold of a model in service."""
 
-import math
 import os
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from tests.support import (
     SCAM,
     error_of,
     gibberish,
-    mail,
     read_rows,
     run,
     run_json,
@@ -133,30 +131,8 @@ def test_a_threshold_that_is_given_outlasts_a_refit(journalled):
 @pytest.mark.parametrize("is_mail", [True, False])
 def test_less_ham_makes_it_more_cautious(is_mail):
     little, much, endless = (
-        thresholds.usual_log_odds(spam=spam, ham=ham, is_mail=is_mail)
+        thresholds.in_service(spam=spam, ham=ham, is_mail=is_mail)
         for spam, ham in ((300, 150), (300, 1_500), (10**9, 10**9))
     )
     assert little > much
-    assert endless == pytest.approx(math.log(5), abs=0.01)
-
-
-@pytest.mark.parametrize("kind", ["table", "mail"])
-def test_newest_ham_of_a_new_kind_raises_the_threshold(kind, journalled):
-    notices = [
-        ("ham", f"Your code is {at}8291. Reply STOP to {word}")
-        for at, word in enumerate(gibberish(40))
-    ]
-
-    def threshold_with(rows):
-        dated = [(f"1 Jan {1700 + at} 00:00 +0000", *row) for at, row in enumerate(rows, 271)]
-        if kind == "table":
-            lines = ["date\tlabel\ttext", *map("\t".join, dated)]
-            Path("data.tsv").write_text("\n".join(lines))
-            return run_json("train", "data.tsv")["threshold"]
-        for date, label, text in dated:
-            Path(label).mkdir(exist_ok=True)
-            raw = mail(text, headers=f"Received: by mx.example.org; {date}\n")
-            Path(label, f"{text.encode().hex()[-60:]}{len(text)}").write_bytes(raw)
-        return run_json("train", "--spam", "spam", "--ham", "ham")["threshold"]
-
-    assert threshold_with(read_rows() + notices) > threshold_with(notices + read_rows()) + 0.01
+    assert endless == pytest.approx(5 / 6, abs=0.001)

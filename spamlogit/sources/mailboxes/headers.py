@@ -1,6 +1,5 @@
 """A mail's header: it tells mail from other text, and holds the mail's fields."""
 
-import math
 import re
 
 HEADER_BYTES = 65_536  # that are searched for a field
@@ -48,14 +47,3 @@ def mail_field(raw: bytes, name: str) -> str | None:
     if key == b"date" and b";" in (received := mail.header(b"received")):
         return header_text(received.rpartition(b";")[2])
     return header_text(mail.header(key)) if key in mail.headers else None
-
-
-def arrival_of(message: str | bytes) -> float:
-    """Returns when a mail arrived, in seconds since 1970, or else NaN."""
-    from email.utils import parsedate_to_datetime
-
-    try:
-        date = mail_field(message, "date") if isinstance(message, bytes) else None
-        return parsedate_to_datetime(date or "").timestamp()
-    except (ValueError, OverflowError):
-        return math.nan
