@@ -10,7 +10,7 @@ HEADERS = -isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_p
 # One more than the cores, since many tests wait for a server.
 TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
 
-.PHONY: demo review test test-kernel mutants lint test-install test-oldest data starter folding peers quality bench clients postfix
+.PHONY: demo review test test-slow test-kernel mutants lint test-install test-oldest data starter folding peers quality bench clients postfix
 
 demo: $(VENV)/.has-product
 	@mkdir -p build
@@ -28,9 +28,9 @@ review: $(VENV)/.has-product
 	cd build/review && $(abspath $(BIN))/spamlogit serve --allow-learn --per-user \
 		--journal site.db --rules rules.toml
 
-test: $(VENV)/.has-test
+test test-slow: $(VENV)/.has-test
 	$(BIN)/python -m compileall -q spamlogit  # or each new interpreter may compile it again
-	$(BIN)/pytest -n $(TEST_JOBS)
+	$(BIN)/pytest -n $(TEST_JOBS) -m "$(if $(filter test,$@),not) slow"
 
 # The released models on NumPy alone, and the kernel under the sanitizers, in a copy of the package.
 test-kernel: $(VENV)/.has-test

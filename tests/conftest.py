@@ -20,8 +20,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+SLOW = tuple(
+    f"tests/{place}"
+    for place in (
+        *("page/", "deploy/", "training/test_cluster", "mail/test_against_others"),
+        *("journal/test_failing_writes", "journal/test_any_sequence", "test_guides"),
+    )
+)
 CORPORA = os.environ.get("SPAMLOGIT_CORPORA")
 CORPORA = CORPORA and Path(CORPORA).resolve()
+
+
+def pytest_collection_modifyitems(items):
+    for test in items:
+        if test.nodeid.startswith(SLOW) or {"corpus", "browser"} & set(test.fixturenames):
+            test.add_marker("slow")
 
 
 def pytest_runtest_logstart(nodeid):

@@ -176,7 +176,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=200)
     options = parser.parse_args()
     shutil.rmtree(WORK, ignore_errors=True)
-    trace(["tests"])
+    trace(["-m", "not slow"])
     alive = 0
     for mutant in survivors(sample(options.count, options.seed)):
         alive += 1

@@ -170,7 +170,7 @@ def test_the_threshold_moves_only_the_new_model_and_each_class_has_its_gate(save
 
 @pytest.mark.parametrize("goal", ["fpr=0.02", "precision=0.99", "recall=0.9", "cost=5"])
 def test_a_threshold_is_chosen_on_other_folds_than_it_is_tested_on(goal):
-    run("evaluate", EVERYDAY, "--cv", 3, "--scores", "s.csv")
+    run("evaluate", EVERYDAY, "--cv", 3, "-C", 100, "--scores", "s.csv")
     rows = rows_in("s.csv")
     scores = np.array([float(row["spam_probability"]) for row in rows])
     is_spam, folds = (
@@ -188,7 +188,7 @@ def test_a_threshold_is_chosen_on_other_folds_than_it_is_tested_on(goal):
             "cost": (caught - wanted * blocked,),
         }[name]
 
-    cut = run_json("roc", EVERYDAY, "--cv", 3, "--at", goal)["at"]
+    cut = run_json("roc", EVERYDAY, "--cv", 3, "-C", 100, "--at", goal)["at"]
     for number, part in enumerate([cut, *cut["folds"]]):
         others = folds != number
         assert merit(part["threshold"], others) == max(merit(each, others) for each in scores)

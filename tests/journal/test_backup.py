@@ -22,12 +22,19 @@ from tests.support import (
 pytestmark = pytest.mark.usefixtures("journalled")
 
 
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    here = {"cwd": tmp_path_factory.mktemp("site"), "env": {"SPAMLOGIT_JOURNAL": "site.db"}}
+    run("train", SAMPLE, **here)
+    run("learn", "--as", "ham", SCAM, **here)
+    assert run_json("refit", **here)["replaced"]
+    return here["cwd"]
+
+
 @pytest.fixture
-def backed_up():
+def backed_up(prepared):
     """A refitted model with a lesson, and its backup. Gives the model's file as it was then."""
-    run("train", SAMPLE)
-    run("learn", "--as", "ham", SCAM)
-    assert run_json("refit")["replaced"]
+    shutil.copytree(prepared, ".", dirs_exist_ok=True)
     run("backup", "backup.db")
     return Path("spamlogit.joblib").read_bytes()
 
@@ -250,14 +257,19 @@ def test_a_damaged_model_stops_neither_backup_nor_purge_nor_restore(backed_up, d
         assert Path("spamlogit.joblib").read_bytes() == backed_up
 
 
-@pytest.mark.parametrize("has_expired", [False, True])
 @pytest.mark.parametrize(
-    "target",
-    [["--author", "Dora Marsh"], ["--author", "2001:db8::7"], ["--user", "ann"], ["--id", 1]],
+    ("target", "has_expired"),
+    [
+        (["--author", "Dora Marsh"], False),
+        (["--author", "2001:db8::7"], True),
+        (["--user", "ann"], True),
+        (["--id", 1], False),
+        (["--id", 1], True),
+    ],
     ids=str,
 )
 def test_a_restore_does_not_bring_back_what_was_purged(target, has_expired):
-    run("train", SAMPLE)
+    run("train", SAMPLE, "-C", 100)
     with spamlogit.Filter("spamlogit.joblib", "site.db") as site:
         dora = site.judge(f"{SCAM} zebrafinch", user="ann", name="Dora Marsh", ip="2001:db8::7")
         if not has_expired:

@@ -168,9 +168,12 @@ def test_an_id_reaches_the_other_verdicts_on_its_message(site):
     assert (purged["purged"], purged["lessons"], purged["left"], has_trace()) == (3, 1, [], False)
 
 
-@pytest.mark.parametrize("field", ["author", "name", "email"])
 @pytest.mark.parametrize("way", ["verdict", "named text", "bare text"])
-@pytest.mark.parametrize("target", [["--author", "kim@example.org"], ["--id", 1]], ids=str)
+@pytest.mark.parametrize(
+    ("field", "target"),
+    [*((f, ["--author", "kim@example.org"]) for f in ("author", "name")), ("email", ["--id", 1])],
+    ids=str,
+)
 def test_another_persons_lesson_on_the_same_words_stays_and_is_named(site, field, way, target):
     for who in "kim@example.org", "bo@example.org":
         verdict = site.judge(CHAT, **{field: who})

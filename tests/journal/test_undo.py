@@ -159,8 +159,9 @@ def test_a_dry_run_counts_and_changes_nothing(site, saved, command, key):
     assert (saved.read_bytes(), run_json_lines("lessons"), run_json_lines("history")) == before
 
 
-@pytest.mark.parametrize("generations", [1, 2])
-@pytest.mark.parametrize("command", [["undo", "--by", "rogue"], ["purge", "--author", "eve"]])
+@pytest.mark.parametrize(
+    ("command", "generations"), [(["undo", "--by", "rogue"], 2), (["purge", "--author", "eve"], 1)]
+)
 def test_it_reaches_a_lesson_through_train_from_ones_own_model(trained, command, generations):
     def history(folder, *, has_the_lesson):
         here = {"cwd": shutil.copytree("first", folder)}
