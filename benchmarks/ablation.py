@@ -61,7 +61,18 @@ MECHANISMS = [
     ),
     Mechanism("The sender", {"training.sender_fits.ENOUGH_SENDERS": math.inf}, _on_mail()),
     Mechanism(
-        "Its lower limit",
+        "Relations",
+        {"training.relation_fits.SHARES": (0.0,)},
+        _on_mail() | {"recent mail": trials.recent_mail},
+    ),
+    Mechanism(
+        "No credit for an unrelated header",
+        {"model.relation_scorer.UNBELIEVED_FLOOR": -5.0},
+        _on_mail("spam under a ham's header")
+        | {"recent spam under a ham's header": trials.recent_mail},
+    ),
+    Mechanism(
+        "The sender's lower limit",
         {"model.sender_scorer.FLOOR": -math.inf, "training.sender_fits.FLOOR": -math.inf},
         _on_mail("spam under a ham's header"),
     ),
@@ -81,6 +92,11 @@ MECHANISMS = [
         {"`train --from`": trials.few_labels},
     ),
     Mechanism("Reputation", {"model.reputations.Reputations.of": lambda *_: []}, _MAIL_FEEDBACK),
+    Mechanism(
+        "Sparing proven senders",
+        {"senders.clues.Clues.is_who_it_says": False},
+        {"recent mail, with lessons": trials.recent_feedback},
+    ),
     Mechanism(
         "Lessons' class means",
         {"model.adjustment.LEAST_REMAINDER": math.inf},

@@ -11,7 +11,7 @@ from random import Random
 import numpy as np
 
 import spamlogit
-from benchmarks import feedback, senders, tricks
+from benchmarks import feedback, recent, senders, tricks
 from benchmarks.feedback import Stream
 from benchmarks.first_weeks import NEW_TO_THE_STARTER
 from benchmarks.short_messages import first_words
@@ -90,6 +90,30 @@ def _attacks(stream: Stream, dice: Random) -> dict[str, tuple[list[str], bool]]:
         "spam in the subject alone": (lines, True),
         "spam under a ham's header": ([raw.decode("latin-1") for raw in forged], True),
     }
+
+
+def recent_mail(root: Path, seed: int) -> Costs:
+    mails = recent.read(root)
+    is_spam, found, forged = recent.scored_by("spamlogit", mails, mails.first_few(seed, 120))
+    return Costs(
+        {
+            "recent mail": _cost(np.where(found >= 0.5, "spam", "ham"), is_spam),
+            "recent spam under a ham's header": int((forged < 0.5).sum()),
+        }
+    )
+
+
+def recent_feedback(root: Path, seed: int) -> Costs:
+    """Every mistake is reported, and no refit comes."""
+    mails, costs = recent.read(root), Costs()
+    known = mails.first_few(seed)
+    model = spamlogit.train(mails.pick(known), mails.is_spam[known], jobs=1)
+    for row in np.random.default_rng(seed).permutation(np.flatnonzero(~known)).tolist():
+        raw, is_spam = [mails.raw[row]], [bool(mails.is_spam[row])]
+        if cost := _cost(model.predict(raw, 1), is_spam):
+            costs["recent mail, with lessons"] += cost
+            model.learn(raw, is_spam)
+    return costs
 
 
 def short_messages(root: Path, seed: int) -> Costs:

@@ -19,6 +19,7 @@ from benchmarks import (
     learning,
     padded,
     peers,
+    recent,
     senders,
     short_messages,
     solvers,
@@ -158,6 +159,12 @@ def print_senders(root: Path, present: dict[str, Corpus]) -> None:
         )
 
 
+def print_recent(root: Path, present: dict[str, Corpus]) -> None:
+    if (root / recent.ARCHIVE).exists():
+        errors = "(1 − AUC)%", "Ham blocked", "Spam missed", "Forged spam caught"
+        print_table(["Mails to train on", *errors], recent.rows(root))
+
+
 def print_lessons(root: Path, present: dict[str, Corpus]) -> None:
     if {"sms", "youtube"} <= present.keys():
         header = ["F1, and ham blocked", "Before", "After the lessons", "Trained again"]
@@ -220,7 +227,8 @@ def print_solvers(root: Path, present: dict[str, Corpus]) -> None:
 
 
 def print_ablation(root: Path, present: dict[str, Corpus]) -> None:
-    if (root / senders.ARCHIVE).exists() and present.keys() >= set(corpora.NAMES):
+    has_the_mail = all((root / name).exists() for name in (senders.ARCHIVE, recent.ARCHIVE))
+    if has_the_mail and present.keys() >= set(corpora.NAMES):
         print_table(["Mechanism", "Data", "Cost", "Without it"], ablation.rows(root))
 
 
@@ -230,6 +238,7 @@ PARTS = {
     "solvers": print_solvers,
     "mail": print_mail,
     "senders": print_senders,
+    "recent": print_recent,
     "lessons": print_lessons,
     "starter": print_starter,
     "first-weeks": print_first_weeks,

@@ -43,6 +43,14 @@ def command(
         typer.Option("--ref", metavar="REF", help="Only that id of your own, or that Message-ID."),
     ] = None,
     since: flags.Since = None,
+    min_points: Annotated[
+        int | None,
+        typer.Option(
+            parser=flags.whole_number,
+            metavar="N",
+            help="Only those that the model gave at least N points.",
+        ),
+    ] = None,
     limit: Annotated[
         int, typer.Option(parser=flags.whole_number, metavar="N", help="At most this many.")
     ] = 50,
@@ -67,6 +75,7 @@ def command(
     from spamlogit.journal import verdicts
     from spamlogit.report import journal as report
     from spamlogit.service import history
+    from spamlogit.service.verdicts import least_distance_for
 
     opened = common.open_journal("`history`")
     if id is not None:
@@ -82,6 +91,7 @@ def command(
         author=author,
         ref=ref,
         since=None if since is None else times.moment_of(since, "since"),
+        least_distance=None if min_points is None else least_distance_for(min_points),
         limit=limit,
     )
     with opened:

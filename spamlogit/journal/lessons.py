@@ -71,6 +71,7 @@ class Standing(NamedTuple):
     verdict: int | None
     time: int
     author_key: str | None
+    is_ip_shared: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,6 +148,10 @@ def _name_keys(lesson: NewLesson) -> tuple[object, ...]:
     return *map(optional_key, names), *lesson.message.keys(lesson.sender)
 
 
+def note_shared_ips(db: Database, ids: Sequence[int]) -> None:
+    db.execute(f"UPDATE lessons SET is_ip_shared = 1 WHERE id IN {among(ids)}")
+
+
 def remove(db: Database, ids: Sequence[int]) -> None:
     set_undone(db, ids, at=0)
     for table in "lessons", "lesson_messages":
@@ -163,7 +168,8 @@ def standing(
     whose = "is_shared" if user is None else "user_key = :user"
     when = "undone_at IS NULL" if at is None else "time <= :at AND coalesce(undone_at > :at, 1)"
     rows = db.execute(
-        f"""SELECT id, key, is_spam, threshold, review, by_key, verdict, time, author_key
+        f"""SELECT id, key, is_spam, threshold, review, by_key, verdict, time, author_key,
+            is_ip_shared
         FROM lessons WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
         {"user": user and name_key(user), "at": at, "last": last},
     )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from spamlogit.base.messages import Message
-from spamlogit.base.names import exact_name, name_key, optional_key
+from spamlogit.base.messages import Message, Sender
+from spamlogit.base.names import exact_name, ip_key, name_key, optional_key
 from spamlogit.journal import lessons
 from spamlogit.journal.journal import Database, among, fact
 from spamlogit.journal.messages import message_from
@@ -58,6 +58,28 @@ def received_without_complaint(
         ORDER BY v.seq LIMIT {NEWEST_OF_A_SOURCE}""",
         [source, *users],
     ).fetchall()
+
+
+def has_carried_ham(db: Database, sender: Sender, *, settled_until: int) -> bool:
+    """Whether that IP has brought other people's comments that nobody has reported.
+
+    The sender's own next spam may not have been reported yet, so one person's takes time to count.
+    """
+    people, oldest = db.execute(
+        f"""SELECT count(DISTINCT person), min(time) FROM (
+            SELECT coalesce(v.author_key, v.email_key, v.name_key, '') AS person, v.time
+            FROM verdicts v WHERE v.ip_key = :ip AND v.label != 'spam'
+            AND NOT coalesce(v.email_key = :email, v.name_key = :name, 0)
+            AND NOT EXISTS (SELECT 1 FROM lessons l
+                WHERE l.key = v.key AND l.is_spam AND l.undone_at IS NULL)
+            ORDER BY v.seq DESC LIMIT {NEWEST_OF_A_SOURCE})""",
+        {
+            "ip": ip_key(sender.ip),
+            "email": optional_key(sender.email),
+            "name": optional_key(sender.name),
+        },
+    ).fetchone()
+    return bool(people > 1 or (people and oldest <= settled_until))
 
 
 def users_revision(db: Database) -> str | None:

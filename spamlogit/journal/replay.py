@@ -112,7 +112,13 @@ class Replayer:
         """Returns them whole, and read by that model."""
         messages = recorded.messages(db, [each.id for each in standing])
         given = [
-            Lesson(messages[each.id], each.is_spam, threshold=each.threshold, review=each.review)
+            Lesson(
+                messages[each.id],
+                each.is_spam,
+                threshold=each.threshold,
+                review=each.review,
+                is_ip_shared=bool(each.is_ip_shared),
+            )
             for each in standing
         ]
         return model.read(given, self.read_mail)

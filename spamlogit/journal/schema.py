@@ -255,6 +255,11 @@ UPDATE trainings SET start = own.id FROM models m JOIN trainings own ON own.id =
 
 -- An earlier reader made these keys. With no format, they are made again at the next use.
 UPDATE lessons SET format = 0 WHERE format < 4;
+-- They know a sender by the bare address, and are made again too.
+DELETE FROM overlays;
+
+-- Other people's ham had come from the IP of this reported comment.
+ALTER TABLE lessons ADD COLUMN is_ip_shared INTEGER NOT NULL DEFAULT 0;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]  # step N makes version N + 1

@@ -82,6 +82,7 @@ class Search:
     author: str | None = None  # or a mail's From address, or a comment's name, email or IP
     ref: str | None = None
     since: int | None = None
+    least_distance: float | None = None  # past the threshold, where no rule decided
     after: int | None = None  # an id: the next ones that were written
     before: int | None = None  # likewise, for the next page
     besides: Collection[int] = ()  # ids to leave out
@@ -95,6 +96,10 @@ class Search:
             author=by_author(self.author),
             ref=("v.ref IN (:ref, '<' || :ref || '>')", self.ref),
             since=("+v.time >= :since", self.since),
+            least_distance=(
+                "v.distance >= :least_distance AND v.rule IS NULL",
+                self.least_distance,
+            ),
         )
         return f"{where} AND v.id NOT IN {among(self.besides)}" if self.besides else where, values
 

@@ -3,7 +3,7 @@
 import re
 
 QUOTED = r'"(?:[^"\\]|\\.)*+"?'
-_PIECE = re.compile(rf"(?s){QUOTED}|\\.|.")
+_PIECE = re.compile(rf'(?s){QUOTED}|\\.|[^"\\()]++|.')
 
 
 def without_comments(value: str) -> str:

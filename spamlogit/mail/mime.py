@@ -6,6 +6,7 @@ broken mail changes between Python versions, which would change a saved model's 
 
 import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote_to_bytes
 
@@ -31,6 +32,7 @@ class Part:
     disputed: bytes = b""  # the header from its first odd line on, which some clients show
     children: "list[Part]" = field(default_factory=list)  # of a multipart
     attached: "Part | None" = None  # the mail that this part is
+    order: Sequence[bytes] = ()  # the names of its fields as written, from the top down
 
     def __post_init__(self) -> None:
         found = _MEDIA_TYPE.match(self.header(b"content-type"))
@@ -128,7 +130,8 @@ def split_header(raw: bytes, default_type: str = "text/plain") -> Part:
     if header and not (_FIELD.match(header) or _USUAL_FIELDS & headers.keys()):
         return Part({}, b"", raw, default_type)
     odd = _ODD_LINE.search(header) if any(map(bytes.strip, pieces[3::3])) else None
-    return Part(headers, stray, body, default_type, header[odd.start() :] if odd else b"")
+    disputed = header[odd.start() :] if odd else b""
+    return Part(headers, stray, body, default_type, disputed, order=pieces[1::3])
 
 
 def _with_lf(raw: bytes) -> bytes:

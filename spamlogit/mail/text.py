@@ -24,7 +24,7 @@ from spamlogit.mail.sections import (
     Section,
     View,
 )
-from spamlogit.senders.of_mail import mail_clues
+from spamlogit.mail.sender import sender_of
 
 # Only these are read, so no other filter's verdict header can be learnt.
 HEADERS = (
@@ -181,7 +181,13 @@ class _Views:
 
         self.subject = self._headers[0]
         self.sender_name = self._headers[1].rpartition("<")[0].strip(' "')
-        self._sender = mail_clues(mail.headers) if options.has_senders else None
+        self._sender = sender_of(
+            mail,
+            options,
+            name=self.sender_name,
+            shown=contents.shown,
+            has_files=bool(contents.file_names),
+        )
         self.links: dict[str, None] = {}
         self.shown, self._lasting = self._section(contents.shown, SHOWN)
         self.others = self._lines_alone()

@@ -125,7 +125,7 @@ class _MovingWeights(BucketWeights):
 
 class Adjustment:
     def __init__(self, trained: WindowScorer, lessons: Lessons) -> None:
-        self._trained, self._lessons = trained, lessons
+        self.trained, self._lessons = trained, lessons
         self._of_text = _MovingWeights(
             trained.ngrams.weights, trained.means, lessons.text_shift, is_of_sender=False
         )
@@ -139,7 +139,7 @@ class Adjustment:
     @cached_property
     def scorer(self) -> WindowScorer:
         """It follows the steps. It takes every script for familiar, as lessons may make it."""
-        trained = self._trained
+        trained = self.trained
         scripts = np.ones_like(trained.ngrams.familiar_scripts)
         ngrams = replace(trained.ngrams, weights=self._of_text, familiar_scripts=scripts)
         if trained.senders and self._of_sender:
@@ -147,15 +147,15 @@ class Adjustment:
         return replace(trained, ngrams=ngrams)
 
     def vectors(self, features: Features) -> Iterator[Vector]:
-        return self._of_text.vectors(features, bias=self._trained.bias)
+        return self._of_text.vectors(features, bias=self.trained.bias)
 
     def vectors_of(self, section: Section, windows: list[int]) -> Iterator[Vector]:
         """Yields those of some windows, or of the WHOLE."""
         if windows == [WHOLE]:
-            cleaned = CleanedTexts([section.text], most_chars=self._trained.ngrams.scored_chars)
+            cleaned = CleanedTexts([section.text], most_chars=self.trained.ngrams.scored_chars)
             yield from self.vectors(find_features(cleaned))
             return
-        found = self._trained.search.windows([section])
+        found = self.trained.search.windows([section])
         for number in windows:
             if number < len(found.firsts):  # spacing that has changed since can leave fewer
                 buckets = np.unique(np.concatenate([f.buckets for f in found.families_in(number)]))
@@ -166,9 +166,9 @@ class Adjustment:
 
     def sender_vector(self, clues: Clues | None) -> Vector | None:
         """Returns None if the message has no sender, or the model no scorer for it."""
-        if not (clues and self._of_sender and self._trained.senders):
+        if not (clues and self._of_sender and self.trained.senders):
             return None
-        bias = self._trained.senders.mail_bias * clues.is_of_mail
+        bias = self.trained.senders.mail_bias * clues.is_of_mail
         return next(self._of_sender.vectors(_one_row(clues.buckets), bias=bias))
 
     def margin(self, x: Vector) -> float:

@@ -15,6 +15,7 @@ import numpy as np
 from spamlogit.features.fingerprints import fingerprints
 from spamlogit.mail.sections import CommentText, Text, clues_in, key_of
 from spamlogit.model.cutoffs import logit
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.reputations import SENDER_RECORD, SenderRecords
 from spamlogit.model.scorer import Scorer
 
@@ -28,7 +29,8 @@ class Facts(NamedTuple):
     is_spam: bool
     fingerprint: int
     text_distance: float  # of its text's log-odds from the threshold; 0 in an unknown script
-    sender: float  # what the sender's scorer adds
+    header: float  # what its sender and its relations add
+    is_ip_shared: bool
 
 
 class Blame:
@@ -57,9 +59,10 @@ class Blame:
         hashes = [identity.hash for identity in clues.identities]
         is_spam, fingerprint = facts.is_spam, facts.fingerprint
         is_innocent = seems_innocent(text, facts)
-        distance = facts.text_distance + facts.sender
+        distance = facts.text_distance + facts.header
         row, self._count = self._count, self._count + 1
-        self._records[row] = key, hashes, is_spam, distance, fingerprint, is_innocent, False
+        flags = is_innocent, False, facts.is_ip_shared
+        self._records[row] = key, hashes, is_spam, distance, fingerprint, *flags
 
         suspects = self._earlier_reports_on(hashes) if is_spam else []
         is_template = fingerprint in self._reported_texts and len(text) >= TEMPLATE_CHARS
@@ -87,20 +90,20 @@ class Blame:
                 self._rescued.add(hash)
 
 
-def sender_records(
-    texts: Sequence[Text], is_spam: Sequence[bool], scorer: Scorer, *, threshold: float
-) -> SenderRecords:
+def sender_records(lessons: Sequence[Lesson], scorer: Scorer, *, threshold: float) -> SenderRecords:
     """Returns the records of some lessons that are all at hand, oldest first."""
-    rows = [row for row, text in enumerate(texts) if clues_in(text)]
-    with_senders = [texts[row] for row in rows]
+    lessons = [lesson for lesson in lessons if clues_in(lesson.text)]
+    with_senders = [lesson.text for lesson in lessons]
     # Only a comment's own words count here, and no name or other view.
     bodies = [str(text) if isinstance(text, CommentText) else text for text in with_senders]
     scores = scorer.score(bodies)
     distances = np.where(scores.is_foreign, 0, scores.terms.text - logit(threshold))
-    columns = fingerprints(with_senders, 1), distances, scores.senders
+    columns = fingerprints(with_senders, 1), distances, scores.senders + scores.relations
     blame = Blame(np.zeros(0, SENDER_RECORD), with_senders)
-    for row, text, *facts in zip(rows, with_senders, *(c.tolist() for c in columns), strict=True):
-        blame.add(key_of(text), text, Facts(is_spam[row], *facts))
+    for lesson, *found in zip(lessons, *(column.tolist() for column in columns), strict=True):
+        fingerprint, distance, header = found
+        facts = Facts(lesson.is_spam, fingerprint, distance, header, lesson.is_ip_shared)
+        blame.add(key_of(lesson.text), lesson.text, facts)
     return blame.records
 
 

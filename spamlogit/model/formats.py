@@ -78,10 +78,12 @@ _WITH_WINDOWS: ScorerReaders = {
     "default": partial(WindowScorer.from_plain, scored_chars=SCORED_CHARS),
     "baseline": WordScorer.from_plain,
 }
+_BY_WORDS = Options(has_senders=False, knows_mail_by_links=False, has_relations=False)
 FORMATS = {
-    1: Format(1, _WHOLE_MESSAGES, Options(has_senders=False, knows_mail_by_links=False)),
-    2: Format(2, _WITH_WINDOWS, Options(has_senders=False, knows_mail_by_links=False)),
-    3: Format(3, _WITH_WINDOWS, Options(has_senders=False)),
-    4: Format(4, _WITH_WINDOWS, Options()),
+    1: Format(1, _WHOLE_MESSAGES, _BY_WORDS),
+    2: Format(2, _WITH_WINDOWS, _BY_WORDS),
+    3: Format(3, _WITH_WINDOWS, _BY_WORDS._replace(knows_mail_by_links=True)),
+    4: Format(4, _WITH_WINDOWS, Options(has_relations=False)),
+    5: Format(5, _WITH_WINDOWS, Options()),
 }
 NEWEST = FORMATS[max(FORMATS)]

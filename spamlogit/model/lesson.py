@@ -24,6 +24,7 @@ class Lesson(NamedTuple):
     # The cut-offs that were in use. It holds there, and at the model's own threshold.
     threshold: float | None = None
     review: float | None = None
+    is_ip_shared: bool = False  # a journal has other people's ham from this comment's IP
     text: Text = ""  # the message as the model reads it
 
     @property

@@ -15,7 +15,7 @@ from spamlogit.features.scripts import ENOUGH_MESSAGES
 from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.last_words import LastWords
-from spamlogit.model.reputations import SENDER_RECORD, Reputations, SenderRecords
+from spamlogit.model.reputations import IP, SENDER, SENDER_RECORD, Reputations, SenderRecords
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.senders.clues import SENDER_BUCKETS
 
@@ -23,7 +23,7 @@ MOST_LESSONS, MOST_STEPS = 200_000, 1_000_000
 
 # `script` is 0 unless the trained model does not know the message's script.
 LABEL = np.dtype([("key", "<u8"), ("fingerprint", "<u8"), ("is_spam", "?"), ("script", "u1")])
-# Where its label has the last word. A file leaves these out if all are zero.
+# Where its label has the last word.
 BOUNDS = np.dtype([("cutoff", "<f8"), ("extras", "<u4")])
 RECORD = np.dtype(LABEL.descr + BOUNDS.descr)
 # `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE, or
@@ -184,6 +184,7 @@ class Lessons:
             ngrams=ngrams,
             senders=senders,
             reputations=Reputations(self.senders) if len(self.senders) else None,
+            untaught=trained,
             last_words=LastWords(self.records, threshold) if len(self.records) else None,
         )
 
@@ -213,17 +214,17 @@ class Lessons:
         return lessons
 
     def to_plain(self) -> dict[str, Any]:
-        bounds = self.records[_names(BOUNDS)].astype(BOUNDS).tobytes()
         optional = {
-            "bounds": bounds.strip(b"\0") and bounds,
+            "bounds": _unless_zeros(_packed(self.records, BOUNDS)),
             "differences": self.differences,
             "stamp": self.stamp and self.stamp._asdict(),
             "unjournalled": self.unjournalled and self.unjournalled._asdict(),
-            "senders": self.senders.tobytes(),
+            "senders": _packed(self.senders, SENDER),
+            "shared_ips": _unless_zeros(_packed(self.senders, IP)),
             "sender_shift": len(self.sender_shift.buckets) and self.sender_shift.to_plain(),
         }
         return {
-            "records": self.records[_names(LABEL)].astype(LABEL).tobytes(),
+            "records": _packed(self.records, LABEL),
             "steps": self.steps.tobytes(),
             "settled": self.frozen,  # the file keeps its released names
             "settled_scripts": list(self.frozen_scripts),
@@ -232,13 +233,8 @@ class Lessons:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
-        labels = np.frombuffer(plain["records"], LABEL)
-        records = np.zeros(len(labels), RECORD)
-        records[_names(LABEL)] = labels
-        if "bounds" in plain:
-            records[_names(BOUNDS)] = np.frombuffer(plain["bounds"], BOUNDS)
         lessons = cls(
-            records=records,
+            records=_joined(LABEL, plain["records"], BOUNDS, plain.get("bounds")),
             steps=np.frombuffer(plain["steps"], STEP),
             differences=dict(plain.get("differences", {})),
             frozen=int(plain["settled"]),
@@ -247,7 +243,7 @@ class Lessons:
             sender_shift=Shift.from_plain(
                 plain.get("sender_shift", Shift.none().to_plain()), bucket_count=SENDER_BUCKETS
             ),
-            senders=np.frombuffer(plain.get("senders", b""), SENDER_RECORD),
+            senders=_joined(SENDER, plain.get("senders", b""), IP, plain.get("shared_ips")),
             stamp=Stamp(**plain["stamp"]) if "stamp" in plain else None,
             unjournalled=Unjournalled(**plain["unjournalled"]) if "unjournalled" in plain else None,
         )
@@ -256,8 +252,23 @@ class Lessons:
         return lessons
 
 
-def _names(kind: np.dtype[np.void]) -> list[str]:
-    return list(kind.names or ())
+def _packed(records: NDArray[np.void], fields: np.dtype[np.void]) -> bytes:
+    return bytes(records[list(fields.names or ())].astype(fields).tobytes())
+
+
+def _unless_zeros(data: bytes) -> bytes | None:
+    """A field that came after release 4.0 is kept apart, so that its files keep their bytes."""
+    return data if data.strip(b"\0") else None
+
+
+def _joined(
+    first: np.dtype[np.void], of_first: bytes, later: np.dtype[np.void], of_later: bytes | None
+) -> NDArray[np.void]:
+    records = np.zeros(len(of_first) // first.itemsize, first.descr + later.descr)
+    for fields, data in (first, of_first), (later, of_later):
+        if data:
+            records[list(fields.names or ())] = np.frombuffer(data, fields)
+    return records
 
 
 def newest_differences(

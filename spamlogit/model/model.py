@@ -24,7 +24,7 @@ from spamlogit.model import file
 from spamlogit.model.cutoffs import HAM, SPAM, Cutoffs, labels_of
 from spamlogit.model.explanation import Explanation, explain
 from spamlogit.model.formats import FORMATS, Format
-from spamlogit.model.lesson import Lesson
+from spamlogit.model.lesson import Aim, Lesson
 from spamlogit.model.lessons import Forgotten, Learned, Lessons
 from spamlogit.model.lock import ModelLock
 from spamlogit.model.score import Calibration, Scores
@@ -58,6 +58,8 @@ class Model:
         lessons: Lessons | None = None,
     ) -> None:
         self.format, self.info, self.lessons = format, info, lessons or Lessons()
+        if isinstance(trained, WindowScorer):
+            trained = replace(trained, edge=Aim.past(self.threshold, is_spam=True).edge)
         self._trained, self._fingerprints = trained, fingerprints
         self.scorer = trained
         if self.lessons.count:

@@ -20,7 +20,13 @@ from spamlogit.model.blame import excused_keys, sender_records
 from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.lesson import Aim, Lesson
 from spamlogit.model.ngram_scorer import Found
-from spamlogit.model.reputations import SENDER_RECORD, Reputations
+from spamlogit.model.reputations import (
+    SENDER_RECORD,
+    SURELY_HAM,
+    Reputations,
+    as_reasons,
+    ceiling_for,
+)
 from spamlogit.model.score import Reason, Terms
 from spamlogit.model.window_scorer import WindowScorer
 
@@ -28,7 +34,7 @@ SLOTS = 1 << 15
 _SLOT_MASK, _SIGN_BIT = np.uint32(SLOTS - 1), np.uint32(SLOTS)
 # A source is muted once a user has junked this many of its messages, which everyone's model is
 # sure are ham, and rescued none. Junking the spam that comes through a list does not mute it.
-JUNKED_TO_MUTE, SURELY_HAM = 3, -2.0
+JUNKED_TO_MUTE = 3
 
 
 class Overlay(NamedTuple):
@@ -45,14 +51,31 @@ class Overlay(NamedTuple):
         """Returns the parts of the user's term. `shared` has everyone's terms for this text."""
         log_odds, reasons = float(shared.log_odds[0]), []
         if math.isfinite(log_odds):  # or else it is blank
-            slots, values = _folded(found)
-            reasons.append(Reason("(user: words)", self.unit * float(self.table[slots] @ values)))
-            # The user's lessons on a sender take the place of everyone's.
-            if (clues := clues_in(text)) and (own := self.reputations.of(clues)):
-                weight = sum(weight for _, weight in own) - float(shared.reputation[0])
-                reasons.append(Reason("(user: sender)", weight))
+            reasons = self._on_words_and_sender(text, found, shared, cutoffs)
         so_far = log_odds + sum(weight for _, weight in reasons)
         return [*reasons, *self._last_word(key_of(text), source, so_far, cutoffs)]
+
+    def _on_words_and_sender(
+        self, text: Text, found: Found, shared: Terms, cutoffs: Cutoffs
+    ) -> list[Reason]:
+        slots, values = _folded(found)
+        words, clues = self.unit * float(self.table[slots] @ values), clues_in(text)
+        own = self.reputations.of(clues) if clues else []
+        edge = Aim.past(cutoffs.threshold, is_spam=True).edge
+        if clues:
+            room = ceiling_for(clues, own, edge=edge).log_odds - float(shared.log_odds[0])
+            words = min(words, max(room, 0))
+        if not own:
+            return [Reason("(user: words)", words)]
+        limited = as_reasons(
+            own,
+            text=float(shared.text[0]) + words,
+            header=float(shared.sender[0] + shared.relations[0]),
+            edge=edge,
+        )
+        # The user's lessons on a sender take the place of everyone's.
+        sender = sum(weight for _, weight in limited) - float(shared.reputation[0])
+        return [Reason("(user: words)", words), Reason("(user: sender)", sender)]
 
     def _last_word(
         self, key: int, source: str | None, log_odds: float, cutoffs: Cutoffs
@@ -112,10 +135,9 @@ def overlay_of(
 ) -> Overlay:
     """The steps are those of any lesson: the average ham and spam keep their scores."""
     features: list[Found] = []
-    scores = scorer.score(texts := [lesson.text for lesson in lessons], features)
-    log_odds = (scores.terms.text + scores.terms.sender).tolist()
-    labels = [lesson.is_spam for lesson in lessons]
-    senders = sender_records(texts, labels, scorer, threshold=threshold)
+    scores = scorer.score([lesson.text for lesson in lessons], features)
+    log_odds = scores.terms.trained.tolist()
+    senders = sender_records(lessons, scorer, threshold=threshold)
     excused = excused_keys(senders)
     table, along_means, taught = np.zeros(SLOTS), np.zeros(2), Counter[bool]()
     for lesson, found, shared in zip(lessons, features, log_odds, strict=True):

@@ -1,13 +1,14 @@
-"""Why a message is spam. Its log-odds are the sum of five terms, and of nothing else.
+"""Why a message is spam. Its log-odds are the sum of six terms, and of nothing else.
 
 A message with several views or sections gets the terms of the one with the highest sum. Only a
 rule can overrule the label that follows. For example:
 
     text        +3.1   its best window has +5.4, less a handicap of 2.3
     sender      -2.5   a header like that of known ham
+    relations   +0.5   its links go to another domain than the sender's
     reputation  +1.5   one report on the same address
     lesson       0.0   nobody has labelled this very message
-    user        -4.0   this user has rescued similar mail
+    user        -4.5   this user has rescued similar mail
                 -1.9   a probability of 0.13
 """
 
@@ -24,13 +25,19 @@ class Terms(NamedTuple):
 
     text: Floats  # the whole text or its best window, whichever is higher: `window_scorer.py`
     sender: Floats  # what training has learnt of such senders: `sender_scorer.py`
+    relations: Floats  # whether a mail's parts belong together: `relation_scorer.py`
     reputation: Floats  # everyone's lessons on this very sender: `reputations.py`
     lesson: Floats  # everyone's lesson on this very message: `last_words.py`
     user: Floats  # the lessons of the user whom it is for: `overlay.py`
 
     @property
+    def trained(self) -> Floats:
+        """The sum of the terms that have weights."""
+        return self.text + self.sender + self.relations
+
+    @property
     def log_odds(self) -> Floats:
-        return self.text + self.sender + self.reputation + self.lesson + self.user
+        return self.trained + self.reputation + self.lesson + self.user
 
 
 class Reason(NamedTuple):
@@ -58,6 +65,7 @@ class Scores(NamedTuple):
     passages: Floats  # where it has one, the margin of its most spam-like window
     handicaps: Floats  # what that window must give away
     senders: Floats
+    relations: Floats
     reputations: Floats
     lessons: Floats
     users: Floats
@@ -81,6 +89,7 @@ class Scores(NamedTuple):
             passages=np.zeros(count),
             handicaps=np.zeros(count),
             senders=np.zeros(count),
+            relations=np.zeros(count),
             reputations=np.zeros(count),
             lessons=np.zeros(count),
             users=np.zeros(count),
@@ -101,7 +110,7 @@ class Scores(NamedTuple):
     @property
     def terms(self) -> Terms:
         text = np.maximum(self.whole_log_odds, self.window_log_odds)
-        return Terms(text, self.senders, self.reputations, self.lessons, self.users)
+        return Terms(text, self.senders, self.relations, self.reputations, self.lessons, self.users)
 
     @property
     def log_odds(self) -> Floats:
@@ -118,7 +127,8 @@ class Scores(NamedTuple):
         for row, reasons in reasons_by_row.items():
             scores.users[row] = sum(weight for _, weight in reasons)
             if reasons and self.is_blank[row] and not self.has_window[row]:
-                scores.margins[row] = scores.senders[row] = scores.reputations[row] = 0
+                for values in scores.margins, scores.senders, scores.relations, scores.reputations:
+                    values[row] = 0
                 scores.is_blank[row] = scores.is_foreign[row] = False
         return scores
 

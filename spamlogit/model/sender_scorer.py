@@ -34,16 +34,15 @@ class SenderScorer:
     def log_odds(self, senders: Sequence[Clues]) -> Floats:
         return np.maximum(self.margins(senders), FLOOR)
 
-    def contributions(self, clues: Clues) -> list[tuple[str, float]]:
-        """Returns a weight for each field. They add up to its log-odds."""
+    def contributions(self, clues: Clues, term: float) -> list[tuple[str, float]]:
+        """Returns a weight for each field. They add up to the term, which a limit may have cut."""
         found = self.weights.search(clues.buckets).astype(np.complex128)
         terms = found.real / np.sqrt(found.imag.sum())  # (buckets,)
         margin = float(self.margins([clues])[0])
         if not terms.any():
             terms += 1
         terms += (margin - terms.sum()) * np.abs(terms) / np.abs(terms).sum()  # the bias
-        if margin < FLOOR:
-            terms *= FLOOR / margin
+        terms *= term / margin if margin else 1
         by_field = np.bincount(clues.field_numbers(), terms).tolist()
         return [pair for pair in zip(clues.labels, by_field, strict=False) if pair[1]]
 

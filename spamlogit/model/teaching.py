@@ -110,7 +110,9 @@ def _with_new(
         )
         taught[lesson.is_spam] += 1
         aim = lesson.aim(threshold)
-        _take_steps(adjustment, blame, key, aim, message, taught=taught)
+        _take_steps(
+            adjustment, blame, key, aim, message, taught=taught, is_ip_shared=lesson.is_ip_shared
+        )
         if not lesson.is_spam:
             clear_its_parts(adjustment, key, lesson.text, aim, taught=taught)
     return adjustment.result(
@@ -140,13 +142,16 @@ def _take_steps(
     message: _Measured,
     *,
     taught: Counter[bool],
+    is_ip_shared: bool,
 ) -> None:
-    of_sender = adjustment.sender_vector(clues_in(message.text))
+    clues, header_terms = clues_in(message.text), adjustment.trained.header_terms
+    of_sender = adjustment.sender_vector(clues)
     facts = Facts(
         is_spam=aim.is_spam,
         fingerprint=message.fingerprint,
         text_distance=0 if message.script else message.x.trained_margin - aim.edge,
-        sender=max(of_sender.trained_margin, FLOOR) if of_sender else 0.0,
+        header=header_terms(clues, max(of_sender.trained_margin, FLOOR) if of_sender else 0.0),
+        is_ip_shared=is_ip_shared,
     )
     excused = blame.add(key, message.text, facts)
     for earlier in excused:
@@ -161,7 +166,7 @@ def _take_steps(
             adjustment.step(of_sender, size, (key, 0, 0, OF_SENDER), of_sender.buckets)
 
     sender = max(adjustment.margin(of_sender), FLOOR) if of_sender else 0.0
-    goal = aim.goal(adjustment.margin(message.x), taught, other_terms=sender)
+    goal = aim.goal(adjustment.margin(message.x), taught, other_terms=header_terms(clues, sender))
     may_be_excused = seems_innocent(message.text, facts)
     place = Place(key, sections_of(message.text)[0], WHOLE, message.x, may_be_excused)
     adjustment.step_to(goal, place, is_spam=aim.is_spam)

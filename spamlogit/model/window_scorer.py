@@ -33,8 +33,16 @@ from spamlogit.mail.sections import (
 from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.last_words import LastWords
 from spamlogit.model.ngram_scorer import Found, NgramScorer
-from spamlogit.model.reputations import Reputations
-from spamlogit.model.score import Calibration, Scores
+from spamlogit.model.relation_scorer import RelationScorer
+from spamlogit.model.reputations import (
+    Ceiling,
+    Reputations,
+    Standing,
+    as_reasons,
+    ceiling_for,
+    most_raise,
+)
+from spamlogit.model.score import Calibration, Scores, Terms
 from spamlogit.model.scorer import Contributions
 from spamlogit.model.sender_scorer import SenderScorer
 from spamlogit.model.window_search import WindowSearch
@@ -54,8 +62,11 @@ class WindowScorer:
     handicap: float = 0.0
     subject_handicap: float | None = None  # from format 4; before, it follows the windows'
     senders: SenderScorer | None = None  # where training met enough of them
+    relations: RelationScorer | None = None  # from format 5, where training met mail
+    edge: float = 0.0  # the log-odds of the model's threshold
     reputations: Reputations | None = None  # where it has lessons on any
     last_words: LastWords | None = None  # where it has any lessons
+    untaught: "WindowScorer | None" = None  # likewise
 
     @property
     def feature_count(self) -> int:
@@ -96,13 +107,14 @@ class WindowScorer:
         sections = [section for text in texts for section in sections_of(text)]
         scores = self.score_sections(sections, found)
         if self.reputations:
-            scores.reputations[:] = [each for text in texts for each in self._reputations(text)]
+            for row, reasons in enumerate(self._reputations(sections, scores.terms)):
+                scores.reputations[row] = sum(weight for _, weight in reasons)
         return scores
 
     def score_sections(
         self, sections: Sequence[Section], found: list[Found] | None = None
     ) -> Scores:
-        """Returns the terms of their texts and their senders."""
+        """Returns the terms that have weights."""
         scores = self._score_texts([each.text for each in sections], sections.__getitem__, found)
         handicaps = np.array([self._line_handicap(section) for section in sections])
         scores = scores._replace(
@@ -110,11 +122,11 @@ class WindowScorer:
         )
         # A single line says little, unless it is spam beyond doubt.
         is_void = (handicaps > 0) & (scores.terms.text < 0)
-        return scores._replace(
-            is_blank=scores.is_blank | is_void,
-            has_window=scores.has_window & ~is_void,
-            senders=self.senders_of(sections),
+        scores = scores._replace(
+            is_blank=scores.is_blank | is_void, has_window=scores.has_window & ~is_void
         )
+        self._add_headers(scores, list(map(_judged_clues, sections)))
+        return scores
 
     def _score_texts(
         self, texts: Sequence[str], section_at: Callable[[int], Section], found: list[Found] | None
@@ -140,26 +152,51 @@ class WindowScorer:
             return self.subject_handicap or self.handicap + SUBJECT_BEYOND_WINDOW
         return {SENDER: SENDER_HANDICAP, AUTHOR: AUTHOR_HANDICAP}.get(section.view, 0.0)
 
-    def senders_of(self, sections: Sequence[Section]) -> Floats:
-        """Returns what the sender's scorer adds to each section."""
-        added = np.zeros(len(sections))
-        judged = {row: clues for row, each in enumerate(sections) if (clues := _judged_clues(each))}
+    def _add_headers(self, scores: Scores, by_row: Sequence[Clues | None]) -> None:
+        """Fills in the sender's term and the relations'."""
+        judged = {row: clues for row, clues in enumerate(by_row) if clues}
+        rows, texts = list(judged), scores.terms.text
         if self.senders and judged:
-            added[list(judged)] = self.senders.log_odds(list(judged.values()))
-        return added
+            scores.senders[rows] = self.senders.log_odds(list(judged.values()))
+            for row in (row for row, clues in judged.items() if not clues.is_of_mail):
+                most = most_raise(texts[row], edge=self.edge)  # anyone can type a comment's fields
+                scores.senders[row] = min(scores.senders[row], most)
+        if self.relations and judged:
+            relations = np.array([clues.relations for clues in judged.values()])
+            scores.relations[rows] = self.relations.log_odds(relations, scores.senders[rows])
 
-    def _reputations(self, text: Text) -> list[float]:
-        """Returns one for each section. The views of one mail have the same sender."""
-        totals: dict[int, float] = {}
-        for section in (sections := sections_of(text)):
-            if id(section.sender) not in totals:
-                totals[id(section.sender)] = sum(w for _, w in self._reputation_of(section))
-        return [totals[id(section.sender)] for section in sections]
+    def header_terms(self, clues: Clues | None, sender: float) -> float:
+        """Returns the sum of that sender's term and the relations' that goes with it."""
+        if not (self.relations and clues):
+            return sender
+        return sender + float(
+            self.relations.log_odds(np.array([clues.relations]), np.array([sender]))[0]
+        )
 
-    def _reputation_of(self, section: Section) -> list[tuple[str, float]]:
-        if not (self.reputations and section.sender):
-            return []
-        return self.reputations.of(section.sender)
+    def _reputations(
+        self, sections: Sequence[Section], terms: Terms
+    ) -> list[list[tuple[str, float]]]:
+        """Returns the reasons of that term, for each section."""
+        reasons: list[list[tuple[str, float]]] = [[] for _ in sections]
+        by_sender: dict[int, list[Standing]] = {}  # the views of one mail have the same sender
+        headers, totals = terms.sender + terms.relations, terms.trained
+        exceeded: dict[int, Ceiling] = {}
+        for row, section in enumerate(sections):
+            if not (self.reputations and (clues := section.sender)):
+                continue
+            if (standings := by_sender.get(id(clues))) is None:
+                standings = by_sender[id(clues)] = self.reputations.of(clues)
+            if standings:
+                text, header = float(terms.text[row]), float(headers[row])
+                reasons[row] = as_reasons(standings, text=text, header=header, edge=self.edge)
+            if totals[row] > (ceiling := ceiling_for(clues, standings, edge=self.edge)).log_odds:
+                exceeded[row] = ceiling
+        if exceeded and self.untaught:  # what training has found stands, however high
+            before = self.untaught.score_sections([sections[row] for row in exceeded]).log_odds
+            for (row, ceiling), was in zip(exceeded.items(), before.tolist(), strict=True):
+                if (cut := max(was, ceiling.log_odds) - float(totals[row])) < 0:
+                    reasons[row].append((ceiling.reason, cut))
+        return reasons
 
     def contributions(self, text: Text, scores: Scores) -> Contributions:
         """Splits each term of the section that counted."""
@@ -167,11 +204,16 @@ class WindowScorer:
         counted = self._score_each_section([text]).log_odds.argmax() if len(sections) > 1 else 0
         section = sections[int(counted)]
         found = self._text_contributions(text, section, scores)
-        found.pieces.extend(self._reputation_of(section))
+        found.pieces.extend(self._reputations([section], scores.terms)[0])
         if last_word := float(scores.lessons[0]):
             found.pieces.append(("(lesson: this message)", last_word))
         if self.senders and (clues := _judged_clues(section)):
-            found.pieces.extend(self.senders.contributions(clues))
+            found.pieces.extend(self.senders.contributions(clues, float(scores.senders[0])))
+        if self.relations and (clues := _judged_clues(section)):
+            reasons, bias = self.relations.contributions(
+                clues.relations, float(scores.relations[0])
+            )
+            found = found._replace(pieces=found.pieces + reasons, bias=found.bias + bias)
         names_its_view = isinstance(text, MailText) or section.view != SHOWN
         return found._replace(view=section.view) if names_its_view else found
 
@@ -194,6 +236,7 @@ class WindowScorer:
         optional = {
             "subject_handicap": self.subject_handicap,
             "senders": self.senders and self.senders.to_plain(),
+            "relations": self.relations and self.relations.to_plain(),
         }
         return self.ngrams.to_plain() | own | {key: v for key, v in optional.items() if v}
 
@@ -206,7 +249,8 @@ class WindowScorer:
         ngrams = NgramScorer.from_plain(plain, scored_chars)
         means = ClassMeans.from_plain(plain["means"], ngrams.feature_count)
         senders = SenderScorer.from_plain(plain["senders"]) if "senders" in plain else None
-        return cls(ngrams, means, width, handicap, of_subject or None, senders)
+        relations = RelationScorer.from_plain(plain["relations"]) if "relations" in plain else None
+        return cls(ngrams, means, width, handicap, of_subject or None, senders, relations)
 
 
 def _is_only_a_body(text: RichText) -> bool:

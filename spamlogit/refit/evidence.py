@@ -18,6 +18,7 @@ from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import CommentText, Text, clues_in, key_of, original_of
 from spamlogit.model.blame import excused_keys, sender_records
 from spamlogit.model.formats import NEWEST
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.model import Model
 from spamlogit.refit.hindsight import Hindsight
 from spamlogit.refit.warming_up import is_let_through
@@ -108,12 +109,11 @@ class Evidence:
     def _of_lessons(self, lessons: Sequence["_Lesson"]) -> Iterator[Piece]:
         untaught = self._old.with_lessons(None)
         judged = list(self._judged(untaught, [message for _, message in lessons]))
-        records = sender_records(
-            [each.text for each in reversed(judged)],
-            [lesson.is_spam for lesson, _ in reversed(lessons)],
-            untaught.scorer,
-            threshold=untaught.threshold,
-        )
+        taught = [
+            Lesson(message, lesson.is_spam, text=each.text)
+            for (lesson, message), each in zip(lessons, judged, strict=True)
+        ]
+        records = sender_records(taught[::-1], untaught.scorer, threshold=untaught.threshold)
         excused = excused_keys(records)
         for (lesson, _), (text, blocks, *_) in zip(lessons, judged, strict=True):
             is_new = lesson.id > self._before.last_lesson

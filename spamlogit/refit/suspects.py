@@ -10,6 +10,7 @@ from itertools import compress
 import numpy as np
 
 from spamlogit.base.arrays import Flags, Floats
+from spamlogit.mail.sections import clues_in
 from spamlogit.refit.evidence import Kind, Piece
 from spamlogit.training.second_opinions import doubting_margins
 from spamlogit.training.vectoriser import Resources
@@ -31,12 +32,25 @@ def set_suspects_apart(
 def _are_suspects(pieces: Sequence[Piece], resources: Resources) -> Flags:
     is_spam = np.array([piece.is_spam for piece in pieces])
     kinds = np.array([piece.kind for piece in pieces])
-    is_unvouched = ~is_spam & (kinds == Kind.SETTLED)
+    is_unvouched = ~is_spam & (kinds == Kind.SETTLED) & ~_are_of_honest_senders(pieces)
     texts = [piece.text for piece in pieces]
     margins = doubting_margins(texts, is_spam, resources) if is_unvouched.any() else None
     if margins is None:
         return np.zeros(len(pieces), bool)
     return np.asarray(is_unvouched & (margins > like_spam(margins, is_spam, kinds == Kind.LESSON)))
+
+
+def _are_of_honest_senders(pieces: Sequence[Piece]) -> Flags:
+    """A real notice looks like the phishing that imitates it, and is what tells the two apart."""
+    senders = [clues_in(piece.text) for piece in pieces]
+    reported = {
+        clues.identities.address
+        for clues, piece in zip(senders, pieces, strict=True)
+        if clues and piece.is_spam
+    }
+    return np.array(
+        [bool(c and c.is_who_it_says and c.identities.address not in reported) for c in senders]
+    )
 
 
 def like_spam(margins: Floats, is_spam: Flags, is_lesson: Flags) -> float:

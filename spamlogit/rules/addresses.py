@@ -4,6 +4,7 @@ import ipaddress
 from collections.abc import Iterable, Iterator
 
 from spamlogit.base.names import exact_name, name_key, tagged_key
+from spamlogit.senders.sites import spellings_of
 
 MOST_LABELS = 20
 
@@ -12,16 +13,6 @@ def parents_of(host: str) -> Iterator[str]:
     """Yields it, and then each domain that it lies in."""
     labels = host.rstrip(".").split(".")[-MOST_LABELS:]
     return (".".join(labels[start:]) for start in range(len(labels)))
-
-
-def spellings_of(domain: str) -> set[str]:
-    """A mail's header has an international domain in Punycode."""
-    if domain.isascii() and "xn--" not in domain:
-        return {domain}
-    import ada_url
-
-    punycode = ada_url.idna_to_ascii(domain).decode()
-    return {domain, punycode, ada_url.idna_to_unicode(punycode)} - {""}
 
 
 def split_entry(entry: str) -> tuple[str, str]:

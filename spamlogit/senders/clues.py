@@ -1,15 +1,17 @@
-"""What a model sees of a sender. All of this folder is part of model format 4."""
+"""What a model sees of a sender. All of this folder is part of the model formats from 4 on."""
 
 import hashlib
 import struct
 import zlib
 from collections.abc import Sequence
+from enum import Enum, auto
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from spamlogit.base.arrays import Codes, Indices
+from spamlogit.senders.relations import Relation
 
 SENDER_BUCKETS = 1 << 20
 MOST_FIELDS, LABEL_CHARS = 100, 80
@@ -29,12 +31,21 @@ class Field(NamedTuple):
         return cls(name, shown, struct.pack(f"<{len(tokens)}I", *hashes))
 
 
+class Weight(Enum):
+    """How far reports on an identity may go."""
+
+    DECIDES = auto()  # they block any message
+    ON_ITS_KIND = auto()  # a proven sender's: they block what is like the reported messages
+    RAISES = auto()  # anyone can type it, so they never block a message alone
+
+
 class Identity(NamedTuple):
     """Something that a sender's next message will have too, and few other people's."""
 
     name: str = ""
     value: str | None = None  # None where the message has none of this kind
     together_with: str = ""
+    weight: Weight = Weight.DECIDES
 
     @property
     def hash(self) -> int:
@@ -62,6 +73,7 @@ class Clues(NamedTuple):
     names: tuple[str, ...] = ()  # of each field, like the next two
     shown: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()  # in `hashes`
+    relations: int = 0  # a bit for each that holds: `relations.py`
 
     @classmethod
     def of(cls, fields: Sequence[Field], identities: Identities, *, is_of_mail: bool) -> "Clues":
@@ -72,6 +84,24 @@ class Clues(NamedTuple):
     def buckets(self) -> Codes:
         """They are distinct, and ascend."""
         return np.unique(buckets_of(self.hashes))
+
+    @property
+    def host(self) -> str:
+        """That of a mail's From address, or else an empty string."""
+        shown = self.shown[self.names.index("From")] if "From" in self.names else ""
+        return shown.rpartition("@")[2] if "@" in shown else ""
+
+    @property
+    def is_who_it_says(self) -> bool:
+        """A mail that is proven to come from a domain, and that speaks for that very domain."""
+        if self.identities.address.weight is not Weight.ON_ITS_KIND:
+            return False
+        has = Relation(self.relations).__contains__
+        has_its_name = has(Relation.NAME_IN_DOMAIN) and not has(Relation.FROM_AN_ODD_NAME)
+        speaks_for_it = (
+            has_its_name or has(Relation.NAME_IS_DOMAIN) or has(Relation.TEXT_NAMES_DOMAIN)
+        )
+        return speaks_for_it and not has(Relation.FROM_A_PROVIDER)
 
     @property
     def labels(self) -> list[str]:

@@ -7,9 +7,9 @@ import re
 import unicodedata
 
 from spamlogit.base.messages import Sender
-from spamlogit.base.names import ip_key, name_key
+from spamlogit.base.names import ip_key, is_of_many, name_key
 from spamlogit.senders import sites
-from spamlogit.senders.clues import Clues, Field, Identities, Identity
+from spamlogit.senders.clues import Clues, Field, Identities, Identity, Weight
 
 PIECE_CHARS = 5  # a spammer's domain runs words together, as in `bestcasinobonus`
 _WORD = re.compile(r"[^\W_]+")
@@ -33,9 +33,9 @@ def comment_clues(sender: Sender, *, host: str, path: str) -> Clues | None:
         if shown and tokens
     ]
     identities = Identities(
-        address=Identity("email", address),
-        site=Identity("url", site),
-        ip=Identity("ip", ip),
+        address=Identity("email", address, weight=Weight.RAISES),
+        site=Identity("url", site, weight=Weight.RAISES),
+        ip=Identity("ip", ip, weight=Weight.RAISES if is_of_many(sender.ip) else Weight.DECIDES),
     )
     return Clues.of(fields, identities, is_of_mail=False) if fields else None
 

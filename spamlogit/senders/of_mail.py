@@ -20,6 +20,8 @@ _HOST_OR_ADDRESS = re.compile(rb"(?<![\w.=-])([\w.=-]++@)?([\w-]++(?:\.[\w-]++)+
 _IPV4 = re.compile(rb"(\d{1,3}\.\d{1,3})\.\d{1,3}(?=\.\d{1,3}$)")
 _TAG = re.compile(rb"\+[\w.=-]{0,64}+(?=@)")  # a filter may deliver spam to `kim+spam@`
 _LOOPBACK = b"[127.", b"[::1]", b"[ipv6:::1]"
+_IP = re.compile(rb"[\[(](?:ipv6:)?(\d++(?:\.\d++){3}|[\da-f]*+:[\da-f:.]++)[\])]")
+_RECEIVERS_END = re.compile(rb" id | for |\(envelope-")
 _IN_A_FILTERS_NAME = b"spam", b"junk", b"quarantin", b"amavis"
 _AFTER_AT = re.compile(rb"@([\w.-]++)")
 _BOUNDARY = re.compile(rb'(?i)boundary="?([^";]*)')
@@ -130,10 +132,15 @@ def _fields_of(header: Mapping[bytes, Sequence[bytes]]) -> list[Field]:
 
 
 def _is_own_hop(hop: bytes) -> bool:
-    """It is inside one machine, or a filter added it. Junk may have those when no ham does."""
-    if any(map(hop.__contains__, _LOOPBACK)):
+    """It is inside one machine, or a filter added it. Junk may have those when no ham does.
+
+    The sender chooses its HELO and its envelope, so nothing in those may make a hop look so.
+    """
+    client, _, rest = (b" " + hop).partition(b" by ")
+    addresses = _IP.findall(client) if any(map(client.__contains__, _LOOPBACK)) else []
+    if addresses and all(address.startswith(b"127.") or address == b"::1" for address in addresses):
         return True
-    receiver = (b" " + hop).partition(b" by ")[2]
+    receiver = _RECEIVERS_END.split(rest, 1)[0]
     return any(map(receiver.__contains__, _IN_A_FILTERS_NAME))
 
 

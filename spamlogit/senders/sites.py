@@ -1,7 +1,7 @@
 """Which part of a web or mail address belongs to one owner, and which is shared by many."""
 
 import os
-from functools import cache
+from functools import cache, lru_cache
 
 # People's own addresses at these say nothing of each other. Most are in many countries' domains.
 MAIL_PROVIDERS = {
@@ -44,6 +44,7 @@ def _public_suffixes() -> frozenset[str]:
         return frozenset(line for line in file.read().splitlines() if not line.startswith("//"))
 
 
+@lru_cache(maxsize=1024)
 def domain_of(host: str) -> str:
     """Returns what its owner has registered: `shop.co.uk` for `www.shop.co.uk`."""
     labels, suffixes = host.split(".")[-MOST_LABELS:], _public_suffixes()
@@ -58,6 +59,16 @@ def domain_of(host: str) -> str:
     return ".".join(labels[-2:])
 
 
+def spellings_of(domain: str) -> set[str]:
+    """A mail's header has an international domain in Punycode."""
+    if domain.isascii() and "xn--" not in domain:
+        return {domain}
+    import ada_url
+
+    punycode = ada_url.idna_to_ascii(domain).decode()
+    return {domain, punycode, ada_url.idna_to_unicode(punycode)} - {""}
+
+
 def site_of(host: str, path: str) -> str | None:
     """Returns the part of a link that has one owner, or None where that may be many people."""
     host = host.removeprefix("www.")
@@ -69,6 +80,10 @@ def site_of(host: str, path: str) -> str | None:
         page = path.lower().strip("/")
         return f"{host}/{page}" if page else None
     return domain_of(host) if "." in host else None
+
+
+def gives_subdomains(host: str) -> bool:
+    return ".".join(host.split(".")[-2:]) in GIVING_SUBDOMAINS
 
 
 def is_shared(host: str) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, parameter, warn
 from spamlogit.base.labels import checked_labels
-from spamlogit.base.messages import Message, checked_messages
+from spamlogit.base.messages import Message, checked_messages, sender_of
 from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.sections import Readable
 from spamlogit.model import explanation
@@ -182,6 +182,8 @@ class Filter:
         self.check_can_learn()
         teacher = self._teacher(by, user)
         given = [each._replace(threshold=self._threshold, review=self._review) for each in given]
+        if any(sender_of(each.message).ip for each in given):
+            self.judging.flush()  # the verdicts say whether other people have that IP
         outcome = self._store.teach(given, teacher)
         if teacher.is_for_everyone:
             just_taught = [each.is_spam for each in given] if self.wiring.warns_of_drift else ()

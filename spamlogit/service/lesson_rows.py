@@ -9,10 +9,11 @@ from spamlogit.base.messages import Message
 from spamlogit.base.names import optional_key
 from spamlogit.features import near_copies
 from spamlogit.journal import lessons as recorded
-from spamlogit.journal import verdicts
+from spamlogit.journal import people, verdicts
 from spamlogit.journal.journal import Database, Journal, fact, set_fact
 from spamlogit.journal.messages import signed, unsigned
 from spamlogit.journal.replay import Replayer, in_force
+from spamlogit.journal.verdicts import SETTLED
 from spamlogit.mail.sections import key_of
 from spamlogit.model import teaching
 from spamlogit.model.lesson import Lesson
@@ -40,6 +41,7 @@ def add_lessons(
     if not teacher.is_for_everyone:
         new = _with_sketches(new)
     ids = recorded.add(db, new)
+    _note_shared_ips(db, ids, new)
     if any(row.sketch for row in new):
         share_what_is_agreed(db, ids, new)
     keys, is_spam = [row.key for row in rows], [row.is_spam for row in rows]
@@ -149,6 +151,18 @@ def _saying_anything_new(
     for lesson in standing:
         is_new(lesson)
     return list(filter(is_new, rows))
+
+
+def _note_shared_ips(db: Database, ids: Sequence[int], rows: Sequence[recorded.NewLesson]) -> None:
+    """They are in the journal by now, so the comments that they report count as no ham."""
+    until = times.now() - SETTLED
+    reports = {id: row.message.sender for id, row in zip(ids, rows, strict=True) if row.is_spam}
+    shared = [
+        id
+        for id, sender in reports.items()
+        if sender.ip and people.has_carried_ham(db, sender, settled_until=until)
+    ]
+    recorded.note_shared_ips(db, shared)
 
 
 def _with_sketches(rows: Sequence[recorded.NewLesson]) -> list[recorded.NewLesson]:

@@ -14,7 +14,7 @@ from spamlogit.journal import people
 from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.replay import Replayer, in_force
-from spamlogit.mail.sections import Readable, Text
+from spamlogit.mail.sections import Readable, Text, clues_in
 from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.model import Model
 from spamlogit.model.ngram_scorer import Found
@@ -30,12 +30,17 @@ CAMPAIGN_THRESHOLD = 0.95  # its lessons aim past this, so that the other copies
 ESTABLISHED_BY = 3
 
 
-def source_of(message: Readable, author: str | None) -> str | None:
-    """Returns what a user means to be rid of by junking a message."""
+def source_of(message: Readable, text: Text, author: str | None) -> str | None:
+    """Returns what a user means to be rid of by junking a message.
+
+    It is not a mail's bare address: its forgeries have that too, and so have a shop's receipts.
+    """
     if not isinstance(message, bytes):
         return optional_key(author)
-    headers = Headers(message)
-    return headers.mailing_list or optional_key(headers.sender)
+    headers, clues = Headers(message), clues_in(text)
+    kind = "bulk" if headers.fields("list-unsubscribe") else "single"
+    route = clues.identities.address.together_with if clues else ""
+    return headers.mailing_list or (headers.sender and f"{name_key(headers.sender)} {route} {kind}")
 
 
 def score_for_users(
@@ -53,7 +58,7 @@ def score_for_users(
     shared = model.scorer.score(texts, found)
     reasons = {}
     for row, overlay in overlays.items():
-        source = source_of(messages[row], authors[row]) if overlay.muted else None
+        source = source_of(messages[row], texts[row], authors[row]) if overlay.muted else None
         terms = shared.pick(np.array([row])).terms
         reasons[row] = overlay.reasons(
             texts[row], found[row], terms, source=source, cutoffs=cutoffs
@@ -115,7 +120,7 @@ class Overlays:
         lessons = self._replayer.lessons(db, model, standing)
         authors = people.lesson_authors(db, [each.id for each in standing])
         sources = [
-            source_of(lesson.message, authors[each.id])
+            source_of(lesson.message, lesson.text, authors[each.id])
             for lesson, each in zip(lessons, standing, strict=True)
         ]
         means = self._means

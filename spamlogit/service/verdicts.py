@@ -29,6 +29,11 @@ MOST_STARS = 50
 NAME_CHARS = 2_000
 
 
+def least_distance_for(points: float) -> float:
+    """Returns how far past the threshold a verdict has those points, which are rounded."""
+    return points - REQUIRED_POINTS - 0.05
+
+
 def holds_gtube(message: Readable, text: Text) -> bool:
     """The standard test string, which lets an administrator see that a mail filter is in place."""
     return isinstance(message, bytes) and (GTUBE.encode() in message or GTUBE in str(text))

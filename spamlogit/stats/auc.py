@@ -14,6 +14,10 @@ class Estimate(NamedTuple):
     interval: list[float] | None
 
 
+def roc_auc(is_spam: Flags, scores: Floats) -> float:
+    return float(_share_below(scores[~is_spam], scores[is_spam]).mean())
+
+
 def auc_with_interval(is_spam: Flags, scores: Floats, groups: Indices) -> Estimate:
     if is_spam.all() or not is_spam.any():
         return Estimate(None, None)

@@ -2,30 +2,10 @@
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats, Reals
-from spamlogit.solver.descent import minimise
-from spamlogit.solver.newton import newton_rule
-from spamlogit.solver.objective import Objective, dot
+from spamlogit.base.arrays import Flags, Floats
+from spamlogit.solver.dense import fit_dense
 
 LOWEST_THRESHOLD = 1e-6  # the least that six decimals can show
-
-
-class _OneColumn:
-    """The solver's `Products` for a single feature."""
-
-    column_count = 1
-
-    def __init__(self, values: Floats) -> None:
-        self._values = values  # (rows,)
-
-    def times(self, vector: Floats) -> Reals:
-        return np.asarray(self._values * vector[0])
-
-    def transposed_times(self, vector: Reals | Flags, *, squared: bool = False) -> Floats:
-        return np.array([dot(self._values**2 if squared else self._values, vector.astype(float))])
-
-    def select(self, rows: Flags) -> "_OneColumn":
-        return _OneColumn(self._values[rows])
 
 
 def fit_platt(margins: Floats, is_spam: Flags) -> tuple[float, float] | None:
@@ -35,10 +15,8 @@ def fit_platt(margins: Floats, is_spam: Flags) -> tuple[float, float] | None:
         return None
     # Platt's softened targets keep the slope finite where the classes do not overlap.
     targets = np.where(is_spam, (spam + 1) / (spam + 2), 1 / (ham + 2))
-    matrix = _OneColumn(margins / spread)
-    objective = Objective(matrix, targets, np.full(len(margins), 1e6))  # all but unpenalised
-    step_rule = newton_rule(objective, forcing=1e-3, thins=False)
-    slope, intercept = minimise(objective, step_rule, tol=1e-7, max_iter=100).coefficients
+    costs = np.full(len(margins), 1e6)  # all but unpenalised
+    slope, intercept = fit_dense((margins / spread)[:, None], targets, costs=costs)
     return (float(slope / spread), float(intercept)) if slope > 0 else None
 
 

@@ -9,6 +9,7 @@ from spamlogit.mail.sections import Text
 from spamlogit.model import file
 from spamlogit.model.model import STARTER, Model
 from spamlogit.model.ngram_scorer import NgramScorer
+from spamlogit.model.relation_scorer import RelationScorer
 from spamlogit.model.sender_scorer import SenderScorer
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.training.presets import BASELINE, PRESETS, Preset
@@ -23,14 +24,15 @@ class Known(NamedTuple):
 
     model: Model
     ngrams: NgramScorer
-    senders: SenderScorer | None
+    senders: SenderScorer | None = None
+    relations: RelationScorer | None = None
 
     @classmethod
     def by(cls, model: Model) -> "Known":
         if isinstance(scorer := model.scorer, WindowScorer):
-            return cls(model, scorer.ngrams, scorer.senders)
+            return cls(model, scorer.ngrams, scorer.senders, scorer.relations)
         if isinstance(scorer, NgramScorer):
-            return cls(model, scorer, None)
+            return cls(model, scorer)
         raise SpamlogitError("a baseline model has other features, so nothing can start from it")
 
 

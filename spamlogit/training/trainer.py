@@ -25,6 +25,7 @@ from spamlogit.training.boilerplate import find_boilerplate
 from spamlogit.training.fits import Fitter, HeldOutFits
 from spamlogit.training.options import Options, Settings
 from spamlogit.training.plans import FOLDS, Plan, validation_plan
+from spamlogit.training.relation_fits import RelationFits
 from spamlogit.training.sender_fits import SenderFits
 from spamlogit.training.splits import Duplicates, Groups, check_classes
 from spamlogit.training.tuning import Tuner, Tuning
@@ -132,7 +133,7 @@ def train_model(
         )
 
     held_out: list[Predictions] = []
-    held_out_rows, senders = np.zeros(0, np.intp), None
+    held_out_rows, senders, of_relations = np.zeros(0, np.intp), None, None
     if plan is None:
         tuning = Tuning(settings.C[0]).at(threshold)
         final = fitter.fit_all(tuning.C)
@@ -142,6 +143,9 @@ def train_model(
             is_spam[fitter.sender_rows], more_spam=len(spam_senders)
         ):
             senders = SenderFits(fitter, plan, settings, weights=weights, more_spam=spam_senders)
+        relations = None
+        if settings.preset.scores_senders and len(fitter.sender_rows):
+            relations = RelationFits(fitter, plan)
         is_right = fitter.start_is_right
         tuner = Tuner(
             fits.held_out,
@@ -150,11 +154,14 @@ def train_model(
             settings,
             calibrates=settings.preset.calibrates and distinct.smaller_class >= CALIBRATE_FROM,
             senders_without=partial(senders.held_out_log_odds, fits.rows) if senders else None,
+            relations=relations,
             start_is_right=None if is_right is None else is_right[fits.rows],
             threshold=threshold,
             campaigns=plan.campaigns,
         )
         tuning, held_out = tuner.tune(), tuner.predictions()
+        if relations and relations.has_any_mail:
+            of_relations = relations.final(*tuner.text_and_senders(tuning))
         held_out_rows = fits.rows[tuner.part_of.argsort(kind="stable")]
         final = fits.final(tuning.C) if settings.preset.starts_warm else fitter.fit_all(tuning.C)
     _warn_of_weaknesses(settings, distinct, final.fit, int((~is_spam[held_out_rows]).sum()), tuning)
@@ -182,7 +189,11 @@ def train_model(
     met, start = distinct.sample, settings.start
     if isinstance(scorer, WindowScorer):
         of_senders = senders and senders.final()
-        scorer = replace(scorer, senders=of_senders or (start.senders if start else None))
+        scorer = replace(
+            scorer,
+            senders=of_senders or (start.senders if start else None),
+            relations=of_relations or (start.relations if start else None),
+        )
     if start:
         met = np.union1d(met, start.model.fingerprints)[:MOST_FINGERPRINTS]
     model = Model(NEWEST, scorer, info, met)

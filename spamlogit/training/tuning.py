@@ -14,6 +14,7 @@ from spamlogit.training.calibration import fit_platt, threshold_for
 from spamlogit.training.fits import HeldOut
 from spamlogit.training.options import Settings
 from spamlogit.training.passages import UNTESTED_HANDICAP, choose_handicap
+from spamlogit.training.relation_fits import RelationFits
 from spamlogit.training.start import faded
 
 # Mistakes as a share of the smaller class. Fewer mean clean labels, which a lower C cannot help.
@@ -39,6 +40,7 @@ class Tuner:
     calibrates: bool
     # What each message's sender adds, under the calibration that leaves out a part.
     senders_without: Callable[[int], Floats] | None = None
+    relations: RelationFits | None = None
     start_is_right: Flags | None = None
     threshold: float = 0.5  # unless a false-positive rate is asked for
     campaigns: Fingerprints | None = None
@@ -92,10 +94,17 @@ class Tuner:
         calibration = calibration._replace(handicap=handicap)
         return Tuning(C, calibration, is_calibrated=True, leave_out=leave_out)
 
+    def text_and_senders(self, tuning: Tuning) -> tuple[Floats, Floats]:
+        """Returns those two terms of each held-out message."""
+        scores = self.held_out_at(tuning.C).scores.calibrated(tuning.calibration)
+        senders = self.senders_without(tuning.leave_out) if self.senders_without else scores.senders
+        return scores.terms.text, senders
+
     def _probabilities(self, tuning: Tuning) -> Floats:
-        log_odds = self.held_out_at(tuning.C).scores.calibrated(tuning.calibration).log_odds
-        if self.senders_without:
-            log_odds += self.senders_without(tuning.leave_out)
+        text, senders = self.text_and_senders(tuning)
+        log_odds = text + senders
+        if self.relations:
+            log_odds += self.relations.held_out_log_odds(text, senders, tuning.leave_out)
         return sigmoid(log_odds)
 
     def _loss(self, tuning: Tuning, rows: Flags) -> float:

@@ -50,3 +50,9 @@ def test_the_lists_of_hosts_are_those_of_format_4():
     lists = sites.MAIL_PROVIDERS, sites.GIVING_SUBDOMAINS, sites.GIVING_PAGES
     everything = repr([sorted(each) for each in (*lists, sites._public_suffixes())])
     assert hashlib.sha256(everything.encode()).hexdigest() == READINGS[4]["hosts"]
+
+
+@pytest.mark.parametrize("name", READINGS[5]["mails"])
+def test_a_mail_gives_the_same_relations_and_the_same_proven_sender(name):
+    clues, then = clues_in(read(5, name)), READINGS[5]["mails"][name]
+    assert [clues.relations, clues.identities.address.hash] == [then["relations"], then["sender"]]

@@ -46,6 +46,9 @@ def test_its_lessons_users_and_rules_give_the_same_verdicts(expected):
         verdict = site.judge(
             message, author=case["author"], user=case["user"], **case.get("sender", {})
         )
+        if "url" in case.get("sender", {}):  # its reports once blocked it, and now only raise it
+            assert verdict.log_odds > site.judge(message).log_odds + 0.9
+            continue
         assert (verdict.label, verdict.rule) == (case["label"], case["rule"])
         assert verdict.probability == pytest.approx(case["probability"], abs=1e-5)
 

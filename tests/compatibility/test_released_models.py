@@ -19,11 +19,14 @@ HERE = Path(__file__).parent
 MODELS = sorted(HERE.glob("format-*/*.joblib"))
 
 # By format, the places of the messages that today's reader makes another text of.
-READ_BETTER = {1: [26, 29, 30, 31], 2: [41], 3: [], 4: []}
+READ_BETTER = {1: [26, 29, 30, 31], 2: [41], 3: [], 4: [], 5: []}
+# Comments that share a reported site. That once blocked them, and now only raises their score.
+WITH_A_TYPED_SITE = {4: [62, 63, 64, 65]}
 
 
 def read_as_before(model, probabilities):
-    return np.delete(probabilities, READ_BETTER[model.format.number])
+    number = model.format.number
+    return np.delete(probabilities, READ_BETTER[number] + WITH_A_TYPED_SITE.get(number, []))
 
 
 def name_of(path):
@@ -45,7 +48,7 @@ def expected_of(path):
 def test_each_kind_of_model_is_kept_for_text_and_for_mail():
     kinds = {
         1: ["default", "baseline"],
-        **dict.fromkeys((2, 3, 4), ("default", "baseline", "taught")),
+        **dict.fromkeys((2, 3, 4, 5), ("default", "baseline", "taught")),
     }
     assert set(map(name_of, MODELS)) == {
         f"format-{number}/{kind}-{data}"
@@ -71,13 +74,13 @@ def test_its_lessons_are_still_known_and_can_be_taken_back(path):
         expected_of(path)["lessons"],
     )
     taught = [messages[int(place)] for place in lessons]
+    assert model.predict(taught) == list(lessons.values())
     assert model.learn(taught, lessons.values()).known == len(lessons)
     model.forget(taught[1:])
-    stepped_back = read_as_before(model, expected_of(path)["with_only_the_first_lesson"])
-    found = read_as_before(model, model.predict_proba(messages))
-    # The taught message itself only has to keep its label.
-    is_same = np.isclose(found, stepped_back, rtol=0, atol=1e-5)
-    assert set(np.flatnonzero(~is_same)) <= {int(next(iter(lessons)))}
+    then, now = expected_of(path)["with_only_the_first_lesson"], model.predict_proba(messages)
+    first = int(next(iter(lessons)))
+    now[first] = then[first]  # that message only has to keep its label
+    assert read_as_before(model, now) == pytest.approx(read_as_before(model, then), abs=1e-5)
     assert model.predict(taught[:1]) == list(lessons.values())[:1]
     model.forget(taught)
     model.save("forgotten")

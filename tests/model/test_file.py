@@ -27,7 +27,7 @@ def test_a_saved_model_scores_the_same_and_saves_the_same(model, saved):
 
 
 def test_it_is_plain_data_without_any_message(saved, sample):
-    assert joblib.load(saved)["format"] == 4
+    assert joblib.load(saved)["format"] == 5
     data = saved.read_bytes().lower()
     assert not any(text[:12].lower().encode() in data for text in sample[0] if len(text) > 12)
 
@@ -55,7 +55,7 @@ def test_reading_never_runs_code(saved):
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
-    [({"format": 5}, "upgrade"), ({"scorer": {}}, "not a valid"), ({"info": 3}, "not a valid")],
+    [({"format": 6}, "upgrade"), ({"scorer": {}}, "not a valid"), ({"info": 3}, "not a valid")],
 )
 def test_a_newer_or_malformed_model_is_refused(saved, changes, cause):
     reseal(saved, **changes)

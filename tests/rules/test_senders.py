@@ -96,3 +96,48 @@ def test_a_server_that_writes_no_name_is_believed_only_at_the_top():
     assert is_proven(RECEIVED, unnamed.format("pass"), FROM, server="none")
     assert not is_proven(unnamed.format("fail"), unnamed.format("pass"), FROM, server="none")
     assert not is_proven(f"{OURS}none", unnamed.format("pass"), FROM, server="none")
+
+
+@pytest.mark.parametrize(
+    ("signer", "domain", "is_aligned"),
+    [
+        ("mail.partner.example", "news.partner.example", True),
+        ("gaia.bounces.google.com", "accounts.google.com", True),
+        ("one.co.uk", "other.co.uk", False),
+        ("one.wordpress.com", "other.wordpress.com", False),
+        ("one.github.io", "other.github.io", False),
+    ],
+)
+def test_sibling_subdomains_prove_each_other_if_they_have_one_owner(signer, domain, is_aligned):
+    assert is_proven(f"{OURS}dkim=pass header.d={signer}", f"From: a@{domain}") == is_aligned
+
+
+@pytest.mark.parametrize("server", ["none", "mx.microsoft.com"])
+@pytest.mark.parametrize("id", ["", "mx.microsoft.com 1; "])
+def test_microsoft_365_proves_a_sender_with_or_without_its_id(server, id):
+    passed, failed = (
+        f"Authentication-Results: {id}spf={outcome} (sender IP is 192.0.2.1)\r\n"
+        f" smtp.mailfrom=partner.example; dkim=none (message not signed)\r\n"
+        f" header.d=none;dmarc={outcome} action=none header.from=partner.example;compauth=pass"
+        for outcome in ("pass", "fail")
+    )
+    assert is_proven(RECEIVED, RECEIVED, passed, RECEIVED, FROM, server=server)
+    assert not is_proven(RECEIVED, failed, passed, FROM, server=server)
+
+
+@pytest.mark.parametrize("server", ["messagingengine.com", "phl-mx-01.messagingengine.com"])
+def test_fastmail_proves_a_sender_in_the_last_of_four_fields(server):
+    def header(*last):
+        checks = "x-csa=none; x-ptr=pass", "bimi=none (no record)", "arc=none", *last
+        return [
+            "Received: from phl-mx-04 ([10.202.2.203]) by phl-compute-02.internal (LMTPProxy)",
+            "X-ME-Authentication-Results: phl-mx-04.messagingengine.com; x-tls=pass",
+            *(f"Authentication-Results: phl-mx-04.messagingengine.com; {each}" for each in checks),
+            "Received: from out.partner.example by phl-mx-04.messagingengine.com (Postfix)",
+            FROM,
+        ]
+
+    passed = "dkim=pass (2048-bit rsa key sha256) header.d=partner.example; spf=none"
+    assert is_proven(*header(passed), server=server)
+    assert not is_proven(*header("spf=none", passed), server=server)
+    assert not is_proven(*header(passed), server="mx.example.org")

@@ -22,7 +22,7 @@ def visitor(number, **shared):
         "name": word.title(),
         "email": f"{word}@{word}mail.example",
         "url": f"https://{word}.example/",
-        "ip": f"10.{number % 250}.{number // 250}.7",
+        "ip": f"11.{number % 250}.{number // 250}.7",
     }
     return own | shared
 
@@ -51,4 +51,31 @@ def mails_and_labels(*, more_on_spam=""):
         bulk_mail(text, number, more=more_on_spam) if label == "spam" else list_mail(text, number)
         for number, (label, text) in enumerate(rows)
     ]
+    return mails, [label for label, _ in rows]
+
+
+NOTICES = {
+    "firstharbor": ("First Harbor", "Your statement is ready. Sign in to see your account."),
+    "parcelpost": ("Parcel Post", "Your parcel is on its way. Track your delivery here."),
+    "streamly": ("Streamly", "Someone asked to reset your password. Confirm it within an hour."),
+}
+
+
+def checked_mail(body, *, name, domain, dmarc="pass", link=None, more="", server="mx.home.example"):
+    """As a server of today delivers it. `link` is the domain that it links to, or else its own."""
+    return (
+        f"Authentication-Results: {server}; dmarc={dmarc} header.from={domain}\n"
+        f"Received: from out.{link or domain} ([198.51.100.7]) by mx.home.example\n"
+        f"From: {name} <news@{domain}>\nTo: me@home.example\nSubject: hello\n"
+        f"Message-ID: <{len(body)}@{domain}>\n{more}\n{body}\nhttps://{link or domain}/go\n"
+    ).encode()
+
+
+def recent_mails_and_labels():
+    """Each has a sender of its own. Ham has its sender's name in the domain, and spam has not."""
+    rows, mails = read_rows(), []
+    for number, (label, text) in enumerate(rows):
+        name, other = (visitor(number + shift)["name"] for shift in (1, 1_000))
+        domain = f"{other if label == 'spam' else name}.example".lower()
+        mails.append(checked_mail(text, name=name, domain=domain))
     return mails, [label for label, _ in rows]

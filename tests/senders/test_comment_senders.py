@@ -56,20 +56,53 @@ def report_three(blog, **shared):
         blog.teach(text, "spam", **visitor(number, **shared))
 
 
-@pytest.mark.parametrize("field", SHARED)
 @pytest.mark.parametrize("has_other_fields", [True, False])
-def test_three_reports_block_what_they_share_and_nobodys_thanks(any_blog, field, has_other_fields):
+def test_three_reports_block_an_ip_and_nobodys_thanks(any_blog, has_other_fields):
     def spammer(number):
-        return (visitor(number) if has_other_fields else {}) | {field: SHARED[field]}
+        return (visitor(number) if has_other_fields else {}) | {"ip": SHARED["ip"]}
 
     before = [any_blog.judge(text, visitor(50)).log_odds for text in (THANKS, *POLITE)]
-    assert {any_blog.label(text, spammer(9)) for text in POLITE} == {"ham"}
+    assert {any_blog.label(text, spammer(n)) for n, text in enumerate(POLITE[:3])} == {"ham"}
     for number, text in enumerate(POLITE[:3]):
         any_blog.report(text, spammer(number))
         assert any_blog.label(text, spammer(number)) == "spam"
     assert {any_blog.label(text, spammer(9)) for text in (*POLITE, CHAT)} == {"spam"}
     after = [any_blog.judge(text, visitor(50)).log_odds for text in (THANKS, *POLITE)]
     assert after == pytest.approx(before, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [
+        {"email": "victim@uni.example", "url": "https://social.example/@victim"},
+        *({"ip": ip} for ip in ("10.0.0.2", "100.64.3.1", "64:ff9b::c633:6407", "fd00::1")),
+    ],
+    ids=str,
+)
+def test_what_anyone_can_type_or_many_share_raises_a_score_and_decides_nothing(any_blog, shared):
+    before = any_blog.judge(THANKS, visitor(50, **shared)).log_odds
+    for number, text in enumerate(POLITE[:5]):
+        any_blog.report(text, visitor(number, **shared))
+    after = any_blog.judge(THANKS, visitor(50, **shared))
+    assert (after.label, after.log_odds > before + 0.9) == ("ham", True)
+
+
+@pytest.mark.parametrize("user", [None, "blog"])
+@pytest.mark.parametrize(
+    ("people", "days", "label"), [(2, 0, "ham"), (1, 3, "ham"), (1, 0, "spam")]
+)
+def test_an_ip_that_has_carried_other_peoples_ham_decides_nothing(
+    blog, days_ago, user, people, days, label
+):
+    days_ago(days)
+    for number in range(60, 60 + people):
+        blog.judge(CHAT, **visitor(number, ip=SHARED["ip"]))
+    days_ago(0)
+    for number, text in enumerate(POLITE[:4]):
+        blog.teach(text, "spam", user=user, **visitor(number, ip=SHARED["ip"]))
+    with spamlogit.Filter("spamlogit.joblib", "site.db") as restarted:
+        for site in blog, restarted:
+            assert site.trial(Comment(THANKS, Sender(ip=SHARED["ip"])), Origin(user)).label == label
 
 
 def test_polite_spam_from_many_sites_does_not_block_politeness(any_blog):
@@ -131,7 +164,8 @@ def test_what_many_people_share_is_not_blocked(blog, field, pattern):
 def test_another_spelling_is_the_same_sender(blog, field, spellings):
     for number, (text, spelling) in enumerate(zip(POLITE, spellings[:3], strict=False)):
         blog.teach(text, "spam", **visitor(number, **{field: spelling}))
-    assert blog.judge(THANKS, **visitor(9, **{field: spellings[3]})).label == "spam"
+    same = blog.judge(THANKS, **visitor(9, **{field: spellings[3]}))
+    assert same.log_odds > blog.judge(THANKS, **visitor(9)).log_odds + 0.9
 
 
 @pytest.mark.parametrize(
@@ -159,7 +193,7 @@ def test_a_rescue_lets_that_person_through_and_not_whoever_types_their_site(any_
     )
 
 
-def test_a_rescue_opens_a_shared_ip_again_and_it_then_takes_more_reports(blog):
+def test_a_rescue_opens_a_shared_ip_for_good(blog):
     report_three(blog, ip=SHARED["ip"])
     blog.teach(THANKS, "ham", **visitor(50, ip=SHARED["ip"]))
     assert blog.judge(CHAT, **visitor(51, ip=SHARED["ip"])).label == "ham"
@@ -168,14 +202,14 @@ def test_a_rescue_opens_a_shared_ip_again_and_it_then_takes_more_reports(blog):
     for number in range(60, 66):
         blog.teach(POLITE[3], "spam", **visitor(number, ip=SHARED["ip"]))
         labels.append(blog.judge(THANKS, **visitor(51, ip=SHARED["ip"])).label)
-    assert (labels[2], labels[5]) == ("ham", "spam")
+    assert set(labels) == {"ham"}
     assert blog.judge(CHAT, **visitor(50, ip=SHARED["ip"])).label == "ham"
 
 
 def test_a_users_own_rescue_outweighs_everyones_reports(blog):
-    report_three(blog, email=SHARED["email"])
-    blog.teach(CHAT, "ham", user="fans", **visitor(8, email=SHARED["email"]))
-    labels = [blog.judge(THANKS, user=user, email=SHARED["email"]).label for user in ("fans", "x")]
+    report_three(blog, ip=SHARED["ip"])
+    blog.teach(CHAT, "ham", user="fans", **visitor(8, ip=SHARED["ip"]))
+    labels = [blog.judge(THANKS, user=user, ip=SHARED["ip"]).label for user in ("fans", "x")]
     assert labels == ["ham", "spam"]
 
 
@@ -229,7 +263,8 @@ def test_a_refit_learns_the_senders_and_not_their_polite_words(blog, days_ago):
     assert refit(blog, settled_until=times.now()).replaced
     assert not blog.model.is_starter
     assert {blog.judge(text, **visitor(50)).label for text in (THANKS, *POLITE)} == {"ham"}
-    assert blog.judge(THANKS, url="https://zorbix-deals-3.example/").label == "spam"
+    typed = blog.judge(THANKS, url="https://zorbix-deals-3.example/")
+    assert (typed.label, typed.log_odds > blog.judge(THANKS).log_odds + 0.9) == ("ham", True)
     stranger, new_site = visitor(50), visitor(50, url="https://zorbix.example/")
     assert blog.judge(CHAT, **new_site).log_odds > blog.judge(CHAT, **stranger).log_odds + 1
     # Neither its text nor a mail is swayed by senders that the model has not met.
@@ -266,9 +301,9 @@ def test_an_older_format_judges_the_words_alone_and_a_refit_catches_up(journalle
     with contextlib.closing(spamlogit.Filter("spamlogit.joblib", "site.db")) as site:
         assert site.judge(CHAT, **visitor(1)).probability == site.judge(CHAT).probability
         for number, text in enumerate([CHAT, "see you at lunch", "ok, call me later"]):
-            site.teach(site.judge(text, **visitor(number, url=SHARED["url"])), "spam")
+            site.teach(site.judge(text, **visitor(number, ip=SHARED["ip"])), "spam")
         run("train", ROOT / "data/sample.tsv")
-        assert site.judge("I am on my way", url=SHARED["url"]).label == "spam"
+        assert site.judge("I am on my way", ip=SHARED["ip"]).label == "spam"
         assert site.judge(CHAT, **visitor(50)).label == "ham"
     assert [row["taught"] for row in run_json_lines("history")[2:5]] == ["spam"] * 3
 

@@ -93,6 +93,21 @@ def test_no_other_filters_verdict_is_learnt(trained, mark):
     assert marked.scores(with_mark).senders.tolist() == plain
 
 
+@pytest.mark.parametrize(
+    "hop",
+    [
+        "from [127.0.0.1] (unknown [203.0.113.5]) by mx.example (Postfix) with ESMTP",
+        "from [203.0.113.5] (helo=[127.0.0.1]) by mx.example with esmtp (Exim 4.96)",
+        "from unknown (HELO [127.0.0.1]) (203.0.113.5) by mx.example with SMTP",
+        "from [IPv6:::1] (unknown [IPv6:2001:db8::5]) by mx.example",
+        "from [127.x (unknown [203.0.113.5]) by mx.example",
+        "from a.example ([203.0.113.5]) by mx.example id 1 (envelope-from <spam@[127.0.0.1]>)",
+    ],
+)
+def test_a_sender_cannot_make_its_hop_look_like_one_of_ours(hop):
+    assert of_mail.mail_clues({b"received": [hop.encode()]}).names == ("Received",)
+
+
 def test_the_reasons_name_the_fields_and_add_up(trained):
     for raw, field in (
         (list_mail(NEUTRAL), "List-Id: talk.club.example"),
@@ -129,7 +144,7 @@ def test_three_reports_block_one_member_of_a_list(pupil):
 def test_spam_from_ones_own_address_does_not_block_it(pupil):
     own = [mail(f"{SCAM} {'x' * n}", headers="To: a@example.org\n") for n in range(4)]
     pupil.learn(own[:3], ["spam"] * 3)
-    assert not pupil.scores(own[3:]).reputations.any()
+    assert pupil.scores(own[3:]).reputations <= 0
 
 
 def test_a_lesson_teaches_the_route_too_and_any_copy_takes_it_back(trained, pupil):
