@@ -14,7 +14,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,8 +27,8 @@ from cosmic_ray.ast import ast_nodes, get_ast
 from cosmic_ray.mutating import mutate_code
 
 FOLDERS = "model", "service", "refit"
-NEAR_TESTS = tuple(f"tests/{name}/" for name in (*FOLDERS, "journal", "senders", "compatibility"))
-TEST_SECONDS, FAR_FACTOR, HANG_SECONDS = 25, 5, 120
+TEST_SECONDS, HANG_SECONDS = 25, 60
+TOPIC_LETTERS, ON_TOPIC = 5, 10  # a test whose name has the start of the file's is worth more
 WORK = Path("build/mutants").resolve()
 COVERAGE = f"""[run]
 data_file = {WORK}/coverage/data
@@ -43,6 +43,12 @@ class Mutant(NamedTuple):
     line: int
     operator: str
     occurrence: int
+
+    @property
+    def is_in_a_function(self) -> bool:
+        nodes = ast.walk(ast.parse(self.path.read_text()))
+        bodies = (node.body for node in nodes if isinstance(node, ast.FunctionDef))
+        return any(body[0].lineno <= self.line <= body[-1].end_lineno for body in bodies)
 
     def code(self) -> str:
         operator = plugins.get_operator(self.operator)()
@@ -109,7 +115,10 @@ def trace(tests: list[str]) -> None:
     """Records which of those tests reach which lines, and how long each takes."""
     (WORK / "coverage").mkdir(parents=True, exist_ok=True)
     (settings := WORK / "coverage.ini").write_text(COVERAGE)
-    copy, options = fresh_copy("traced"), ["-n", str(os.cpu_count()), "--durations=0", "-vv"]
+    copy, options = (
+        fresh_copy("traced"),
+        ["-n", str(os.cpu_count()), "--durations=0", "--durations-min=0"],
+    )
     run_tests(copy, *options, *tests, COVERAGE_PROCESS_START=str(settings))
     with (WORK / "coverage/log").open("a") as log:
         log.write((copy / "log").read_text())
@@ -127,27 +136,30 @@ class Tests:
         for line in (WORK / "coverage/log").read_text().splitlines():
             match line.split(maxsplit=2):
                 case [seconds, "call", test] if seconds.endswith("s"):
-                    self._seconds[test] = float(seconds[:-1]) + 0.02
+                    self._seconds[test] = float(seconds[:-1]) + 0.1
                     self._failed.discard(test)
                 case ["FAILED" | "ERROR", *_]:  # it would seem to kill every mutant
                     self._failed.add(line.split(maxsplit=1)[1].partition(" - ")[0])
 
     def for_mutant(self, mutant: Mutant) -> list[str]:
+        """Returns those that tell most about its file for their time, best first."""
         by_line = self._data.contexts_by_lineno(str(WORK / "traced" / mutant.path))
-        usable = self._seconds.keys() - self._failed
-        reaching = usable & set(by_line.get(mutant.line, ()))
-        if len(reaching) < 3:  # such as a constant, which only the first test imports
-            reaching |= usable & set().union(*by_line.values())
-        own = set(by_line.get(mutant.line, ()))
+        lines_reached = Counter(test for tests in by_line.values() for test in tests)
+        reaching = set(by_line.get(mutant.line, ()))
+        if not mutant.is_in_a_function:  # it runs on import, and counts wherever the file does
+            reaching = set(lines_reached)
+        topic, most = mutant.path.stem[:TOPIC_LETTERS], max(lines_reached.values(), default=1)
+
+        def merit(test: str) -> float:
+            share = lines_reached[test] / most
+            return share**4 * (ON_TOPIC if topic in test else 1) / self._seconds[test]
+
         chosen, room = [], float(TEST_SECONDS)
-        for test in sorted(reaching, key=lambda test: (test not in own, self._cost(test), test)):
+        for test in sorted(sorted(reaching & self._seconds.keys() - self._failed), key=merit)[::-1]:
             if room > 0:
                 chosen.append(test)
                 room -= self._seconds[test]
-        return sorted(chosen, key=lambda test: (not test.startswith(NEAR_TESTS), test))
-
-    def _cost(self, test: str) -> float:
-        return self._seconds[test] * (1 if test.startswith(NEAR_TESTS) else FAR_FACTOR)
+        return chosen
 
 
 def survivors(mutants: list[Mutant]) -> Iterator[Mutant]:

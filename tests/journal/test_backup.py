@@ -46,7 +46,8 @@ def labels(*texts):
 def test_a_restore_takes_back_all_that_came_since(backed_up):
     run("learn", "--as", "spam", CHAT)
     run("refit")
-    assert run_json("backup", "--restore", "backup.db")["restored"]
+    outcome = run_json("backup", "--restore", "backup.db")
+    assert (bool(outcome["restored"]), outcome["purged_again"]) == (True, 0)
     assert Path("spamlogit.joblib").read_bytes() == backed_up
     assert run_json("lessons")["text"] == SCAM
     assert run_json("predict", "--journal", "site.db", CHAT)["label"] == "ham"

@@ -2,10 +2,12 @@ import contextlib
 import hashlib
 import os
 import pickle
+import tracemalloc
 from pathlib import Path
 from random import Random
 
 import joblib
+import numpy as np
 import pytest
 
 import spamlogit
@@ -151,3 +153,38 @@ def test_saving_never_shuts_out_those_who_could_read_it(saved, baseline, monkeyp
     with pytest.raises(SpamlogitError, match=who) if who else contextlib.nullcontext():
         baseline.save(saved)
     assert (saved.read_bytes() == before) == bool(who)
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "spoil"),
+    [
+        ("scorer", "buckets", lambda data: data[:-4]),
+        ("scorer", "squared_scales", lambda data: np.float32(-1).tobytes() + data[4:]),
+        ("lessons", "buckets", lambda data: data[:-4] + b"\xff" * 4),
+        ("lessons", "shifts", lambda data: np.float32("nan").tobytes() + data[4:]),
+        ("lessons", "bounds", lambda _: b"x" * 5),
+    ],
+)
+def test_numbers_that_do_not_fit_together_are_refused(saved, part, name, spoil):
+    (taught := spamlogit.load(saved)).learn([SCAM], ["ham"])
+    taught.save(saved)
+    content = joblib.load(saved)[part]
+    reseal(saved, **{part: content | {name: spoil(content.get(name))}})
+    with pytest.raises(SpamlogitError, match="not a valid"):
+        spamlogit.load(saved)
+
+
+def test_one_message_takes_no_memory_for_the_table_of_all_weights(saved):
+    model = spamlogit.load(saved)
+    tracemalloc.start()
+    model.predict([SCAM])
+    _, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert most < 15_000_000
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_lesson_by_root_leaves_the_lock_to_the_models_owner(saved):
+    os.chown(saved, 1234, 1234)
+    spamlogit.Filter(saved).teach(SCAM, "ham")
+    assert os.stat(f".{saved}.lock").st_uid == 1234

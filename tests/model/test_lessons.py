@@ -214,3 +214,41 @@ def test_saving_over_lessons_warns_unless_they_were_taken_back(model, pupil):
         loaded.save("m")
     with pytest.warns(SpamlogitWarning, match="lacks 1 lesson"):
         copy.copy(model).save("m")
+
+
+def test_a_rescue_clears_the_window_that_blocks_the_next_issue_too(pupil):
+    first, second = (f"Issue {n}. {' '.join([CHAT] * 100)} {SCAM}" for n in ("one", "two"))
+    assert pupil.predict([first, second]) == ["spam", "spam"]
+    pupil.learn([first], ["ham"])
+    assert pupil.predict([first, second]) == ["ham", "ham"]
+
+
+def test_a_taught_label_outlasts_later_lessons_and_another_threshold(pupil):
+    pupil.learn([SCAM], ["ham"])
+    pupil.learn([SCAM.replace("123", "124")], ["spam"])
+    pupil.save("m")
+    for each in spamlogit.load("m"), pupil.with_threshold(0.001):
+        assert each.predict([SCAM, SCAM.replace("123", "124")]) == ["ham", "spam"]
+    assert "(lesson: this message)" in dict(pupil.explain(SCAM).reasons)
+
+
+def carrying(note, inner):
+    head = "Subject: Fwd\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\n"
+    return f"{head}{note}\n--b\nContent-Type: message/rfc822\n\n".encode() + inner + b"\n--b--\n"
+
+
+def test_a_spam_cannot_pass_by_carrying_a_ham_that_was_taught(pupil):
+    pupil.learn([ORIGINAL], ["ham"])
+    assert pupil.predict([ORIGINAL, carrying(SCAM, ORIGINAL)]) == ["ham", "spam"]
+
+
+def test_a_taught_spam_stays_spam_in_any_wrapper(pupil):
+    pupil.learn([ORIGINAL, ORIGINAL.replace(b"keys", b"keys!")], ["spam", "ham"])
+    assert pupil.predict([carrying("see below", ORIGINAL)]) == ["spam"]
+
+
+@pytest.mark.parametrize(("spam", "ham", "warns"), [(10, 0, True), (9, 0, False), (9, 2, False)])
+def test_it_warns_once_nearly_all_of_ten_lessons_are_of_one_class(pupil, spam, ham, warns):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        pupil.learn(gibberish(spam + ham), ["spam"] * spam + ["ham"] * ham)
+    assert bool(caught) == warns

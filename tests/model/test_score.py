@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import spamlogit
+from spamlogit.base.messages import Comment, Sender
 from spamlogit.model.lesson import Aim
+from spamlogit.model.score import Scores
 from spamlogit.service.verdicts import Origin
 from tests.senders.people import bulk_mail, list_mail, mails_and_labels
 from tests.support import CHAT, EVERYDAY, SCAM, read_rows, run, run_json
@@ -93,3 +95,24 @@ def test_a_rescued_mail_passes_without_its_senders_help():
     model.learn([bulk_mail(CHAT, 900)], ["ham"])
     terms = model.scores([bulk_mail(CHAT, 900)]).terms
     assert terms.text + np.maximum(terms.sender, 0) <= -1.5 + 1e-3
+
+
+def test_a_lesson_goes_most_of_the_way_from_the_sum_of_its_terms():
+    aim, taught = Aim(is_spam=True, edge=0.0), Counter([True, False])
+    assert aim.goal(1.0, taught, other_terms=-2.0) - 2 == pytest.approx(-1 + 0.7 * (7 + 1))
+
+
+@pytest.mark.parametrize("parts", [1, 2, 3])
+def test_scores_are_joined_whole(model, parts):
+    assert len(Scores.joined([model.scores([CHAT])] * parts).log_odds) == parts
+
+
+def test_junking_doubtful_messages_mutes_nobody(site):
+    spam = [text for label, text in read_rows(EVERYDAY) if label == "spam"]
+    for text in sorted(spam, key=lambda text: abs(site.model.scores([text]).log_odds[0]))[:3]:
+        site.teach(text, "spam", user="ann", author="kim")
+    assert site.judge(CHAT, user="ann", author="kim").label == "ham"
+
+
+def test_a_comment_is_written_back_as_its_text(model):
+    assert model.format.with_mail_read([Comment("a <b>", Sender(name="Kim"))]) == ["a <b>"]

@@ -4,6 +4,7 @@ import pytest
 
 import spamlogit
 from spamlogit.journal.lessons import Choice
+from spamlogit.model.lesson import Lesson
 from tests.support import CHAT, EVERYDAY, SAMPLE, SCAM, mail, read_rows, run, run_json
 
 pytestmark = pytest.mark.usefixtures("journalled")
@@ -86,3 +87,25 @@ def test_a_user_who_mislabels_everything_harms_nobody_else():
         assert run_json("refit", "--settled", "0s", *where)["replaced"]
         found.append([site.judge(text, user="bob").probability for text in texts])
     assert found[0] == found[1]
+
+
+def test_a_campaign_is_shared_though_a_rescue_comes_first_in_its_batch(site):
+    for user in "ann", "bob", "cy":
+        site.teach_all(
+            [Lesson(f"{user} has the keys", False), Lesson(campaign(user), True)], user=user
+        )
+    assert site.model.lessons.count == 3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_users_lessons_follow_each_new_model(saved, sample, order):
+    first, second = [spamlogit.load(saved), spamlogit.load("starter")][::order]
+    first.save(saved)
+    with spamlogit.Filter(saved, "site.db") as site, spamlogit.Filter(second, "twin.db") as twin:
+        for each in site, twin:
+            each.teach(sample[0][0], "spam", user="ann")
+            each.teach("see you at six", "spam", user="ann")
+        second.save(saved)
+        assert (
+            site.judge("see you", user="ann").log_odds == twin.judge("see you", user="ann").log_odds
+        )

@@ -84,8 +84,6 @@ def obstacle_to(
             {"do": f"undo {' '.join(map(str, own))}"} | about,
         )
         return Obstacle(f"{still} for {entry.user}, because they taught it so.", [offer])
-    if entry.taught == wanted:
-        return Obstacle(f"{still}, because a near copy was taught with the other label.")
     return Obstacle(f"{still}: that is the model's own verdict.")
 
 

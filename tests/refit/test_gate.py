@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from spamlogit.journal.trainings import Validation
 from spamlogit.refit import candidates, gate
 from spamlogit.refit.evidence import Kind, Piece
 from spamlogit.stats.metrics import Predictions
@@ -50,3 +51,14 @@ def test_ham_that_was_left_out_as_suspect_still_counts_against_the_new_model(mod
     assert (
         "would block 30 of 130 ham" in gate.compare(trained, pieces, None, suspects=suspects).reason
     )
+
+
+@pytest.mark.parametrize(("mistakes", "is_worse"), [(90, False), (115, True)])
+def test_it_may_get_twice_as_much_of_the_training_data_wrong_and_two_points_more(
+    mistakes, is_worse
+):
+    pieces = [Piece(Kind.EXAMPLE, "", is_spam=False)] * 1_000
+    scored = Predictions(np.zeros(1_000, bool), 1.0 * (np.arange(1_000) < mistakes), 0.5)
+    trained = SimpleNamespace(held_out=[scored], held_out_rows=np.arange(1_000))
+    first = Validation(held_out=1_000, mistakes=30)
+    assert gate.compare(trained, pieces, first).is_worse == is_worse
