@@ -1,6 +1,7 @@
 import contextlib
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,8 @@ settings.load_profile("seeded")
 SLOW = tuple(
     f"tests/{place}"
     for place in (
-        *("page/", "deploy/", "training/test_cluster", "mail/test_against_others"),
-        *("journal/test_failing_writes", "journal/test_any_sequence", "test_guides"),
+        *("page/", "deploy/", "imap/", "training/test_cluster", "mail/test_against_others"),
+        *("journal/test_failing_writes", "journal/test_any_sequence", "mail/test_cost"),
     )
 )
 CORPORA = os.environ.get("SPAMLOGIT_CORPORA")
@@ -33,8 +34,14 @@ CORPORA = CORPORA and Path(CORPORA).resolve()
 
 def pytest_collection_modifyitems(items):
     for test in items:
-        if test.nodeid.startswith(SLOW) or {"corpus", "browser"} & set(test.fixturenames):
+        if test.nodeid.startswith(SLOW) or {"corpus", "browser", "shell"} & set(test.fixturenames):
             test.add_marker("slow")
+
+
+def pytest_sessionfinish():
+    """For `make mutants`. A worker gets too little time to do this as it exits."""
+    if "COVERAGE_PROCESS_START" in os.environ:
+        sys.modules["coverage"].Coverage.current().save()
 
 
 def pytest_runtest_logstart(nodeid):

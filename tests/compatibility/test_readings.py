@@ -56,3 +56,9 @@ def test_the_lists_of_hosts_are_those_of_format_4():
 def test_a_mail_gives_the_same_relations_and_the_same_proven_sender(name):
     clues, then = clues_in(read(5, name)), READINGS[5]["mails"][name]
     assert [clues.relations, clues.identities.address.hash] == [then["relations"], then["sender"]]
+
+
+def test_each_format_reads_a_sender_as_its_models_were_trained():
+    raw = READINGS[5]["mails"]["proven"]["raw"].encode()
+    found = [clues_in(FORMATS[number].texts([raw])[0]) for number in (1, 2, 3, 4, 5)]
+    assert [clues and bool(clues.relations) for clues in found] == [None, None, None, False, True]

@@ -171,9 +171,9 @@ def test_a_filled_honeypot_blocks(blog):
     assert history(blog)[-1]["rule"] == "HONEYPOT"
 
 
-def test_three_reports_block_a_site_for_that_blog(blog):
+def test_three_reports_block_an_ip_for_that_blog(blog):
     def spammer(number):
-        return {"comment_author": f"Al {number}", "comment_author_url": f"pills.example/{number}"}
+        return {"comment_author": f"Al {number}", "user_ip": "203.0.113.77"}
 
     for number, text in enumerate(["ok thanks", "see you then", "sounds good to me"]):
         post(blog, "submit-spam", text, **spammer(number))

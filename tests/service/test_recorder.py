@@ -8,6 +8,7 @@ import pytest
 import spamlogit
 from spamlogit.base import times
 from spamlogit.journal import trainings
+from spamlogit.journal.journal import drop_fact
 from spamlogit.journal.verdicts import Search
 from spamlogit.service import history, recorder
 from spamlogit.service.wiring import Wiring
@@ -61,3 +62,15 @@ def test_old_verdicts_take_the_models_that_only_they_needed_with_them(saved, day
     with spamlogit.Filter(saved, "site.db") as site:
         site.judge(CHAT)
     assert len(pruned) == 1
+
+
+def test_a_program_drops_no_verdict_from_a_journal_that_knows_no_keep(saved, days_ago):
+    days_ago(400)
+    with spamlogit.Filter(saved, "site.db") as site:
+        site.judge(CHAT)
+        with site.journal_store.journal.writing() as db:
+            drop_fact(db, "keep")
+    days_ago(0)
+    with spamlogit.Filter(saved, "site.db") as site:
+        site.judge(CHAT)
+        assert len(recorded_ids(site)) == 2

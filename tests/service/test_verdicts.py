@@ -1,5 +1,6 @@
 import contextlib
 import math
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,9 +14,9 @@ from spamlogit.journal.errors import JournalError
 from spamlogit.journal.journal import Journal
 from spamlogit.model.cutoffs import Cutoffs, labels_of
 from spamlogit.service.recorder import Recorder
-from spamlogit.service.verdicts import Origin, Verdict
+from spamlogit.service.verdicts import RULE_POINTS, Origin, Verdict
 from spamlogit.stats.probabilities import sigmoid
-from tests.support import CHAT, SCAM
+from tests.support import CHAT, ROOT, SCAM
 
 
 def verdict(log_odds, threshold=0.5):
@@ -86,3 +87,8 @@ def test_rules_still_decide_when_the_journal_cannot_be_read(saved, monkeypatch):
         monkeypatch.setattr(Journal, "reading", mock.Mock(side_effect=JournalError("locked")))
         with pytest.warns(spamlogit.SpamlogitWarning, match="locked"):
             assert site.judge(CHAT, author="bo").rule == "BLOCK_AUTHOR"
+
+
+def test_each_rule_has_the_points_that_the_manual_gives():
+    table = re.findall(r"(?m)^\| `([A-Z_]+)` \| (−?\d+) \|", (ROOT / "docs/rules.md").read_text())
+    assert [(rule, float(n.replace("−", "-"))) for rule, n in table] == list(RULE_POINTS.items())
