@@ -14,7 +14,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,8 +27,9 @@ from cosmic_ray.ast import ast_nodes, get_ast
 from cosmic_ray.mutating import mutate_code
 
 FOLDERS = "model", "service", "refit"
-TEST_SECONDS, HANG_SECONDS = 25, 60
-TOPIC_LETTERS, ON_TOPIC = 5, 10  # a test whose name has the start of the file's is worth more
+TEST_SECONDS, HANG_SECONDS = 15, 120
+OWN_TESTS, QUICK_SECONDS = tuple(f"tests/{name}/" for name in (*FOLDERS, "compatibility")), 0.6
+TOPIC_LETTERS = 5  # a test whose name has the start of the file's comes first
 WORK = Path("build/mutants").resolve()
 COVERAGE = f"""[run]
 data_file = {WORK}/coverage/data
@@ -142,24 +143,26 @@ class Tests:
                     self._failed.add(line.split(maxsplit=1)[1].partition(" - ")[0])
 
     def for_mutant(self, mutant: Mutant) -> list[str]:
-        """Returns those that tell most about its file for their time, best first."""
+        """Returns the quick tests of these folders, and then others, as far as the time allows."""
         by_line = self._data.contexts_by_lineno(str(WORK / "traced" / mutant.path))
-        lines_reached = Counter(test for tests in by_line.values() for test in tests)
-        reaching = set(by_line.get(mutant.line, ()))
-        if not mutant.is_in_a_function:  # it runs on import, and counts wherever the file does
-            reaching = set(lines_reached)
-        topic, most = mutant.path.stem[:TOPIC_LETTERS], max(lines_reached.values(), default=1)
+        usable = self._seconds.keys() - self._failed
+        quick = {t for t in usable if t.startswith(OWN_TESTS) and self._seconds[t] < QUICK_SECONDS}
+        if mutant.is_in_a_function:
+            reaching = usable & set(by_line.get(mutant.line, ()))
+            quick &= reaching
+        else:  # it runs on import, so coverage cannot say which tests rest on it
+            reaching = usable & set().union(*by_line.values())
+        topic = mutant.path.stem[:TOPIC_LETTERS]
 
-        def merit(test: str) -> float:
-            share = lines_reached[test] / most
-            return share**4 * (ON_TOPIC if topic in test else 1) / self._seconds[test]
+        def rank(test: str) -> tuple[bool, float, str]:
+            return topic not in test, self._seconds[test], test
 
-        chosen, room = [], float(TEST_SECONDS)
-        for test in sorted(sorted(reaching & self._seconds.keys() - self._failed), key=merit)[::-1]:
+        others, room = [], float(TEST_SECONDS)
+        for test in sorted(reaching - quick, key=rank):
             if room > 0:
-                chosen.append(test)
+                others.append(test)
                 room -= self._seconds[test]
-        return chosen
+        return sorted(quick, key=rank) + others
 
 
 def survivors(mutants: list[Mutant]) -> Iterator[Mutant]:

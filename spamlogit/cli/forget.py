@@ -30,4 +30,4 @@ def command(
         check_one_source(source, ids)
         given = spam_filter.messages_of(ids) if ids else source.to_teach(common, spam_filter.model)
         outcome = spam_filter.forget_all(given, by=by, user=user)
-    print_outcome(common.model_path, spam_filter.model, outcome, output_format)
+    print_outcome(common.model_path, spam_filter.model, outcome, output_format, user=user)

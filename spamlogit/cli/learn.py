@@ -80,7 +80,7 @@ def command(
         else:
             given = _lessons_in(labelled, spam_filter, common)
         outcome = spam_filter.teach_all(given, by=by, user=user)
-    print_outcome(file.path, spam_filter.model, outcome, output_format)
+    print_outcome(file.path, spam_filter.model, outcome, output_format, user=user)
 
 
 def _lessons_as(

@@ -35,15 +35,22 @@ def file_to_teach(common: WithJournal, origin: str | None, *, may_start: bool) -
 
 
 def print_outcome(
-    path: str, model: "Model", outcome: "Learned | Forgotten", output_format: str
+    path: str,
+    model: "Model",
+    outcome: "Learned | Forgotten",
+    output_format: str,
+    *,
+    user: str | None,
 ) -> None:
     counts = outcome._asdict()
     if output_format == "json":
         confirm(json_line({"model": path, "id": model.id} | counts))
     else:
         done = [f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n]
-        total = counted(model.lessons.count, "lesson")
-        confirm(f"{', '.join(done) or 'no messages'}; {one_line(path)} has {total}\n")
+        total = f"; {one_line(path)} has {counted(model.lessons.count, 'lesson')}"
+        confirm(
+            f"{', '.join(done) or 'no messages'}{f' for {one_line(user)}' if user else total}\n"
+        )
 
 
 def check_one_source(source: "UnlabelledInput", ids: list[int] | None) -> None:

@@ -9,7 +9,7 @@ from spamlogit.mail.header_comments import QUOTED, without_comments
 from spamlogit.senders.sites import domain_of, gives_subdomains, spellings_of
 
 RESULTS = "authentication-results"
-RESULTS_CHARS, HOP_CHARS = 20_000, 2_000
+RESULTS_CHARS, HOP_CHARS, MOST_RESULTS = 5_000, 2_000, 20
 UNNAMED = "none"  # stands for the id of a server that writes none
 # Microsoft 365 writes its id on some mail only. Fastmail's is that of any of its machines.
 MICROSOFT, FASTMAIL = "mx.microsoft.com", "messagingengine.com"
@@ -56,13 +56,13 @@ def checks_by(authserv_id: str | None, fields: Iterable[tuple[str, str]]) -> Che
     only if no other stands between, and only for a check that has not been reported.
     """
     wanted = authserv_id and _server_of(authserv_id)
-    checks, is_past_receipt = None, False
+    checks, is_past_receipt, room = None, False, MOST_RESULTS
     for name, value in fields:
         if checks and not (_is_of_a_check(name) and _may_go_on(checks, is_past_receipt)):
             break
         if name == "received" and not is_past_receipt:
             is_past_receipt = not _DELIVERY.search(" ".join(value[:HOP_CHARS].split()))
-        if name != RESULTS:
+        if name != RESULTS or (room := room - 1) < 0:
             continue
         clauses = list(_clauses(value))
         id = UNNAMED if "=" in clauses[0] else "".join(clauses[0][:1]).strip('"').lower()

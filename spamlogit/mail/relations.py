@@ -1,6 +1,7 @@
 """Finds the relations that `senders/relations.py` lists. It needs no network."""
 
 import re
+from itertools import compress
 
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.mime import Part
@@ -19,14 +20,14 @@ _NAMING_THE_SENDER = (
     *(b"from", b"sender", b"return-path", b"reply-to", b"message-id"),
     *(b"list-unsubscribe", b"list-post", b"mailing-list"),
 )
-_WORD, _ANY_WORD = re.compile(r"[^\W_]{3,}"), re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]{3,}")
 
 
 def relations_of(mail: Part, shown: View, *, host: str, name: str, has_files: bool) -> int:
     """`host` and `name` are those in From."""
     domain, name, text = domain_of(host), name.lower(), "".join(shown.texts)[:TEXT_CHARS].lower()
     links = [link for link in [*shown.links, *_LINK.findall(text)] if link[:7].lower() != "mailto:"]
-    links, words = links[:MOST_LINKS], _LINK.sub("", text)
+    links, words = links[:MOST_LINKS], _LINK.sub("", text) if links else text
     linked = [domain_of(hosts[0]) for hosts in map(hosts_of, links) if hosts]
     by_field = {field: _domains_in(mail, field, _HOST) for field in _NAMING_THE_SENDER}
     by_field[b"dkim-signature"] = _domains_in(mail, b"dkim-signature", _SIGNER)
@@ -44,11 +45,13 @@ def relations_of(mail: Part, shown: View, *, host: str, name: str, has_files: bo
         or set(linked) & set().union(*by_field.values())
         or _is_signed_with(name, words)
     )
-    return sum(relation.value for relation, holds in found.items() if holds)
+    return sum(compress(found, found.values()))
 
 
 def _domains_in(mail: Part, field: bytes, pattern: re.Pattern[bytes]) -> set[str]:
-    values = b";".join(mail.headers.get(field, ()))[:FIELD_BYTES].lower()
+    if field not in mail.headers:
+        return set()
+    values = b";".join(mail.headers[field])[:FIELD_BYTES].lower()
     return {domain_of(host.decode()) for host in pattern.findall(values)}
 
 
@@ -100,7 +103,12 @@ def _is_signed_with(name: str, text: str) -> bool:
 
 
 def _has_word(text: str, word: str) -> bool:
-    return word in text and word in _ANY_WORD.findall(text)
+    at = text.find(word) if word else -1
+    while at >= 0 and (
+        text[at - 1 : at].isalnum() or text[at + len(word) : at + len(word) + 1].isalnum()
+    ):
+        at = text.find(word, at + len(word))
+    return at >= 0
 
 
 def _of_the_domain(host: str, domain: str) -> dict[Relation, bool]:

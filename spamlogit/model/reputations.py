@@ -5,17 +5,18 @@ unless honest people may share that key, or anyone can type it: then they only r
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamlogit.base.arrays import Fingerprints, Indices
+from spamlogit.base.arrays import Fingerprints, Floats, Indices
+from spamlogit.model.score import Terms
 from spamlogit.senders.clues import Clues, Identities, Identity, Weight
 
-# One for each lesson on a message that has a sender. `blame.py` explains the last three fields.
+# One for each lesson on a message that has a sender. `blame.py` explains the last three.
 SENDER = np.dtype(
     [
         ("key", "<u8"),
@@ -41,10 +42,10 @@ FOR_RESCUES = 0.0, -1.0, -2.0, -4.0  # of a site or an IP, which a spammer may b
 JUNKED = 5.0
 # What anyone can type takes a text to this far below the threshold, or else only this much higher.
 LEEWAY, NUDGE = 0.75, 1.0
-SURELY_HAM = -2.0
+SURELY_HAM = -2.0  # log-odds
 
 
-class Standing(NamedTuple):
+class Reputation(NamedTuple):
     """What the lessons on one identity come to."""
 
     label: str
@@ -64,30 +65,30 @@ class Ceiling(NamedTuple):
     reason: str
 
 
-def ceiling_for(clues: Clues, standings: Sequence[Standing], *, edge: float) -> Ceiling:
+def ceiling_for(clues: Clues, reputations: Sequence[Reputation], *, edge: float) -> Ceiling:
     """Phishing has the words of a real notice, and differs only in who sends it.
 
     So what is learnt from it must not block a sender who is who it says, and whom nobody reported.
     """
-    if clues.is_who_it_says and not any(each.weight > 0 for each in standings):
+    if clues.is_who_it_says and not any(each.weight > 0 for each in reputations):
         return Ceiling(SURELY_HAM, "reports on others do not touch a proven sender")
     return Ceiling(edge + JUNKED if clues.is_of_mail else math.inf, "reports alone reject no mail")
 
 
 def as_reasons(
-    standings: Sequence[Standing], *, text: float, header: float, edge: float
+    reputations: Sequence[Reputation], *, text: float, header: float, edge: float
 ) -> list[tuple[str, float]]:
     """Returns their weights, with the reports cut down to what they may do to that message.
 
     `text` is its text's term, and `header` the sum of its sender's and its relations'.
     """
-    reported = sum(max(each.weight, 0) for each in standings)
-    rescued = sum(min(each.weight, 0) for each in standings)
+    reported = sum(max(each.weight, 0) for each in reputations)
+    rescued = sum(min(each.weight, 0) for each in reputations)
     room = edge + JUNKED - (text + header + rescued)
-    if not any(each.may_decide and each.weight > 0 for each in standings):
+    if not any(each.may_decide and each.weight > 0 for each in reputations):
         room = min(room, most_raise(text, edge=edge) - max(header, 0))
     share = min(max(room, 0) / reported, 1) if reported else 0
-    found = ((label, weight * share if weight > 0 else weight) for label, weight, _ in standings)
+    found = ((label, weight * share if weight > 0 else weight) for label, weight, _ in reputations)
     return [(label, weight) for label, weight in found if weight]
 
 
@@ -95,11 +96,43 @@ class Reputations:
     def __init__(self, records: SenderRecords) -> None:
         self.records = records  # oldest first
 
-    def of(self, clues: Clues) -> list[Standing]:
+    def reasons(
+        self,
+        senders: Sequence[Clues | None],
+        terms: Terms,
+        *,
+        edge: float,
+        untaught: Callable[[list[int]], Floats],
+    ) -> list[list[tuple[str, float]]]:
+        """Returns the reasons of this term, for each row of the other terms.
+
+        `untaught` gives the log-odds that some rows have without any lesson. No ceiling cuts those.
+        """
+        reasons: list[list[tuple[str, float]]] = [[] for _ in senders]
+        by_sender: dict[int, list[Reputation]] = {}  # the views of one mail have the same sender
+        headers, totals = terms.sender + terms.relations, terms.trained
+        exceeded: dict[int, Ceiling] = {}
+        for row, clues in enumerate(senders):
+            if clues is None:
+                continue
+            if (reputations := by_sender.get(id(clues))) is None:
+                reputations = by_sender[id(clues)] = self.of(clues)
+            if reputations:
+                text, header = float(terms.text[row]), float(headers[row])
+                reasons[row] = as_reasons(reputations, text=text, header=header, edge=edge)
+            if totals[row] > (ceiling := ceiling_for(clues, reputations, edge=edge)).log_odds:
+                exceeded[row] = ceiling
+        before = untaught(list(exceeded)).tolist() if exceeded else []
+        for (row, ceiling), was in zip(exceeded.items(), before, strict=True):
+            if (cut := max(was, ceiling.log_odds) - float(totals[row])) < 0:
+                reasons[row].append((ceiling.reason, cut))
+        return reasons
+
+    def of(self, clues: Clues) -> list[Reputation]:
         """Returns that of each identity that has lessons."""
         address, *others = clues.identities
         found = [
-            _standing(identity, lessons, is_address=identity is address)
+            _reputation_of(identity, lessons, is_address=identity is address)
             for identity in (address, *others)
             if len(lessons := self._lessons_on(identity))
         ]
@@ -123,7 +156,7 @@ class Reputations:
         return hashes[order], order
 
 
-def _standing(identity: Identity, lessons: SenderRecords, *, is_address: bool) -> Standing:
+def _reputation_of(identity: Identity, lessons: SenderRecords, *, is_address: bool) -> Reputation:
     is_spam, distances = lessons["is_spam"], lessons["distance"]  # both (lessons,)
     others = np.flatnonzero(is_spam != is_spam[-1])
     in_a_row = len(is_spam) - 1 - int(others[-1]) if len(others) else len(is_spam)
@@ -138,7 +171,9 @@ def _standing(identity: Identity, lessons: SenderRecords, *, is_address: bool) -
     # Ham shows that honest people share an IP, and two reports do not yet show that none do.
     is_shared = len(others) or lessons["is_ip_shared"][-1]
     is_one_persons = is_address or (weight == BLOCKED and not is_shared)
-    return Standing(identity.label, weight, identity.weight is not Weight.RAISES and is_one_persons)
+    return Reputation(
+        identity.label, weight, identity.weight is not Weight.RAISES and is_one_persons
+    )
 
 
 def _for_count(by_count: tuple[float, ...], count: int) -> float:

@@ -35,11 +35,7 @@ from spamlogit.model.last_words import LastWords
 from spamlogit.model.ngram_scorer import Found, NgramScorer
 from spamlogit.model.relation_scorer import RelationScorer
 from spamlogit.model.reputations import (
-    Ceiling,
     Reputations,
-    Standing,
-    as_reasons,
-    ceiling_for,
     most_raise,
 )
 from spamlogit.model.score import Calibration, Scores, Terms
@@ -177,26 +173,14 @@ class WindowScorer:
         self, sections: Sequence[Section], terms: Terms
     ) -> list[list[tuple[str, float]]]:
         """Returns the reasons of that term, for each section."""
-        reasons: list[list[tuple[str, float]]] = [[] for _ in sections]
-        by_sender: dict[int, list[Standing]] = {}  # the views of one mail have the same sender
-        headers, totals = terms.sender + terms.relations, terms.trained
-        exceeded: dict[int, Ceiling] = {}
-        for row, section in enumerate(sections):
-            if not (self.reputations and (clues := section.sender)):
-                continue
-            if (standings := by_sender.get(id(clues))) is None:
-                standings = by_sender[id(clues)] = self.reputations.of(clues)
-            if standings:
-                text, header = float(terms.text[row]), float(headers[row])
-                reasons[row] = as_reasons(standings, text=text, header=header, edge=self.edge)
-            if totals[row] > (ceiling := ceiling_for(clues, standings, edge=self.edge)).log_odds:
-                exceeded[row] = ceiling
-        if exceeded and self.untaught:  # what training has found stands, however high
-            before = self.untaught.score_sections([sections[row] for row in exceeded]).log_odds
-            for (row, ceiling), was in zip(exceeded.items(), before.tolist(), strict=True):
-                if (cut := max(was, ceiling.log_odds) - float(totals[row])) < 0:
-                    reasons[row].append((ceiling.reason, cut))
-        return reasons
+        if not (self.reputations and (untaught := self.untaught)):
+            return [[] for _ in sections]
+        return self.reputations.reasons(
+            [section.sender for section in sections],
+            terms,
+            edge=self.edge,
+            untaught=lambda rows: untaught.score_sections([sections[at] for at in rows]).log_odds,
+        )
 
     def contributions(self, text: Text, scores: Scores) -> Contributions:
         """Splits each term of the section that counted."""

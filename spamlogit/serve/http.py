@@ -32,7 +32,7 @@ from spamlogit.serve.limits import (
     TooSlow,
     Unavailable,
 )
-from spamlogit.service.verdicts import Origin, Verdict
+from spamlogit.service.verdicts import NO_ORIGIN, Verdict
 
 NAME = "http"
 STATUSES: dict[type[Refusal], int] = {
@@ -161,7 +161,7 @@ class Http:
             raise BadRequest('"ids" are for lessons; give "texts" or "messages"')
         if user := name_in(request, "user"):
             origins = [
-                origin._replace(user=user) for origin in origins or [Origin()] * len(messages)
+                origin._replace(user=user) for origin in origins or [NO_ORIGIN] * len(messages)
             ]
         explain = explain or (bool(request.query_string) and request.query.get("explain") == "true")
         return await self._dispatcher.judge(
@@ -185,7 +185,7 @@ class Http:
             return json_response(
                 await self._dispatcher.correct(body.ids, is_spam=is_spam, by=by, user=user)
             )
-        origins = body.origins or [Origin()] * len(body.messages)
+        origins = body.origins or [NO_ORIGIN] * len(body.messages)
         given = [
             Lesson(message, is_spam, origin.author, origin.ref)
             for message, origin in zip(body.messages, origins, strict=True)

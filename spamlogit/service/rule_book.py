@@ -9,7 +9,7 @@ from spamlogit.base.errors import warn
 from spamlogit.base.safe_write import PathLike, version_of
 from spamlogit.model.cutoffs import HAM, SPAM, UNSURE
 from spamlogit.rules.headers import Headers
-from spamlogit.service.verdicts import RULE_POINTS, Origin, Verdicts, holds_gtube
+from spamlogit.service.verdicts import NO_ORIGIN, RULE_POINTS, Verdicts, holds_gtube
 from spamlogit.service.wiring import Wiring
 
 if TYPE_CHECKING:  # with no journal and no rules, nothing of them is even imported
@@ -86,7 +86,7 @@ class RuleBook:
 
         from spamlogit.service.overruling import Case
 
-        origins = verdicts.origins or [Origin()] * len(texts)
+        origins = verdicts.origins or [NO_ORIGIN] * len(texts)
         headers = [Headers(m) if isinstance(m, bytes) else None for m in messages]
         cases = list(map(Case, messages, texts, origins, headers, map(on_content.get, count())))
         notes = (why_not_allowed(rules, case.headers, author=case.origin.author) for case in cases)

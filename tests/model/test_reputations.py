@@ -6,7 +6,7 @@ import pytest
 
 from spamlogit.base.messages import Comment, Sender
 from spamlogit.mail.sections import clues_in
-from spamlogit.model.reputations import Standing, as_reasons
+from spamlogit.model.reputations import Reputation, as_reasons
 from tests.senders.people import POLITE, checked_mail
 
 pytestmark = pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
@@ -15,8 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
 def weight_after(model, labels, message):
     pupil = copy.copy(model)
     pupil.learn([message(text) for text in POLITE[: len(labels)]], labels)
-    (standing,) = pupil.scorer.reputations.of(clues_in(pupil.format.texts([message("hi")])[0]))
-    return standing.weight
+    (reputation,) = pupil.scorer.reputations.of(clues_in(pupil.format.texts([message("hi")])[0]))
+    return reputation.weight
 
 
 @pytest.mark.parametrize(
@@ -43,5 +43,5 @@ def test_three_on_a_proven_sender_add_what_those_mails_lacked(model):
     [(True, -4, 7), (True, 9, 9), (False, -4, 1.25), (False, 1.5, 2.5), (False, 6.5, 7)],
 )
 def test_how_far_reports_take_a_text_under_a_threshold_of_two(may_decide, text, raised_to):
-    reasons = as_reasons([Standing("ip", 20, may_decide)], text=text, header=0, edge=2)
+    reasons = as_reasons([Reputation("ip", 20, may_decide)], text=text, header=0, edge=2)
     assert text + sum(weight for _, weight in reasons) == pytest.approx(raised_to)
