@@ -71,7 +71,7 @@ def ceiling_for(clues: Clues, reputations: Sequence[Reputation], *, edge: float)
     So what is learnt from it must not block a sender who is who it says, and whom nobody reported.
     """
     if clues.is_who_it_says and not any(each.weight > 0 for each in reputations):
-        return Ceiling(SURELY_HAM, "reports on others do not touch a proven sender")
+        return Ceiling(SURELY_HAM, "reports on other mail spare a proven sender")
     return Ceiling(edge + JUNKED if clues.is_of_mail else math.inf, "reports alone reject no mail")
 
 

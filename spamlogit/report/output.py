@@ -29,6 +29,11 @@ def one_line(text: str, width: int = 300) -> str:
     return printable(text if len(text) <= width else text[: width - 1] + "…")
 
 
+def reason_text(text: str) -> str:
+    """One of a message's words may be any length. A phrase of ours has to stay whole."""
+    return one_line(text, PHRASE_CHARS if " " in text else WORD_CHARS)
+
+
 def safe_cell(text: str, *, is_exact: bool) -> str:
     """For CSV on standard output, which may reach a spreadsheet or a terminal."""
     cell = text if is_exact else guarded(text)
@@ -47,6 +52,9 @@ def writing() -> Iterator[None]:
         raise ClosedPipe from None
     except OSError as error:
         raise SpamlogitError(f"cannot write the output: {error.strerror}") from error
+
+
+WORD_CHARS, PHRASE_CHARS = 24, 50  # of a reason
 
 
 class ClosedPipe(Exception):

@@ -12,7 +12,7 @@ from spamlogit.base.limits import COLUMNS
 from spamlogit.mail.sections import SHOWN, Text
 from spamlogit.model.explanation import Explanation
 from spamlogit.model.score import Reason
-from spamlogit.report.output import Json, json_line, one_line, safe_cell
+from spamlogit.report.output import Json, json_line, one_line, reason_text, safe_cell
 from spamlogit.sources.own_csv import (
     LABEL_COLUMN,
     PROBABILITY_COLUMN,
@@ -24,6 +24,7 @@ from spamlogit.sources.records import Batch, Record
 from spamlogit.sources.tables.json_lines import as_cell
 
 SHOWN_REASONS = 5
+UNWRAPPED_REASON = 45  # characters; a wider one would leave no room for the message
 OWN_COLUMNS = LABEL_COLUMN, PROBABILITY_COLUMN, REASONS_COLUMN, RULE_COLUMN
 
 
@@ -48,7 +49,7 @@ class Answer(NamedTuple):
         if not (explanation := self.explanation):
             return ""
         strongest = explanation.reasons[:SHOWN_REASONS]
-        reasons = [f"{weight:+.2f} {one_line(text, 24)}" for text, weight in strongest]
+        reasons = [f"{weight:+.2f} {reason_text(text)}" for text, weight in strongest]
         if hint := self._hint(explanation, shown=sum(weight for _, weight in strongest)):
             reasons.append(hint)
         if explanation.view not in (None, SHOWN):
@@ -227,7 +228,7 @@ def as_table(answers: Answers) -> str:
         return ""
     table = new_table("Label", ">P(spam)", "Message", *(["Why"] if answers.explain else []))
     table.columns[0].min_width, table.columns[1].min_width = len("unsure"), len("0.000000")
-    table.columns[-1].no_wrap = bool(answers.explain)
+    widest_reason = 0
     for answer in answers.each():
         record = answer.record
         message = user_text(answer.problem or answer.text)
@@ -242,4 +243,6 @@ def as_table(answers: Answers) -> str:
         why = [answer._replace(entry=None, note=None).reasons("\n")] if answers.explain else []
         label = label_text(answer.label).append(f"\n{answer.rule}" if answer.rule else "")
         table.add_row(label, answer.rounded, message, *why)
+        widest_reason = max(widest_reason, *map(len, "".join(why).split("\n")))
+    table.columns[-1].no_wrap = 0 < widest_reason <= UNWRAPPED_REASON
     return rendered([table])

@@ -36,13 +36,13 @@ class Relation(IntFlag):
 
 
 IN_WORDS = {
-    Relation.SIGNED_BY_OWN: "the signature names the sender's domain",
-    Relation.SIGNED_BY_OTHER: "the signature names another domain than the sender's",
+    Relation.SIGNED_BY_OWN: "signed for the sender's domain",
+    Relation.SIGNED_BY_OTHER: "signed for another domain than the sender's",
     Relation.BOUNCES_TO_OTHER: "bounces go to another domain than the sender's",
-    Relation.ID_OF_OTHER: "the Message-ID has another domain than the sender's",
+    Relation.ID_OF_OTHER: "Message-ID of another domain than the sender's",
     Relation.REPLIES_TO_OTHER: "replies go to another domain than the sender's",
     Relation.UNSUBSCRIBES_AT_OWN: "unsubscribing goes to the sender's domain",
-    Relation.UNSUBSCRIBES_AT_OTHER: "unsubscribing goes to another domain than the sender's",
+    Relation.UNSUBSCRIBES_AT_OTHER: "unsubscribing goes to another domain",
     Relation.LINKS_TO_OWN: "links go to the sender's domain",
     Relation.LINKS_TO_OTHER: "links go to another domain than the sender's",
     Relation.LINKS_TO_MANY: "links go to many domains",
@@ -55,7 +55,7 @@ IN_WORDS = {
     Relation.FROM_A_SUBDOMAIN: "the sender's address is in a subdomain",
     Relation.FROM_A_COUNTRY: "the sender's domain is a country's",
     Relation.FROM_A_RARE_ENDING: "the sender's domain has a rare ending",
-    Relation.FROM_AN_ODD_NAME: "the sender's domain is long, or has digits or hyphens",
+    Relation.FROM_AN_ODD_NAME: "the sender's domain is long or has signs or digits",
     Relation.TEXT_IS_UNRELATED: "the text neither names nor links to its sender",
     Relation.FAILS_DMARC: "it fails DMARC",
 }

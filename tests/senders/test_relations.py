@@ -7,6 +7,7 @@ import pytest
 import spamlogit
 from spamlogit.mail.sections import clues_in
 from spamlogit.model.formats import NEWEST
+from spamlogit.report.output import reason_text
 from spamlogit.senders.relations import IN_WORDS, WEIGHED, Relation
 from tests.senders.people import checked_mail, mails_and_labels, recent_mails_and_labels
 from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows
@@ -85,6 +86,7 @@ def test_those_of_the_sender(relation, holds, does_not):
 
 def test_each_with_a_weight_can_be_named():
     assert set(WEIGHED) - IN_WORDS.keys() == {Relation.HAS_A_SENDER}
+    assert list(map(reason_text, IN_WORDS.values())) == list(IN_WORDS.values())
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from spamlogit.base import times
 from spamlogit.base.errors import counted
 from spamlogit.model.explanation import Explanation
 from spamlogit.report.journal import summary_of
-from spamlogit.report.output import one_line, printable
+from spamlogit.report.output import one_line, printable, reason_text
 
 SHOWN_CHARS, COLOURED_WORDS = 20_000, 60
 
@@ -105,6 +105,7 @@ class Renderer:
             counted=counted,
             summary=summary_of,
             short=one_line,
+            reason=reason_text,
             sentence=_sentence,
         )
         self.headers = {
