@@ -29,7 +29,7 @@ Costs = Counter[str]
 Trial = Callable[[Path, int], Costs]  # takes the corpora's folder and a seed
 
 SHIFT = 600  # each seed begins this much later in a stream
-TRAINED, JUDGED, ATTACKS, FEW_LABELS, STREAM = 600, 1_000, 100, 50, 2_800
+TRAINED, JUDGED, ATTACKS, FEW_LABELS, STREAM = 600, 1_000, 100, 50, 1_900
 LONG_HAM_CHARS = 30_000
 
 

@@ -152,8 +152,8 @@ def test_a_mail_server(shell):
     until_logged("new rules", 1)
     shell.follow(allowed)
     until(lambda: "choir" in shell.follow(look))
-    shell.follow(blocked)
-    assert "WINNER" in Path("blocked.csv").read_text()
+    rejected = shell.follow(blocked.replace("--min-points 15", "--min-points 6"))
+    assert ("WINNER" in rejected, "ham 0" in rejected) == (True, False)
 
 
 @pytest.mark.parametrize("guide", ["mailbox", "site", "mail-server"])

@@ -17,6 +17,8 @@ from spamlogit.training.fits import Fitter, balance_classes
 from spamlogit.training.plans import FOLDS, Plan
 
 C = 1.0
+# Taken from the bias. Ham has more kinds than a fit has met, and a new kind has unusual relations.
+CAUTION = 1.25
 SHARES = 1.0, 0.75, 0.5, 0.25, 0.0  # of the fitted weights; of two that do as well, the first
 
 
@@ -49,7 +51,9 @@ class RelationFits:
 
     def final(self, text: Floats, senders: Floats) -> RelationScorer:
         share = self._share(text, senders, leave_out=-1)
-        return RelationScorer(share * self._fit(np.ones(len(self._is_spam), bool)))
+        weights = share * self._fit(np.ones(len(self._is_spam), bool))
+        weights[0] -= CAUTION if share else 0
+        return RelationScorer(weights)
 
     def _share(self, text: Floats, senders: Floats, leave_out: int) -> float:
         """Returns the one that ranks the strangers' mail best."""
@@ -66,6 +70,7 @@ class RelationFits:
 
     def _terms(self, share: float, senders: Floats) -> Floats:
         weighed, relations = share * self._held_out[self._rows], self._relations[self._rows]
+        weighed -= (CAUTION if share else 0) * (relations > 0)
         return within_the_floor(weighed, relations, senders)
 
     def _fit(self, rows: Flags) -> Floats:
