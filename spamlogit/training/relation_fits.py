@@ -52,7 +52,7 @@ class RelationFits:
     def final(self, text: Floats, senders: Floats) -> RelationScorer:
         share = self._share(text, senders, leave_out=-1)
         weights = share * self._fit(np.ones(len(self._is_spam), bool))
-        weights[0] -= CAUTION if share else 0
+        weights[0] -= self._caution(share)
         return RelationScorer(weights)
 
     def _share(self, text: Floats, senders: Floats, leave_out: int) -> float:
@@ -70,8 +70,13 @@ class RelationFits:
 
     def _terms(self, share: float, senders: Floats) -> Floats:
         weighed, relations = share * self._held_out[self._rows], self._relations[self._rows]
-        weighed -= (CAUTION if share else 0) * (relations > 0)
+        weighed -= self._caution(share) * (relations > 0)
         return within_the_floor(weighed, relations, senders)
+
+    def _caution(self, share: float) -> float:
+        """Returns less for relations that say little, which would only lower every score."""
+        rows = self._rows[self._relations[self._rows] > 0]
+        return min(CAUTION, share * float(np.abs(self._held_out[rows]).sum()) / max(len(rows), 1))
 
     def _fit(self, rows: Flags) -> Floats:
         """Returns a weight for each relation."""

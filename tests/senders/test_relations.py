@@ -119,7 +119,7 @@ def test_they_count_for_nothing_unless_new_senders_show_their_worth():
     assert not spamlogit.train(*mails_and_labels()).scorer.relations.weights.any()
 
 
-def test_they_count_for_nothing_where_they_rank_new_senders_worse():
+def test_they_count_for_little_where_they_say_little():
     rows = read_rows() + read_rows(EVERYDAY)
     senders = (
         f"A <a@{'x' * (n % 23 + 1)}{chr(97 + n // 23)}.{'com' if n % 2 else 'de'}>"
