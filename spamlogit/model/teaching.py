@@ -7,7 +7,7 @@ Take a missed spam with a margin of -2, under a threshold of 0.5, as the first l
 3. Its goal is +1.5 (`lesson.py`), so a step of 3.5 goes along its text (`adjustment.py`).
 
 A ham also steps along any view or window that still blocks it (`parts.py`). A lesson's steps depend
-only on the lessons before it, so the 600th is as quick as the first. If later ones move its message
+only on the lessons before it, and none of those is checked again. If later ones move its message
 back, its record has the last word (`last_words.py`).
 """
 
