@@ -103,6 +103,21 @@ MECHANISMS = [
         _TEXT_FEEDBACK | {"after only spam lessons": trials.only_spam_lessons},
     ),
     Mechanism(
+        "The fit to the traffic",
+        {"model.model.Model.follows_traffic": False},
+        {"young sites": trials.young_site_reports},
+    ),
+    Mechanism(
+        "Its caution",
+        {"training.traffic._caution": lambda **_: 0.0},
+        {"young sites": trials.young_site_reports},
+    ),
+    Mechanism(
+        "Steps along phrases",
+        {"model.teaching.HARDLY_KNOWN": math.inf},
+        {"the starter after only spam lessons": trials.only_spam_for_the_starter},
+    ),
+    Mechanism(
         "Steps along a ham's parts",
         {"model.teaching.clear_its_parts": lambda *_, **__: None},
         {"later issues of a long ham": trials.rescued_footers},

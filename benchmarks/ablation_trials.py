@@ -11,7 +11,7 @@ from random import Random
 import numpy as np
 
 import spamlogit
-from benchmarks import feedback, recent, senders, tricks
+from benchmarks import feedback, recent, senders, tricks, young_sites
 from benchmarks.feedback import Stream
 from benchmarks.first_weeks import NEW_TO_THE_STARTER
 from benchmarks.short_messages import first_words
@@ -214,6 +214,22 @@ def _from_the_starter(stream: Stream, people: feedback.People, seed: int) -> tup
 
 def text_feedback(root: Path, seed: int) -> Costs:
     return _summed("texts under feedback", _texts_under(feedback.ONLY_SPAM, root, seed))
+
+
+def young_site_reports(root: Path, seed: int) -> Costs:
+    return _summed("young sites", _texts_under(young_sites.ONLY_SPAM, root, seed))
+
+
+def only_spam_for_the_starter(root: Path, seed: int) -> Costs:
+    costs = Costs()
+    for stream in (_texts(root, name, seed) for name in NEW_TO_THE_STARTER):
+        spam = _of_class(stream, is_spam=True)[: young_sites.SPAM_LESSONS]
+        future = stream.part(slice(stream.messages.index(spam[-1]) + 1, None))
+        model = spamlogit.load("starter")
+        model.learn(spam, [True] * len(spam))
+        labels = model.predict(future.messages, 1)
+        costs["the starter after only spam lessons"] += _cost(labels, future.is_spam)
+    return costs
 
 
 def no_labels(root: Path, seed: int) -> Costs:

@@ -21,6 +21,7 @@ import spamlogit
 from benchmarks import corpora, learning
 from spamlogit.base.messages import Message
 from spamlogit.mail.reading import read_mail
+from spamlogit.model.lesson import Lesson
 from spamlogit.model.model import Model
 from spamlogit.service import refit
 from spamlogit.service.wiring import Wiring
@@ -65,7 +66,7 @@ class Learner(Protocol):
     def judge(self, messages: Sequence[Message]) -> list[float]:
         """Each one's distance past the threshold."""
 
-    def teach(self, message: Message, is_spam: bool) -> None: ...
+    def teach(self, lessons: Sequence[Lesson]) -> None: ...
 
     def is_unsure(self, row: int) -> bool: ...
 
@@ -110,8 +111,9 @@ class Ours:
         self.labels += ("ham" if v.rule == "WARMING_UP" else v.label for v in verdicts)
         return [verdict.points - 4.95 for verdict in verdicts]
 
-    def teach(self, message: Message, is_spam: bool) -> None:
-        self.filter.teach(message, is_spam)
+    def teach(self, lessons: Sequence[Lesson]) -> None:
+        if lessons:
+            self.filter.teach_all(lessons)
 
     def is_unsure(self, row: int) -> bool:
         return self.labels[row] == "unsure"
@@ -125,8 +127,7 @@ class Ours:
 class Bogofilter:
     def __init__(self, folder: Path, data: Stream) -> None:
         self._folder, self._command = folder, ["bogofilter", "-C", "-d", str(folder)]
-        for message, is_spam in zip(*data, strict=True):
-            self.teach(message, is_spam)
+        self.teach(list(map(Lesson, *data)))
 
     def judge(self, messages: Sequence[Message]) -> list[float]:
         paths = [self._folder / f"{number}.eml" for number in range(len(messages))]
@@ -135,10 +136,11 @@ class Bogofilter:
         done = subprocess.run([*self._command, "-TT", "-B", *paths], capture_output=True, text=True)
         return [float(line.split()[-1]) - 0.5 for line in done.stdout.splitlines()]
 
-    def teach(self, message: Message, is_spam: bool) -> None:
-        subprocess.run(
-            [*self._command, "-s" if is_spam else "-n"], input=_as_mail(message), check=True
-        )
+    def teach(self, lessons: Sequence[Lesson]) -> None:
+        for message, is_spam, *_ in lessons:
+            assert isinstance(message, str | bytes)
+            command = [*self._command, "-s" if is_spam else "-n"]
+            subprocess.run(command, input=_as_mail(message), check=True)
 
     def is_unsure(self, row: int) -> bool:
         return False
@@ -172,8 +174,7 @@ def distances_in(learner: Learner, stream: Stream, people: People, seed: int) ->
     distances: list[float] = []
     step = min(people.delay, 10)  # reports arrive between batches of this many
     for start in range(0, count, step):
-        for row, label in due.pop(start, []):
-            learner.teach(stream.messages[row], label)
+        learner.teach([Lesson(stream.messages[row], label) for row, label in due.pop(start, [])])
         if start and start % people.refit_every == 0:
             learner.refit(start - people.delay)
         distances += learner.judge(stream.messages[start : start + step])

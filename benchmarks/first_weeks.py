@@ -17,8 +17,8 @@ from benchmarks.corpora import Corpus
 from benchmarks.feedback import Stream
 from spamlogit import Model
 from spamlogit.base.arrays import Flags, Indices
+from spamlogit.model.enough_mail import ENOUGH
 from spamlogit.model.lesson import Lesson
-from spamlogit.refit.warming_up import ENOUGH
 from spamlogit.service import refit
 
 NEW_TO_THE_STARTER = "indonesian", "chinese", "telegram"

@@ -23,6 +23,7 @@ from benchmarks import (
     senders,
     short_messages,
     solvers,
+    young_sites,
 )
 from benchmarks.corpora import Corpus
 from benchmarks.disguises import DISGUISES
@@ -187,6 +188,13 @@ def print_feedback(root: Path, present: dict[str, Corpus]) -> None:
         print_table(header, feedback.band_rows(root))
 
 
+def print_young_sites(root: Path, present: dict[str, Corpus]) -> None:
+    if set(young_sites.SITES) <= present.keys():
+        header = ["Reported", *young_sites.SITES, "Cost", "Most ham blocked in 100 messages"]
+        print_table(header, young_sites.report_rows(root))
+        print_table(["Ham blocked", "Before", "After"], young_sites.drift_rows(root))
+
+
 def print_first_weeks(root: Path, present: dict[str, Corpus]) -> None:
     if unmet := [present[name] for name in first_weeks.NEW_TO_THE_STARTER if name in present]:
         ways = "`train`", "`learn`", "`train --from`", "`learn`, then `refit`"
@@ -242,6 +250,7 @@ PARTS = {
     "lessons": print_lessons,
     "starter": print_starter,
     "first-weeks": print_first_weeks,
+    "young-sites": print_young_sites,
     "feedback": print_feedback,
     "ablation": print_ablation,
 }

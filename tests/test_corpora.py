@@ -177,12 +177,12 @@ def test_audit_finds_flipped_labels(corpus):
     assert curation.flips_found(corpus("sms").parent, seed=0)[0] >= 266
 
 
-def test_thirty_corrections_go_further_from_the_starter_and_are_no_cliff(corpus):
+def test_thirty_corrections_go_further_with_the_starter_and_are_no_cliff(corpus):
     names = first_weeks.NEW_TO_THE_STARTER
     unmet = [corpora.with_fixed_folds(corpora.read(corpus(n).parent, n)) for n in names]
     figures = first_weeks.label_figures(unmet, first_weeks.HARD, draws=1)
     alone, taught, from_starter, _ = figures.mean(axis=0)
-    assert from_starter[0] > max(alone[0], taught[0])
+    assert min(from_starter[0], taught[0]) > alone[0] + 0.2
     assert (figures[:, 3, 1] - figures[:, 1, 1]).max() <= 0.05
 
 

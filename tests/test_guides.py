@@ -82,11 +82,15 @@ def test_a_site_or_a_chat(shell):
     deleted = []
     for number, text in enumerate([SCAM, CHAT]):
         message = SimpleNamespace(text=text, author_id=7, id=number)
-        message.delete = lambda text=text: deleted.append(text)
+        message.hide = lambda text=text: deleted.append(text)
         bot["on_message"](message)
     bot["on_report"](message, "lee")
-    assert (deleted, len(source.splitlines())) == ([SCAM], 13)
+    assert (deleted, len(source.splitlines())) == ([SCAM], 17)
     assert run_json_lines("lessons", "--journal", "site.db")[0]["by"] == "lee"
+    message.text = SCAM
+    bot["on_restore"](message, "lee")
+    bot["on_message"](message)
+    assert deleted == [SCAM]
 
 
 def test_a_site_can_begin_with_no_labels(shell):

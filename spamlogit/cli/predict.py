@@ -86,11 +86,16 @@ def command(
             output_format=output_format,
             only=only,
             shows_rules=common.rules_path is not None,
-            explain=(lambda *given: explanation.explain(spam_filter.model.scorer, *given))
+            explain=(
+                lambda *given: explanation.explain(
+                    spam_filter.judging.scorer_of(spam_filter.model), *given
+                )
+            )
             if explain
             else None,
             encoding=source.encoding,
             progress=progress,
+            is_starter=spam_filter.model.is_starter,
             is_exact=exact,
         )
         batches = source.batches(common, spam_filter.model.info["mail"])

@@ -87,6 +87,7 @@ def command(
         read_mail=readers.read,
         records="in the background",
         retrains=False,
+        fits_later=True,
         carries_traffic=True,
         is_per_user=per_user,
         on_trouble=log.journal_trouble,

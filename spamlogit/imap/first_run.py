@@ -17,11 +17,11 @@ from spamlogit.journal.mailbox import Mail, Place
 from spamlogit.journal.messages import signed
 from spamlogit.journal.trainings import Example
 from spamlogit.mail.sections import Text, key_of
+from spamlogit.model.enough_mail import Counts
 from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model, load
 from spamlogit.refit.candidates import trained_on
 from spamlogit.refit.evidence import Kind, Piece
-from spamlogit.refit.warming_up import Counts
 from spamlogit.report.mailbox import FirstRun, Trial
 from spamlogit.service.filter import Filter
 from spamlogit.service.refit import keep_data

@@ -137,7 +137,8 @@ def erase(db: Database, target: Target, doomed: Doomed) -> None:
     db.execute(f"DELETE {examples}")
 
     if not target.is_by_age:  # a verdict that is merely old goes as it would by `--keep`
-        sql = f"SELECT min(seq) FROM verdicts WHERE is_evidence AND seq IN {among(doomed.verdicts)}"
+        sql = f"""SELECT min(seq) FROM verdicts
+            WHERE (is_evidence OR rule IS NULL) AND seq IN {among(doomed.verdicts)}"""
         retractions.add(db, verdict=db.execute(sql).fetchone()[0])
     for start in range(0, len(doomed.verdicts), AT_A_TIME):
         _erase_verdicts(db, doomed.verdicts[start : start + AT_A_TIME])

@@ -72,6 +72,7 @@ class Standing(NamedTuple):
     time: int
     author_key: str | None
     is_ip_shared: bool
+    last_verdict: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,8 +134,10 @@ def last_id(db: Database) -> int:
 def add(db: Database, lessons: Sequence[NewLesson]) -> list[int]:
     numbered = list(enumerate(lessons, last_id(db) + 1))
     columns = ", ".join(f'"{name}"' for name in NewLesson._fields[:-1])
-    rows = [(id, *lesson[:-1], *_name_keys(lesson)) for id, lesson in numbered]
-    insert(db, f"lessons (id, {columns}, user_key, author_key, by_key, {KEY_COLUMNS})", rows)
+    last_verdict = fact(db, "next_seq") - 1
+    rows = [(id, last_verdict, *lesson[:-1], *_name_keys(lesson)) for id, lesson in numbered]
+    keys_of_names = f"user_key, author_key, by_key, {KEY_COLUMNS}"
+    insert(db, f"lessons (id, last_verdict, {columns}, {keys_of_names})", rows)
     insert(db, "lesson_messages", [(id, *lesson.message.columns) for id, lesson in numbered])
     # A model of another format may have given the verdict, and so another key.
     keys = [(lesson.key, lesson.verdict) for lesson in lessons if lesson.verdict]
@@ -169,7 +172,7 @@ def standing(
     when = "undone_at IS NULL" if at is None else "time <= :at AND coalesce(undone_at > :at, 1)"
     rows = db.execute(
         f"""SELECT id, key, is_spam, threshold, review, by_key, verdict, time, author_key,
-            is_ip_shared
+            is_ip_shared, last_verdict
         FROM lessons WHERE {whose} AND {when} AND coalesce(id <= :last, 1) ORDER BY id""",
         {"user": user and name_key(user), "at": at, "last": last},
     )

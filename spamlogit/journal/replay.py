@@ -20,7 +20,7 @@ from typing import NamedTuple
 from spamlogit.base.errors import counted, warn
 from spamlogit.base.messages import Message
 from spamlogit.journal import lessons as recorded
-from spamlogit.journal import trainings
+from spamlogit.journal import retractions, trainings
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.lessons import Standing
 from spamlogit.journal.messages import signed
@@ -30,6 +30,7 @@ from spamlogit.model import forgetting, teaching
 from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Lessons, Stamp
 from spamlogit.model.model import Model, from_bytes
+from spamlogit.model.traffic_fit import TrafficFit
 
 MOST_IN_FORCE = 100_000  # the newest; older ones live on in what a refit has trained
 AT_A_TIME = 2_000
@@ -63,7 +64,8 @@ class Replayer:
             self.follow_format(journal, model)
         with journal.reading() as db:
             stamp = model.lessons.stamp
-            if stamp and (stamp.journal, stamp.revision) == recorded.revision(db):
+            has_them_all = stamp and (stamp.journal, stamp.revision) == recorded.revision(db)
+            if has_them_all and _fit_that_stands(db, model.lessons) is model.lessons.fit:
                 return model
             standing = recorded.standing(db)
             if standing and not model.can_learn:
@@ -84,7 +86,8 @@ class Replayer:
         stamp = None
         if wanted or _is_trained_by_the_journal(db, model):
             stamp = Stamp(*recorded.revision(db), own_count, repairs=0, digest=_digest(wanted))
-        lessons = replace(lessons, stamp=stamp, unjournalled=None)
+        fit = _fit_that_stands(db, model.lessons)
+        lessons = replace(lessons, fit=fit, stamp=stamp, unjournalled=None)
         return model if lessons.is_same_as(model.lessons) else model.with_lessons(lessons)
 
     def _start(self, db: Database, model: Model, wanted: Sequence[Standing]) -> _Start:
@@ -106,7 +109,7 @@ class Replayer:
         ids = [known[key] for key in map(signed, lessons.records["key"].tolist()) if key in known]
         texts = {key_of(text): text for text in self.texts(db, model, ids).values()}
         own = forgetting.without(model.teachable(), lessons, texts) if texts else lessons
-        return replace(own, stamp=None, unjournalled=None)
+        return replace(own, fit=None, stamp=None, unjournalled=None)
 
     def lessons(self, db: Database, model: Model, standing: Sequence[Standing]) -> list[Lesson]:
         """Returns them whole, and read by that model."""
@@ -165,6 +168,14 @@ def warn_if_behind(db: Database, model: Model, path: str) -> None:
             f"{path}: this journal is behind its model, which was last used with a newer one{kept}"
             "; to go back to a backup, use `spamlogit backup --restore`"
         )
+
+
+def _fit_that_stands(db: Database, lessons: Lessons) -> TrafficFit | None:
+    """It may lack the newest lessons, but must hold nothing that was taken back."""
+    fit, stamp = lessons.fit, lessons.stamp
+    if fit is None or stamp is None or _may_be_behind(db, stamp):
+        return None
+    return fit if fit.source.last_retraction == retractions.basis(db).last_retraction else None
 
 
 def _is_trained_by_the_journal(db: Database, model: Model) -> bool:

@@ -260,6 +260,8 @@ DELETE FROM overlays;
 
 -- Other people's ham had come from the IP of this reported comment.
 ALTER TABLE lessons ADD COLUMN is_ip_shared INTEGER NOT NULL DEFAULT 0;
+-- The `seq` of the newest verdict when the lesson was given.
+ALTER TABLE lessons ADD COLUMN last_verdict INTEGER NOT NULL DEFAULT 0;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]  # step N makes version N + 1

@@ -12,16 +12,32 @@ from numpy.typing import NDArray
 
 from spamlogit.base.arrays import Codes, Floats
 from spamlogit.features.cleaning import CleanedTexts
-from spamlogit.features.hashing import BUCKETS, Features, find_features
+from spamlogit.features.hashing import (
+    BUCKETS,
+    CONSTANT_BUCKET,
+    Features,
+    find_families,
+    find_features,
+)
 from spamlogit.mail.sections import Section, plain_bytes
 from spamlogit.model.bucket_weights import BucketWeights, Pairs
 from spamlogit.model.class_means import ClassMeans
-from spamlogit.model.lessons import STEP, WHOLE, Address, Lessons, Shift, newest_differences
+from spamlogit.model.lessons import (
+    PHRASES,
+    PHRASES_NOT_LETTERS,
+    STEP,
+    WHOLE,
+    Address,
+    Lessons,
+    Shift,
+    newest_differences,
+)
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.senders.clues import SENDER_BUCKETS, Clues
 
 # With less of x than this outside the class means, as in a tiny model, a step goes along x itself.
 LEAST_REMAINDER = 0.05
+AGAINST_THE_LETTERS = 0.3  # of the step along the phrases
 NEGLIGIBLE_SHIFT = 1e-6  # what rounding leaves of a step that was taken back
 
 
@@ -34,6 +50,8 @@ class Vector(NamedTuple):
     trained_margin: float
     on_means: Floats  # (2,) M·x
     is_of_sender: bool
+    unseen_share: float  # of its features, by the trained model
+    direction: Floats | None = None  # (features,) each one's part in a step, if not along x
 
 
 class Place(NamedTuple):
@@ -41,7 +59,7 @@ class Place(NamedTuple):
 
     key: int
     section: Section
-    window: int  # or WHOLE
+    window: int  # or one of the parts that `lessons.py` names
     x: Vector
     may_be_excused: bool = False  # by a later lesson
 
@@ -91,13 +109,14 @@ class _MovingWeights(BucketWeights):
         places, is_known = self.places_of(buckets)
         squares = np.where(is_known, self.squared_scales[places], self.unseen_squared_scale)
 
-        def sums(values: NDArray[np.floating[Any]]) -> Floats:
+        def sums(values: NDArray[Any]) -> Floats:
             return np.asarray(np.add.reduceat(values, starts[:-1], axis=-1, dtype=float))
 
         norms = np.sqrt(sums(squares))  # (messages,)
         margins = sums(self.weights[places] * is_known) / norms + bias
         means = self._means.matrix.take(places, axis=1)  # (2, features)
         on_means = (sums(means * (np.sqrt(squares) * is_known)) / norms).T  # (messages, 2)
+        unseen_shares = sums(~is_known) / np.diff(starts)
         for row, (start, end) in enumerate(pairwise(starts.tolist())):
             yield Vector(
                 buckets[start:end],
@@ -106,6 +125,7 @@ class _MovingWeights(BucketWeights):
                 margins[row],
                 on_means[row],
                 self._is_of_sender,
+                unseen_shares[row],
             )
 
     def margin(self, x: Vector) -> float:
@@ -113,6 +133,10 @@ class _MovingWeights(BucketWeights):
         return float(x.trained_margin + shifted + self._along_means @ x.on_means)
 
     def move(self, x: Vector, by: float) -> None:
+        if x.direction is not None:
+            parts = x.squared_scales * x.direction
+            self._shifts[x.buckets] += parts * (by * x.norm / parts.sum())
+            return
         along_x, along_means = split_step(by, x.on_means, self._means.inverse_gram)
         self._along_means += along_means
         self._shifts[x.buckets] += x.squared_scales * (along_x / x.norm)
@@ -150,10 +174,14 @@ class Adjustment:
         return self._of_text.vectors(features, bias=self.trained.bias)
 
     def vectors_of(self, section: Section, windows: list[int]) -> Iterator[Vector]:
-        """Yields those of some windows, or of the WHOLE."""
-        if windows == [WHOLE]:
+        """Yields those of some windows, of the WHOLE, or of its PHRASES."""
+        if windows in ([WHOLE], [PHRASES], [PHRASES_NOT_LETTERS]):
             cleaned = CleanedTexts([section.text], most_chars=self.trained.ngrams.scored_chars)
-            yield from self.vectors(find_features(cleaned))
+            x = next(self.vectors(find_features(cleaned)))
+            against = AGAINST_THE_LETTERS * (windows == [PHRASES_NOT_LETTERS])
+            yield (
+                x if windows == [WHOLE] else _along_its_phrases(x, cleaned, against_letters=against)
+            )
             return
         found = self.trained.search.windows([section])
         for number in windows:
@@ -227,6 +255,17 @@ class Adjustment:
 
     def _weights_for(self, x: Vector) -> _MovingWeights:
         return self._of_sender if x.is_of_sender and self._of_sender else self._of_text
+
+
+def _along_its_phrases(x: Vector, cleaned: CleanedTexts, *, against_letters: float) -> Vector:
+    """Such a step reaches the text's near copies, and hardly anything else."""
+    pairs, five_grams, singles, *_ = find_families(cleaned)
+    of_phrases = np.isin(x.buckets, five_grams.buckets) & (x.buckets != CONSTANT_BUCKET)
+    of_language = np.isin(x.buckets, np.append(pairs.buckets, singles.buckets)) & ~of_phrases
+    if not of_phrases.any():
+        return x
+    balance = x.squared_scales[of_phrases].sum() / x.squared_scales[of_language].sum()
+    return x._replace(direction=of_phrases - against_letters * balance * of_language)
 
 
 def _one_row(buckets: Codes) -> Features:

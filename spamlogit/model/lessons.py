@@ -16,6 +16,7 @@ from spamlogit.model.bucket_weights import BucketWeights
 from spamlogit.model.class_means import ClassMeans
 from spamlogit.model.last_words import LastWords
 from spamlogit.model.reputations import IP, SENDER, SENDER_RECORD, Reputations, SenderRecords
+from spamlogit.model.traffic_fit import Source, TrafficFit
 from spamlogit.model.window_scorer import WindowScorer
 from spamlogit.senders.clues import SENDER_BUCKETS
 
@@ -26,12 +27,13 @@ LABEL = np.dtype([("key", "<u8"), ("fingerprint", "<u8"), ("is_spam", "?"), ("sc
 # Where its label has the last word.
 BOUNDS = np.dtype([("cutoff", "<f8"), ("extras", "<u4")])
 RECORD = np.dtype(LABEL.descr + BOUNDS.descr)
-# `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE, or
-# OF_SENDER for a step along its sender's clues.
+# `head` and `body` are checksums of the section that was stepped along. `window` may be WHOLE,
+# OF_SENDER for a step along its sender's clues, or PHRASES for one along the phrases of the whole.
+# PHRASES_NOT_LETTERS also goes back along its letters.
 STEP = np.dtype(
     [("key", "<u8"), ("head", "<u4"), ("body", "<u4"), ("window", "<i4"), ("size", "<f8")]
 )
-WHOLE, OF_SENDER = -1, -2
+WHOLE, OF_SENDER, PHRASES, PHRASES_NOT_LETTERS = -1, -2, -3, -4
 Address = tuple[int, int, int, int]  # a step without its size
 DIFFERENCE_BYTES = 5_000_000  # for about 2,000 mails
 
@@ -119,6 +121,7 @@ class Lessons:
     text_shift: Shift = field(default_factory=Shift.none)
     sender_shift: Shift = field(default_factory=Shift.none)
     senders: SenderRecords = field(default_factory=lambda: np.zeros(0, SENDER_RECORD))
+    fit: TrafficFit | None = None  # only a journal has the traffic for one
     stamp: Stamp | None = None
     unjournalled: Unjournalled | None = None
 
@@ -164,29 +167,38 @@ class Lessons:
         return dict(zip(found["key"].tolist(), found["is_spam"].tolist(), strict=True))
 
     def is_same_as(self, other: "Lessons") -> bool:
-        return (self.stamp, self.unjournalled) == (other.stamp, other.unjournalled) and all(
+        return all(
+            getattr(self, name) == getattr(other, name)
+            for name in ("stamp", "unjournalled", "fit_source", "frozen")
+        ) and all(
             np.array_equal(getattr(self, name), getattr(other, name))
-            for name in ("records", "steps", "frozen")
+            for name in ("records", "steps")
         )
 
+    @property
+    def fit_source(self) -> Source | None:
+        return self.fit.source if self.fit else None
+
     def applied_to(self, trained: WindowScorer, *, threshold: float) -> WindowScorer:
+        if senders := trained.senders:
+            weights = self.sender_shift.applied_to(senders.weights, senders.means)
+            senders = replace(senders, weights=weights)
+        return replace(
+            self.fit.applied_to(trained) if self.fit else self._with_steps(trained),
+            senders=senders,
+            reputations=Reputations(self.senders) if len(self.senders) else None,
+            untaught=trained,
+            last_words=LastWords(self.records, threshold) if len(self.records) else None,
+        )
+
+    def _with_steps(self, trained: WindowScorer) -> WindowScorer:
         ngrams = replace(
             trained.ngrams,
             weights=self.text_shift.applied_to(trained.ngrams.weights, trained.means),
             familiar_scripts=trained.ngrams.familiar_scripts | self._scripts_learnt(),
             taught_foreign=self.records["fingerprint"][self.records["script"] > 0],
         )
-        if senders := trained.senders:
-            weights = self.sender_shift.applied_to(senders.weights, senders.means)
-            senders = replace(senders, weights=weights)
-        return replace(
-            trained,
-            ngrams=ngrams,
-            senders=senders,
-            reputations=Reputations(self.senders) if len(self.senders) else None,
-            untaught=trained,
-            last_words=LastWords(self.records, threshold) if len(self.records) else None,
-        )
+        return replace(trained, ngrams=ngrams)
 
     def _scripts_learnt(self) -> Flags:
         """It takes both classes: taught only spam, a model would block the whole language."""
@@ -217,6 +229,7 @@ class Lessons:
         optional = {
             "bounds": _unless_zeros(_packed(self.records, BOUNDS)),
             "differences": self.differences,
+            "fit": self.fit and self.fit.to_plain(),
             "stamp": self.stamp and self.stamp._asdict(),
             "unjournalled": self.unjournalled and self.unjournalled._asdict(),
             "senders": _packed(self.senders, SENDER),
@@ -244,6 +257,7 @@ class Lessons:
                 plain.get("sender_shift", Shift.none().to_plain()), bucket_count=SENDER_BUCKETS
             ),
             senders=_joined(SENDER, plain.get("senders", b""), IP, plain.get("shared_ips")),
+            fit=TrafficFit.from_plain(plain["fit"]) if "fit" in plain else None,
             stamp=Stamp(**plain["stamp"]) if "stamp" in plain else None,
             unjournalled=Unjournalled(**plain["unjournalled"]) if "unjournalled" in plain else None,
         )

@@ -22,10 +22,11 @@ from spamlogit.mail.reading import MailReader, read_mail
 from spamlogit.mail.sections import Text, key_of
 from spamlogit.model import file
 from spamlogit.model.cutoffs import HAM, SPAM, Cutoffs, labels_of
+from spamlogit.model.enough_mail import Counts
 from spamlogit.model.explanation import Explanation, explain
 from spamlogit.model.formats import FORMATS, Format
 from spamlogit.model.lesson import Aim, Lesson
-from spamlogit.model.lessons import Forgotten, Learned, Lessons
+from spamlogit.model.lessons import OF_SENDER, Forgotten, Learned, Lessons, Shift
 from spamlogit.model.lock import ModelLock
 from spamlogit.model.score import Calibration, Scores
 from spamlogit.model.scorer import Scorer
@@ -59,7 +60,8 @@ class Model:
     ) -> None:
         self.format, self.info, self.lessons = format, info, lessons or Lessons()
         if isinstance(trained, WindowScorer):
-            trained = replace(trained, edge=Aim.past(self.threshold, is_spam=True).edge)
+            edge = Aim.past(self.threshold, is_spam=True).edge
+            trained = replace(trained, edge=edge, is_starter=self.is_starter)
         self._trained, self._fingerprints = trained, fingerprints
         self.scorer = trained
         if self.lessons.count:
@@ -88,8 +90,23 @@ class Model:
         return "sources" in self.info
 
     @property
+    def follows_traffic(self) -> bool:
+        """Whether a journal fits it to the short messages that it judges."""
+        is_young = self.is_starter or self.info["options"].get("start") == STARTER
+        return is_young and self.can_learn and not self.info["mail"]
+
+    @property
     def can_learn(self) -> bool:
         return isinstance(self._trained, WindowScorer)
+
+    @property
+    def wary_scorer(self) -> Scorer:
+        """For verdicts with no journal behind them. With one, a rule holds the starter back."""
+        is_spam = self.lessons.senders["is_spam"]
+        met = Counts(spam=int(is_spam.sum()), ham=int((~is_spam).sum()))
+        if self.is_starter and not met.are_enough and isinstance(self.scorer, WindowScorer):
+            return replace(self.scorer, passes_mail=True)
+        return self.scorer
 
     def predict_proba(self, texts: Iterable[Message], jobs: int | None = None) -> Floats:
         """The probability of spam for each text."""
@@ -100,7 +117,7 @@ class Model:
 
     def scores_of(self, texts: Sequence[Text], jobs: int | None = None) -> Scores:
         """Of messages that its format has read."""
-        return Scores.joined(ordered_map(self.scorer.score, split_by_size(texts), jobs))
+        return Scores.joined(ordered_map(self.wary_scorer.score, split_by_size(texts), jobs))
 
     def predict(self, texts: Iterable[Message], jobs: int | None = None) -> list[str]:
         """The label of each text: "spam" or "ham"."""
@@ -108,7 +125,7 @@ class Model:
 
     def explain(self, text: Message) -> Explanation:
         (read,) = self.format.texts(checked_messages([text]))
-        return explain(self.scorer, read)
+        return explain(self.wary_scorer, read)
 
     def learn(self, texts: Iterable[Message], labels: Iterable[object]) -> Learned:
         """Corrects the model in memory, one message after another."""
@@ -162,8 +179,9 @@ class Model:
             "this model takes its lessons from a journal, so teach it through a `Filter`; a refit "
             "waits until the journal has every message that the model was taught"
         )
-        changed = list(map(key_of, texts))
-        return self.with_lessons(lessons.in_place_of(self.lessons, changed=changed))
+        taught = lessons.in_place_of(self.lessons, changed=list(map(key_of, texts)))
+        # A fit to the traffic would hide the new steps, and keep what is forgotten.
+        return self.with_lessons(replace(taught, fit=None) if taught.unjournalled else taught)
 
     def with_lessons(self, lessons: Lessons | None) -> "Model":
         """Returns a model with those lessons in the place of its own."""
@@ -178,8 +196,28 @@ class Model:
         return Model(self.format, trained, info, self._fingerprints, self.lessons)
 
     def without_its_journal(self) -> "Model":
-        """Returns a model with the same lessons, as its own."""
-        return self.with_lessons(replace(self.lessons, stamp=None, unjournalled=None))
+        """Returns a model with the same lessons, as its own. Any fit becomes its training."""
+        lessons = replace(self.lessons, stamp=None, unjournalled=None)
+        if lessons.fit is None:
+            return self.with_lessons(lessons)
+        of_senders = lessons.steps[lessons.steps["window"] == OF_SENDER]
+        lessons = replace(lessons, fit=None, steps=of_senders, text_shift=Shift.none())
+        return Model(self.format, self.before_any_step(), self.info, self._fingerprints, lessons)
+
+    def before_any_step(self) -> WindowScorer:
+        """The scorer as it was trained, or as it was last fitted to the traffic."""
+        fit = self.lessons.fit
+        return fit.applied_to(self.teachable()) if fit else self.teachable()
+
+    @property
+    def weights_id(self) -> str:
+        """Names what `before_any_step` gives."""
+        source = self.lessons.fit_source
+        return (
+            f"{self.training_id} {source.digest} {source.last_retraction}"
+            if source
+            else self.training_id
+        )
 
     def teachable(self) -> WindowScorer:
         """The trained scorer, if it is of a kind that takes lessons."""

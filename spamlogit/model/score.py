@@ -118,7 +118,7 @@ class Scores(NamedTuple):
 
     @property
     def is_unfamiliar(self) -> Flags:
-        """Its script, and not its words or its sender, gave it its score."""
+        """It passes for lack of knowledge: of its script, or of mail."""
         return self.is_foreign & (self.log_odds <= self.ceilings)
 
     def for_users(self, reasons_by_row: Mapping[int, Sequence[Reason]]) -> "Scores":
@@ -131,6 +131,14 @@ class Scores(NamedTuple):
                     values[row] = 0
                 scores.is_blank[row] = scores.is_foreign[row] = False
         return scores
+
+    def as_unfamiliar(self, rows: Flags) -> "Scores":
+        """Returns them with no trained evidence in those rows, for spam or for ham."""
+        return self._replace(
+            margins=np.where(rows, self.ceilings, self.margins),
+            is_foreign=self.is_foreign | rows,
+            has_window=self.has_window & ~rows,
+        )
 
     def pick(self, rows: Flags | Indices) -> "Scores":
         return Scores._make(values[rows] for values in self)

@@ -6,6 +6,7 @@ Take a missed spam with a margin of -2, under a threshold of 0.5, as the first l
 2. If it is a mail, a step along its sender's clues takes the sender's term to +2.
 3. Its goal is +1.5 (`lesson.py`), so a step of 3.5 goes along its text (`adjustment.py`).
 
+The starter knows little of most languages, so there a spam steps only along its own phrases.
 A ham also steps along any view or window that still blocks it (`parts.py`). A lesson's steps depend
 only on the lessons before it, and none of those is checked again. If later ones move its message
 back, its record has the last word (`last_words.py`).
@@ -41,13 +42,23 @@ from spamlogit.model.blame import Blame, Facts, seems_innocent
 from spamlogit.model.forgetting import without
 from spamlogit.model.last_words import NO_EXTRAS, extras_of
 from spamlogit.model.lesson import NO_CUTOFF, Aim, Lesson
-from spamlogit.model.lessons import OF_SENDER, RECORD, WHOLE, Learned, Lessons
+from spamlogit.model.lessons import (
+    OF_SENDER,
+    PHRASES,
+    PHRASES_NOT_LETTERS,
+    RECORD,
+    WHOLE,
+    Learned,
+    Lessons,
+)
 from spamlogit.model.parts import clear_its_parts
 from spamlogit.model.sender_scorer import FLOOR
 from spamlogit.model.window_scorer import WindowScorer
 
 # A lesson takes a mail's sender only this far: spam also comes through honest lists.
 SENDER_GOALS = {False: FLOOR, True: 2.0}
+HARDLY_KNOWN = 0.25  # the share of a text's features that are unseen
+LITTLE_HAM = 0.25  # lessons, for each one on spam
 
 
 class _Measured(NamedTuple):
@@ -169,4 +180,18 @@ def _take_steps(
     goal = aim.goal(adjustment.margin(message.x), taught, other_terms=header_terms(clues, sender))
     may_be_excused = seems_innocent(message.text, facts)
     place = Place(key, sections_of(message.text)[0], WHOLE, message.x, may_be_excused)
+    if adjustment.trained.is_starter and _would_blame_the_language(place, message, aim, taught):
+        # Some phrases are common words. If those have raised this text, they have raised ham too.
+        has_risen = adjustment.margin(message.x) > message.x.trained_margin
+        part = PHRASES_NOT_LETTERS if has_risen else PHRASES
+        place = place._replace(window=part, x=next(adjustment.vectors_of(place.section, [part])))
     adjustment.step_to(goal, place, is_spam=aim.is_spam)
+
+
+def _would_blame_the_language(
+    place: Place, message: _Measured, aim: Aim, taught: Counter[bool]
+) -> bool:
+    """With no ham in that language, nothing says which of a spam's features are ordinary."""
+    has_little_ham = taught[False] < LITTLE_HAM * taught[True]
+    is_plain = not (isinstance(message.text, MailText) or place.may_be_excused)
+    return aim.is_spam and has_little_ham and is_plain and message.x.unseen_share > HARDLY_KNOWN

@@ -60,6 +60,8 @@ class WindowScorer:
     senders: SenderScorer | None = None  # where training met enough of them
     relations: RelationScorer | None = None  # from format 5, where training met mail
     edge: float = 0.0  # the log-odds of the model's threshold
+    is_starter: bool = False
+    passes_mail: bool = False  # as unfamiliar, since it has met none
     reputations: Reputations | None = None  # where it has lessons on any
     last_words: LastWords | None = None  # where it has any lessons
     untaught: "WindowScorer | None" = None  # likewise
@@ -85,7 +87,8 @@ class WindowScorer:
 
     def _score_best_sections(self, texts: Sequence[Text], found: list[Found] | None) -> Scores:
         rich = rich_among(texts)
-        if all(map(_is_only_a_body, rich.values())):  # the usual case in a pipe, and far quicker
+        # The usual case in a pipe, and far quicker.
+        if not rich or (all(map(_is_only_a_body, rich.values())) and not self.passes_mail):
             plain = strings(texts, rich)
             return self._score_texts(plain, lambda row: Section("", plain[row]), found)
 
@@ -102,6 +105,10 @@ class WindowScorer:
     ) -> Scores:
         sections = [section for text in texts for section in sections_of(text)]
         scores = self.score_sections(sections, found)
+        if self.passes_mail:
+            scores = scores.as_unfamiliar(
+                np.array([isinstance(text, MailText) for text in texts for _ in sections_of(text)])
+            )
         if self.reputations:
             for row, reasons in enumerate(self._reputations(sections, scores.terms)):
                 scores.reputations[row] = sum(weight for _, weight in reasons)

@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamlogit.base.errors import SpamlogitWarning
-from spamlogit.journal import trainings
+from spamlogit.base import times
+from spamlogit.base.errors import SpamlogitWarning, counted
+from spamlogit.journal import trainings, verdicts
 from spamlogit.journal.journal import Database, Journal
 from spamlogit.journal.trainings import Example, Training, Validation
 from spamlogit.mail.reading import MailReader
 from spamlogit.mail.sections import MailText, clues_in, original_of
+from spamlogit.model.enough_mail import Counts
 from spamlogit.model.model import STARTER, Model, from_bytes, load
 from spamlogit.refit import gate
 from spamlogit.refit.evidence import Evidence, Kind, Piece
 from spamlogit.refit.suspects import set_suspects_apart
-from spamlogit.refit.warming_up import Counts, progress_of
+from spamlogit.refit.warming_up import progress_of
 from spamlogit.senders.clues import Clues
 from spamlogit.training.options import Options
 from spamlogit.training.plans import FOLDS
@@ -51,15 +53,18 @@ def candidate_for(
     The new model gets the options of `like`, or else those of `old`.
     """
     pieces = Evidence(journal, read_mail, old=old, before=before, plan=plan).pieces(examples)
+    with journal.reading() as db:
+        waiting = verdicts.count_between(db, after=plan.last_verdict, until=times.now())
+    to_come = f"; {counted(waiting, 'verdict')} will count once two days old" if waiting else ""
     if not (has_new_examples or any(piece.is_new for piece in pieces)):
-        return Candidate(None, "there is no new lesson or settled verdict to learn from")
+        return Candidate(None, f"there is no new lesson or settled verdict to learn from{to_come}")
     spam_senders = [c for piece in pieces if piece.is_senders_fault and (c := clues_in(piece.text))]
     pieces = [piece for piece in pieces if not piece.is_senders_fault]
     is_first = not has_new_examples and (old.is_starter or not examples)
-    if lack := _lack(pieces, is_first=is_first):
+    if lack := _lack(pieces, is_first=is_first, to_come=to_come):
         return Candidate(None, lack)
     pieces, suspects = set_suspects_apart(pieces, resources)
-    if lack := _lack(pieces, is_first=False):
+    if lack := _lack(pieces, is_first=False, to_come=to_come):
         return Candidate(None, lack)
 
     with journal.reading() as db:
@@ -129,7 +134,7 @@ def _validation(trained: Trained, pieces: Sequence[Piece]) -> Validation:
     return Validation(int(is_example.sum()), int((is_wrong & is_example).sum()))
 
 
-def _lack(pieces: Sequence[Piece], *, is_first: bool) -> str | None:
+def _lack(pieces: Sequence[Piece], *, is_first: bool, to_come: str) -> str | None:
     spam = sum(piece.is_spam for piece in pieces)
     counts = Counts(spam=spam, ham=len(pieces) - spam)
     if is_first and _is_mail(pieces) and not counts.are_enough:
@@ -137,7 +142,7 @@ def _lack(pieces: Sequence[Piece], *, is_first: bool) -> str | None:
     if min(counts) < FOLDS:
         return (
             f"there are {counts.spam:,} spam and {counts.ham:,} ham to learn from, and it takes "
-            f"{FOLDS} of each to test a new model"
+            f"{FOLDS} of each to test a new model{to_come}"
         )
     return None
 

@@ -15,6 +15,7 @@ from spamlogit.journal.verdicts import Settled
 from spamlogit.mail.reading import MailReader
 from spamlogit.model.cutoffs import logit
 from spamlogit.model.model import Model
+from spamlogit.refit.traffic import as_it_was_with
 from spamlogit.refit.warming_up import is_let_through
 from spamlogit.stats.probabilities import sigmoid
 
@@ -64,7 +65,7 @@ class Hindsight:
         for start in range(0, len(ends), step):
             with self._journal.reading() as db:
                 standing = lessons.standing(db, last=ends[start])
-                model = self._replayer.with_only(db, trained, standing)
+                model = as_it_was_with(db, trained, standing, self._replayer)
             for end in ends[start : start + step]:
                 is_exact = is_the_very_training and end == ends[start]
                 for was, now in self._with_new_verdicts(model, by_last_lesson[end]):

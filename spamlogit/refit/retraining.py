@@ -15,6 +15,7 @@ from spamlogit.model.model import STARTER, Model, from_bytes, load
 from spamlogit.model.word_scorer import WordScorer
 from spamlogit.refit.candidates import candidate_for, options_like, start_of, trained_on
 from spamlogit.refit.evidence import pieces_of
+from spamlogit.refit.traffic import as_it_was_with
 from spamlogit.training.vectoriser import Resources
 
 # Each refit has learnt from the verdicts of the one before, so a lesson lives on through all of
@@ -58,7 +59,7 @@ class _Redoing:
         if stale.last_lesson or stale.last_verdict or stale.data != before.data:
             with self._journal.reading() as db:
                 standing = lessons.standing(db, last=stale.last_lesson)
-                old = Replayer(self._read_mail).with_only(db, old, standing)
+                old = as_it_was_with(db, old, standing, Replayer(self._read_mail))
             candidate = candidate_for(
                 self._journal,
                 self._read_mail,

@@ -56,6 +56,8 @@ class RefitSchedule:
         return False
 
     def _has_outgrown(self, model: Model) -> bool:
+        if model.lessons.fit:
+            return False  # it has grown with each lesson
         with self._journal.reading() as db:
             training = trainings.get(db, model.training_id) or trainings.Training("")
             tried = _last_tried(db, model)

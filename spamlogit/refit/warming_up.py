@@ -1,7 +1,6 @@
-"""How much a filter has to know before it may block mail, and how far it has got."""
+"""How far a filter with a journal has got towards blocking mail."""
 
 import itertools
-from typing import NamedTuple
 
 from spamlogit.base import times
 from spamlogit.base.messages import Message
@@ -9,21 +8,8 @@ from spamlogit.journal import lessons, reports, trainings, verdicts
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.replay import in_force
 from spamlogit.journal.verdicts import SETTLED
+from spamlogit.model.enough_mail import ENOUGH, Counts
 from spamlogit.model.model import Model
-
-
-class Counts(NamedTuple):
-    spam: int
-    ham: int
-
-    @property
-    def are_enough(self) -> bool:
-        return self.spam >= ENOUGH.spam and self.ham >= ENOUGH.ham
-
-
-# Blocked ham depends on the ham that a model has met, and hardly on the spam. Ten are what
-# calibration needs. docs/figures.md has the risk.
-ENOUGH = Counts(spam=10, ham=150)
 
 
 def is_let_through(model: Model, message: Message) -> bool:

@@ -32,6 +32,7 @@ class Printer:
         explain: Callable[[Text, Sequence[Reason]], Explanation] | None,
         encoding: Encoding,
         progress: Progress,
+        is_starter: bool,
         is_exact: bool,
     ) -> None:
         self.labels_given: set[str] = set()
@@ -47,6 +48,7 @@ class Printer:
         self._format = formats[output_format or "tsv"]
         self._copies_lines = only is not None and output_format is None and explain is None
         self._encode = codecs.getincrementalencoder(encoding.name)(encoding.errors).encode
+        self._is_starter = is_starter
         self._last_line_is_kept = self._has_met_unfamiliar = False
         self._count = 0
 
@@ -58,7 +60,7 @@ class Printer:
                 labels[index], problems[index] = "error", record.problem
                 tell(f"{record.source}: cannot read the record: {problems[index]}", "error")
         self.labels_given.update(labels)
-        if not self._has_met_unfamiliar and verdicts.is_unfamiliar.any():
+        if not self._has_met_unfamiliar and self._has_a_new_script(batch, verdicts):
             self._has_met_unfamiliar = True
             warn(UNFAMILIAR)
         shown: Sequence[int] = range(len(labels))
@@ -96,3 +98,10 @@ class Printer:
                 sys.stdout.buffer.write(self._encode(text))
         if lines:
             self._last_line_is_kept = len(lines) - 1 in shown[-1:]
+
+    def _has_a_new_script(self, batch: Batch, verdicts: Verdicts) -> bool:
+        """All mail is unfamiliar to the starter, and the filter says so itself."""
+        rows = verdicts.is_unfamiliar.nonzero()[0].tolist()
+        return any(
+            not (self._is_starter and isinstance(batch.messages[row], bytes)) for row in rows
+        )

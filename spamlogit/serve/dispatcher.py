@@ -164,7 +164,7 @@ class Dispatcher:
             self.filter.judging.flush()
             erased = erase(store.journal, target, store)
             with contextlib.suppress(SpamlogitError):  # it is then named as left
-                store.follow(waits=True)
+                store.finish_change()
             return erased
 
         erased = await self._take_back(after_flush, is_a_lesson=False)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.safe_write import Version, version_of
 from spamlogit.journal.errors import JournalError
+from spamlogit.model.enough_mail import Counts
 from spamlogit.model.model import Model, keep_for_its_lessons
-from spamlogit.refit.warming_up import Counts, counts_so_far, notice_of
+from spamlogit.refit.warming_up import counts_so_far, notice_of
 from spamlogit.report.output import tell
 from spamlogit.serve.log import Log
 from spamlogit.service.filter import Filter
@@ -54,6 +55,8 @@ class Follower:
             found.append("the journal cannot be used, so lessons are refused")
         if (store := self._filter.journal_store) and store.reconciler.needs_retraining:
             found.append("the model still has to be trained again without what was undone")
+        if store and store.fitter.has_failed:
+            found.append("the model could not be fitted to the traffic")
         if self._rules_are_wrong:
             found.append("the rules file has a mistake, so older rules are in use")
         return found
@@ -85,7 +88,9 @@ class Follower:
 
     def _count_the_warm_up(self) -> None:
         store, now = self._filter.journal_store, time.monotonic()
-        if not (store and self._filter.model.is_starter):
+        model = self._filter.model
+        is_for_short_messages = model.lessons.fit and not self._duties.expects_mail
+        if not (store and model.is_starter) or is_for_short_messages:
             if self.warming_up and self._duties.expects_mail:
                 self._log.notice("the warm-up is over, so spam is blocked from now on")
             self.warming_up = None

@@ -12,8 +12,8 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamlogit.base.labels import CLASS_NAMES
+from spamlogit.model.enough_mail import ENOUGH
 from spamlogit.model.lesson import Lesson
-from spamlogit.refit.warming_up import ENOUGH
 from spamlogit.report.output import Json, json_line
 from spamlogit.report.predictions import explanation_json, rule_json
 from spamlogit.serve import limits
@@ -205,6 +205,8 @@ class Http:
         health: Json = {"status": "ok", "model": self._dispatcher.filter.model.id}
         if problems := self._dispatcher.follower.problems:
             health |= {"status": "degraded", "problems": problems}
+        if source := self._dispatcher.filter.model.lessons.fit_source:
+            health["fitted_to"] = {"lessons": source.lessons, "messages": source.messages}
         if counts := self._dispatcher.follower.warming_up:
             needed = {"spam_needed": ENOUGH.spam, "ham_needed": ENOUGH.ham}
             health["warming_up"] = counts._asdict() | needed

@@ -1,4 +1,4 @@
-"""Has a worker process train models, so that no request waits for that."""
+"""Has models trained and fitted in the background, so that no request waits for that."""
 
 import asyncio
 import contextlib
@@ -37,6 +37,17 @@ class Refitter:
             if is_due:
                 with contextlib.suppress(SpamlogitError):  # it is in the log
                     await self.run("refit")
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def follow_traffic(self) -> None:
+        """Lessons that come together share one fit, and none of them waits for it."""
+        while True:
+            if self._store.fitter.is_due:
+                try:
+                    await asyncio.to_thread(self._store.fitter.keep_up)
+                except Exception as error:
+                    self._log.failure(error, "the model was not fitted to the traffic")
+                self._follower.announce_change()
             await asyncio.sleep(POLL_SECONDS)
 
     async def retrain_if_needed(self) -> None:

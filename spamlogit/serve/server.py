@@ -91,6 +91,8 @@ class Server:
             chores.append(
                 asyncio.create_task(refitter.keep_up(period=dispatcher.duties.refit_every))
             )
+            if dispatcher.duties.may_learn:
+                chores.append(asyncio.create_task(refitter.follow_traffic()))
             # A kill may have cut an undo short. Traffic waits for the rest of it, but not long.
             retraining = asyncio.create_task(refitter.retrain_if_needed())
             chores.append(retraining)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, parameter, warn
 from spamlogit.base.labels import checked_labels
-from spamlogit.base.messages import Message, checked_messages, sender_of
+from spamlogit.base.messages import Message, checked_messages
 from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.sections import Readable
 from spamlogit.model import explanation
@@ -155,8 +155,9 @@ class Filter:
         verdicts = self.judging.verdicts(in_use, cutoffs, messages, origins, is_trial=is_trial)
         if not explain:
             return verdicts
+        scorer = self.judging.scorer_of(in_use.model)
         explanations = [
-            explanation.explain(in_use.model.scorer, text, verdicts.user_reasons.get(row, ()))
+            explanation.explain(scorer, text, verdicts.user_reasons.get(row, ()))
             for row, text in enumerate(verdicts.texts)
         ]
         return replace(verdicts, explanations=explanations)
@@ -182,11 +183,12 @@ class Filter:
         self.check_can_learn()
         teacher = self._teacher(by, user)
         given = [each._replace(threshold=self._threshold, review=self._review) for each in given]
-        if any(sender_of(each.message).ip for each in given):
-            self.judging.flush()  # the verdicts say whether other people have that IP
+        self.judging.flush()  # a lesson rests on the verdicts before it
         outcome = self._store.teach(given, teacher)
         if teacher.is_for_everyone:
-            just_taught = [each.is_spam for each in given] if self.wiring.warns_of_drift else ()
+            has_traffic_for_ham = self.journal_store and self.model.follows_traffic
+            may_drift = self.wiring.warns_of_drift and not has_traffic_for_ham
+            just_taught = [each.is_spam for each in given] if may_drift else ()
             warn_of_weak_lessons(self.model.lessons, just_taught, outcome)
         return outcome
 

@@ -113,13 +113,14 @@ def reasons_then(journal: Journal, entry: Entry) -> "Explanation | None":
     from spamlogit.mail.reading import read_mail
     from spamlogit.model.cutoffs import Cutoffs
     from spamlogit.model.explanation import explain
+    from spamlogit.refit.traffic import as_it_was_with
     from spamlogit.service.users import Overlays, score_for_users
 
     replayer = Replayer(read_mail)
     with journal.reading() as db:
         if (model := trained_model(db, entry.training, journal.path)) is None:
             return None
-        model = replayer.with_only(db, model, lessons.standing(db, at=entry.time))
+        model = as_it_was_with(db, model, lessons.standing(db, at=entry.time), replayer)
         messages = [verdicts.message_of(db, entry.id)]
         overlay = entry.user and Overlays(journal, replayer).made(db, entry.user, model, entry.time)
     texts = model.format.texts(messages)

@@ -33,6 +33,7 @@ from spamlogit.service.model_file import HeldModel, ModelFile
 from spamlogit.service.reconcile import Reconciler
 from spamlogit.service.rules_backup import finish_restoring
 from spamlogit.service.stores import InUse, Reading, Teacher
+from spamlogit.service.traffic_fitter import TrafficFitter
 from spamlogit.service.users import Overlays
 from spamlogit.service.wiring import Wiring
 
@@ -50,6 +51,7 @@ class JournalStore:
         except BaseException:
             self.journal.close()
             raise
+        self.fitter = TrafficFitter(self.journal, file, self.replayer, self.reconciler)
         self.overlays.refresh()
         if wiring.records != "never":
             with contextlib.suppress(SpamlogitError):  # the restore has told of it
@@ -59,9 +61,16 @@ class JournalStore:
     def in_use(self) -> InUse:
         return self.reconciler.in_use
 
-    def follow(self, *, waits: bool = False) -> None:
+    def follow(self) -> None:
         self.overlays.refresh()
-        self.reconciler.reconcile(waits=waits)
+        self.reconciler.reconcile()
+
+    def finish_change(self, *, fits: bool = True) -> None:
+        """Returns once the model is all that the journal says."""
+        self.overlays.refresh()
+        self.reconciler.reconcile(waits=True)
+        if fits and self._wiring.records != "never":
+            self.fitter.keep_up()
 
     def close(self) -> None:
         self.journal.close()
@@ -105,7 +114,7 @@ class JournalStore:
 
     def teach(self, given: Sequence[Lesson], teacher: Teacher) -> Learned:
         reading = self._reading([lesson.message for lesson in given])
-        with self._turn() as old:
+        with self._turn(fits=not self._wiring.fits_later) as old:
             lessons = reading.of_lessons(given, old)
             rows = rows_of(old, lessons, teacher)
             with self.journal.writing() as db:
@@ -181,11 +190,11 @@ class JournalStore:
                     return False
                 trainings.add_handover(db, taught.to_bytes(), in_place_of=now)
             self._install_or_withdraw(trainings.end_handovers)
-        self.reconciler.reconcile(waits=True)
+        self.finish_change()
         return True
 
     @contextlib.contextmanager
-    def _turn(self) -> Iterator[Model]:
+    def _turn(self, *, fits: bool = True) -> Iterator[Model]:
         """Yields the newest model, with its lock held, and reconciles afterwards.
 
         What the block has committed stands, so a failure after it is a warning and no error.
@@ -195,7 +204,7 @@ class JournalStore:
             take_over_unjournalled(self.journal, model, self.replayer)
             self.replayer.follow_format(self.journal, model)
             yield model
-        self.follow(waits=True)
+        self.finish_change(fits=fits)
 
     def _install_or_withdraw(self, withdraw: Callable[[Database], None]) -> None:
         """A change that the model's file cannot take is refused, so it must not turn up later."""

@@ -19,6 +19,7 @@ from spamlogit.base.safe_write import PathLike
 from spamlogit.mail.sections import Readable
 from spamlogit.model.cutoffs import Cutoffs
 from spamlogit.model.model import Model
+from spamlogit.model.scorer import Scorer
 from spamlogit.service.rule_book import RuleBook
 from spamlogit.service.stores import InUse
 from spamlogit.service.verdicts import Origin, Verdicts
@@ -57,6 +58,9 @@ class Judge:
     def close(self) -> None:
         if self.recorder:
             self.recorder.close()
+
+    def scorer_of(self, model: Model) -> Scorer:
+        return model.scorer if self._store else model.wary_scorer
 
     def is_quick_for(
         self, messages: Sequence[Readable], origins: Sequence[Origin], model: Model
@@ -116,7 +120,7 @@ class Judge:
             )
             personal = frozenset(is_changed.nonzero()[0].tolist())
         else:
-            scores, of_users, personal = model.scorer.score(texts), {}, frozenset()
+            scores, of_users, personal = self.scorer_of(model).score(texts), {}, frozenset()
 
         log_odds = scores.log_odds
         probabilities = sigmoid(log_odds)

@@ -62,7 +62,7 @@ def purge(journal: Journal, target: Target, *, model_path: str | None) -> Purged
     with _store_of(journal, None if is_backup else model_path) as store:
         erased = erase(journal, target, store)
         if store:
-            store.follow(waits=True)
+            store.finish_change()
         if is_backup:
             with contextlib.suppress(JournalError), journal.connection(patience=1) as db:
                 copies.mark_as_backup(db)

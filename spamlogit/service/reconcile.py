@@ -13,6 +13,7 @@ import contextlib
 import math
 import threading
 import time
+from collections.abc import Callable
 
 from spamlogit.base.errors import SpamlogitError, cause_without_text, warn
 from spamlogit.journal.errors import JournalError, Unsupported
@@ -63,7 +64,10 @@ class Reconciler:
         return wanted.state is None or self.needs_retraining or self._is_unwritten(wanted)
 
     def reconcile(self, *, waits: bool = False) -> None:
-        """Unless it `waits`, it leaves to another process whatever that is already doing."""
+        """Unless it `waits`, it leaves to another process whatever that is already doing.
+
+        The fit to the traffic is a step of its own, so that no verdict has to wait for it.
+        """
         while True:
             before = self._wanted
             if (wanted := self._look(before)) and self._wiring.records != "never":
@@ -125,13 +129,13 @@ class Reconciler:
                     "its next use with the journal"
                 )
 
-    def install(self) -> None:
+    def install(self, revise: Callable[[Model], Model] = lambda model: model) -> None:
         """Writes the model that is wanted, or raises an error. The caller has the file's turn."""
 
         def change(in_file: Model) -> tuple[Model, Wanted]:
             wanted = wanted_for(in_file, self._journal, self._replayer, earlier=self._wanted)
             self._keep_lost_lessons(old=in_file, new=wanted.model)
-            return wanted.model, wanted
+            return revise(wanted.model), wanted
 
         saved, wanted = self._file.change(change)
         with self._adopting:  # from memory, so that no failed reload can leave a lesson out

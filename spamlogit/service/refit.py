@@ -167,9 +167,9 @@ def note_saved(journal: Journal, model: Model, path: str) -> None:
 
 def up_to_date(spam_filter: Filter) -> Model:
     """Returns the model in use, once it has nothing left of what was taken back."""
-    reconciler = spam_filter.require_journal("`refit`").reconciler
-    reconciler.reconcile(waits=True)
-    if reconciler.needs_retraining:
+    store = spam_filter.require_journal("`refit`")
+    store.finish_change()
+    if store.reconciler.needs_retraining:
         raise SpamlogitError("the model could not be trained again without what was undone")
     return spam_filter.model
 

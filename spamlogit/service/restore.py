@@ -191,7 +191,7 @@ def _purged_again(
             for target, record in zip(targets, missed, strict=True)
         ]
         if store:
-            store.follow(waits=True)
+            store.finish_change()
             if store.reconciler.is_behind:
                 raise SpamlogitError("the backup's model could not be rid of what was purged since")
             model = store.in_use.model

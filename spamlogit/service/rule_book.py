@@ -66,10 +66,11 @@ class RuleBook:
     def _warming_up(self, verdicts: Verdicts, mails: list[int]) -> dict[int, str]:
         if self._journal:
             return {row: "WARMING_UP" for row in mails if verdicts.codes[row] == SPAM}
-        warn(
-            "the starter is not trained on mail, and blocks much good mail; train a model "
-            "on your own, or use a journal, with which it blocks none until it has learnt"
-        )
+        if verdicts.is_unfamiliar[mails].any():
+            warn(
+                "the starter is not trained on mail, so mail passes as unfamiliar; make a model "
+                "with `spamlogit train --spam JUNK --ham INBOX`, or use a journal, which learns one"
+            )
         return {}
 
     def _listed_or_remembered(

@@ -71,7 +71,7 @@ class Overlays:
 
     def __init__(self, journal: Journal, replayer: Replayer) -> None:
         self._journal, self._replayer = journal, replayer
-        self._cache: dict[tuple[str, str], Overlay | None] = {}  # by user and training
+        self._cache: dict[tuple[str, str], Overlay | None] = {}  # by user and weights
         self._revision: str | None = None
         self._means: tuple[str, Means] | None = None
         self._evicting = threading.Lock()
@@ -83,11 +83,11 @@ class Overlays:
                 self._revision, self._cache = revision, {}
 
     def is_at_hand(self, user: str, model: Model) -> bool:
-        return (name_key(user), model.training_id) in self._cache
+        return (name_key(user), model.weights_id) in self._cache
 
     def of(self, user: str, model: Model) -> Overlay | None:
         """Returns None for a user who has no lessons."""
-        cache, key = self._cache, (name_key(user), model.training_id)
+        cache, key = self._cache, (name_key(user), model.weights_id)
         try:
             return cache[key]
         except KeyError:
@@ -100,7 +100,7 @@ class Overlays:
 
     def _read_or_make(self, user: str, model: Model) -> Overlay | None:
         with self._journal.reading() as db:
-            if (kept := people.overlay(db, user, model.training_id)) is not None:
+            if (kept := people.overlay(db, user, model.weights_id)) is not None:
                 return Overlay.from_bytes(kept)
             revision, overlay = people.users_revision(db), self.made(db, user, model)
         if overlay:
@@ -109,7 +109,7 @@ class Overlays:
                 self._journal.writing(is_durable=False, patience=0.1) as db,
             ):
                 if people.users_revision(db) == revision:
-                    people.keep_overlay(db, user, model.training_id, overlay.to_bytes())
+                    people.keep_overlay(db, user, model.weights_id, overlay.to_bytes())
         return overlay
 
     def made(self, db: Database, user: str, model: Model, at: int | None = None) -> Overlay | None:
@@ -124,8 +124,8 @@ class Overlays:
             for lesson, each in zip(lessons, standing, strict=True)
         ]
         means = self._means
-        if means is None or means[0] != model.training_id:
-            means = self._means = model.training_id, Means.of(model.teachable())
+        if means is None or means[0] != model.weights_id:
+            means = self._means = model.weights_id, Means.of(model.before_any_step())
         return overlay_of(scorer, means[1], lessons, sources, threshold=model.threshold)
 
 

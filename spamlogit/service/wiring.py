@@ -21,6 +21,9 @@ class Wiring:
     # With "never" it only looks: it leaves the model's file alone too.
     records: Literal["never", "at once", "in the background"] = "at once"
     retrains: bool = True  # or else the front end has another process do that
+    fits_later: bool = (
+        False  # a lesson returns before the fit to the traffic, left to the front end
+    )
     carries_traffic: bool = False  # then old verdicts go, even if the journal knows no `keep`
     is_only_a_test: bool = False  # then its rules do not become the ones that are backed up
     is_per_user: bool = True  # or else a user is only noted, and every lesson is everyone's

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spamlogit.base.arrays import Flags, Floats
+from spamlogit.base.arrays import Codes, Flags, Floats
 from spamlogit.features.hashing import FIRST_LENGTH_BUCKET, FIRST_WORD_BUCKET
 from spamlogit.features.scripts import familiar_scripts
 from spamlogit.model.formats import SCORED_CHARS
@@ -12,11 +12,16 @@ from spamlogit.training import tf_idf
 from spamlogit.training.openings import openings_of
 from spamlogit.training.passages import window_width
 from spamlogit.training.presence import PresenceBuilder
-from spamlogit.training.start import Inherited, Start, share_for
+from spamlogit.training.start import Inherited, Start, added_to, share_for
 from spamlogit.training.stores.local import LocalStore
 from spamlogit.training.vectoriser import Corpus, Resources, Vectorised
 
 WORD_EMPHASIS, LENGTH_EMPHASIS = 1.5, 2.5  # they are few beside the n-grams
+
+
+def emphasis_of(buckets: Codes) -> Floats:
+    kinds = [buckets >= FIRST_LENGTH_BUCKET, buckets >= FIRST_WORD_BUCKET]
+    return np.select(kinds, [LENGTH_EMPHASIS, WORD_EMPHASIS], 1.0)
 
 
 class NgramVectoriser:
@@ -38,12 +43,7 @@ class NgramVectoriser:
             self.start_is_right = (self._start.margins[: len(texts)] >= 0) == self._is_spam
 
     def fit(self, rows: Flags, jobs: int | None) -> Vectorised:
-        buckets, spam_rows = self._presence.buckets, rows & self._is_spam
-        emphasis = np.select(
-            [buckets >= FIRST_LENGTH_BUCKET, buckets >= FIRST_WORD_BUCKET],
-            [LENGTH_EMPHASIS, WORD_EMPHASIS],
-            1.0,
-        )
+        emphasis, spam_rows = emphasis_of(self._presence.buckets), rows & self._is_spam
         # Only whole messages count towards the scales.
         no_openings = np.zeros(len(self._openings.origins), bool)
         spam, ham = np.append(spam_rows, no_openings), np.append(rows & ~spam_rows, no_openings)
@@ -54,7 +54,8 @@ class NgramVectoriser:
             weights, bias = scaled.weights(coefficients), float(coefficients[-1])
             means = scaled.means(ham=ham, spam=spam) if rows.all() else scaled.no_means()
             if inherited:
-                (weights, means), bias = inherited.added_to(weights, means), inherited.bias
+                weights, means = added_to(weights, means, inherited=inherited.weights)
+                bias = inherited.bias
             ngrams = NgramScorer(
                 weights,
                 bias=bias,

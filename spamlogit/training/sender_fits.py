@@ -19,7 +19,7 @@ from spamlogit.training.fits import Fitter, balance_classes
 from spamlogit.training.options import Settings
 from spamlogit.training.plans import FOLDS, Plan
 from spamlogit.training.presence import SENDERS_IN_BLOCK, PresenceBuilder
-from spamlogit.training.start import Inherited, Start, share_for
+from spamlogit.training.start import Inherited, Start, added_to, share_for
 from spamlogit.training.stores.local import LocalStore
 
 ENOUGH_SENDERS = 10  # of each class
@@ -110,7 +110,7 @@ class SenderFits:
         weights, margins = scaled.weights(found), scaled.matrix.times(found[:-1])
         means = scaled.means(ham=ham, spam=spam) if rows.all() else scaled.no_means()
         if inherited:
-            weights, means = inherited.added_to(weights, means)
+            weights, means = added_to(weights, means, inherited=inherited.weights)
             margins += inherited.offsets
         return SenderScorer(weights, means, mail_bias), margins + mail_bias * self._is_of_mail
 

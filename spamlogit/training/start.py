@@ -40,13 +40,16 @@ class Inherited(NamedTuple):
     bias: float
     offsets: Reals  # (rows,) what the weights add to each margin
 
-    def added_to(self, own: BucketWeights, means: ClassMeans) -> tuple[BucketWeights, ClassMeans]:
-        """Returns weights that stand alone, and the means on their buckets."""
-        no_gains = np.zeros_like(own.weights)
-        merged = own.plus(no_gains, self.weights.buckets, self.weights.weights)
-        roots = np.zeros((2, len(merged.buckets)), means.roots.dtype)
-        roots[:, merged.buckets.searchsorted(own.buckets)] = means.roots
-        return merged, ClassMeans(roots)
+
+def added_to(
+    own: BucketWeights, means: ClassMeans, *, inherited: BucketWeights
+) -> tuple[BucketWeights, ClassMeans]:
+    """Returns weights that stand alone, and the means on their buckets."""
+    no_gains = np.zeros_like(own.weights)
+    merged = own.plus(no_gains, inherited.buckets, inherited.weights)
+    roots = np.zeros((2, len(merged.buckets)), means.roots.dtype)
+    roots[:, merged.buckets.searchsorted(own.buckets)] = means.roots
+    return merged, ClassMeans(roots)
 
 
 class Start:

@@ -38,7 +38,7 @@ class Scaled(NamedTuple):
         )
 
     def means(self, *, ham: Flags, spam: Flags) -> ClassMeans:
-        sums = [self.matrix.transposed_times(rows) / rows.sum() for rows in (ham, spam)]
+        sums = [self.matrix.transposed_times(rows) / max(rows.sum(), 1) for rows in (ham, spam)]
         return ClassMeans.of(np.array(sums))
 
     def no_means(self) -> ClassMeans:
@@ -47,18 +47,24 @@ class Scaled(NamedTuple):
 
 
 def scaled(
-    presence: Presence, *, ham: Flags, spam: Flags, emphasis: Floats | float, jobs: int | None
+    presence: Presence,
+    *,
+    ham: Flags,
+    spam: Flags,
+    emphasis: Floats | float,
+    jobs: int | None,
+    may_prune: bool = True,
 ) -> Scaled:
     """Learns the scales from the marked rows alone, and applies them to all."""
     ones = replace(presence.matrix, jobs=jobs)
     in_spam, in_ham = ones.transposed_times(spam), ones.transposed_times(ham)  # (features,)
     frequency = in_spam + in_ham
-    is_kept = frequency >= (2 if min(spam.sum(), ham.sum()) >= PRUNE_FROM else 1)
+    is_kept = frequency >= (2 if may_prune and min(spam.sum(), ham.sum()) >= PRUNE_FROM else 1)
 
     highest_idf = np.log(1 + spam.sum() + ham.sum()) + 1
     unseen_scale = highest_idf * NEUTRAL_EVIDENCE**0.5
     # One imagined occurrence, split between the classes, keeps a rare feature's ratio modest.
-    spam_share = in_spam.sum() / frequency.sum()
+    spam_share = in_spam.sum() / frequency.sum() if spam.any() and ham.any() else 0.5
     ratio = np.log((1 + in_spam / spam_share) / (1 + in_ham / (1 - spam_share)))
     scales = (highest_idf - np.log1p(frequency)) * np.sqrt(NEUTRAL_EVIDENCE + np.abs(ratio))
     scales *= emphasis

@@ -8,9 +8,9 @@ from spamlogit.journal import lessons, trainings, verdicts
 from spamlogit.journal.lessons import Choice
 from spamlogit.journal.trainings import Training
 from spamlogit.mail.reading import read_mail
+from spamlogit.model.enough_mail import Counts
 from spamlogit.refit.evidence import Evidence
 from spamlogit.refit.hindsight import Hindsight
-from spamlogit.refit.warming_up import Counts
 from spamlogit.service.refit import refit
 from tests.support import CHAT, SAMPLE, SCAM, mail, run, run_json
 

@@ -1,11 +1,15 @@
 """From the starter to a model of one's own mail."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import spamlogit
 from spamlogit.base import times
 from spamlogit.journal.lessons import Choice
+from spamlogit.model.cutoffs import logit
 from spamlogit.model.lesson import Lesson
 from spamlogit.refit import schedule
 from spamlogit.refit.suspects import like_spam
@@ -13,7 +17,7 @@ from spamlogit.refit.warming_up import counts_so_far
 from spamlogit.service import refit
 from spamlogit.service.verdicts import Origin
 from tests.serve.running import serving
-from tests.support import CHAT, EVERYDAY, SCAM, mail, read_rows, run, until
+from tests.support import CHAT, EVERYDAY, SCAM, mail, mbox, read_rows, run, until
 
 pytestmark = pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
 
@@ -151,7 +155,24 @@ def test_the_log_health_and_page_tell_the_same_story(new, journalled):
         assert "warming_up" not in running.http("/health")
 
 
-def test_without_a_journal_the_starter_warns_of_mail():
+def test_without_a_journal_the_starter_passes_mail_and_says_how_to_get_a_model():
     done = run("filter", "-m", "starter", stdin=mail(SCAM))
-    assert done.out.startswith("X-Spamlogit: spam")
-    assert "not trained on mail" in done.err
+    assert done.out.startswith("X-Spamlogit: ham")
+    assert "spamlogit train" in done.err
+
+    Path("in.mbox").write_bytes(mbox(mail(SCAM), mail(CHAT * 30 + SCAM, subject=SCAM)))
+    done = run("predict", "-i", "in.mbox", "--explain", "--format", "json")
+    assert done.err.count("warning:") == 2  # of the starter, and of mail: none of a script
+    for answer in map(json.loads, done.out.splitlines()):
+        assert (answer["label"], answer["unfamiliar"]) == ("ham", True)
+        total = answer["bias"] + sum(reason["weight"] for reason in answer["reasons"])
+        assert total == pytest.approx(logit(answer["probability"]), abs=1e-3)
+
+
+def test_the_starter_blocks_mail_once_it_has_been_taught_enough():
+    starter = spamlogit.load("starter")
+    assert starter.predict([SCAM, mail(SCAM)]) == ["spam", "ham"]
+    starter.learn(SPAM[:10] + HAM[:149], ["spam"] * 10 + ["ham"] * 149)
+    assert starter.predict([SPAM[0], mail(SCAM)]) == ["spam", "ham"]
+    starter.learn(HAM[149:150], ["ham"])
+    assert starter.predict([mail(SCAM)]) == ["spam"]
