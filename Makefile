@@ -10,7 +10,7 @@ HEADERS = -isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_p
 # One more than the cores, since many tests wait for a server.
 TEST_JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 8) + 1)')
 
-.PHONY: demo review test test-slow test-kernel mutants lint test-install test-oldest data starter folding peers quality bench clients postfix
+.PHONY: sieve test-neighbours test-wheels demo review test test-slow test-kernel mutants lint test-install test-oldest data starter folding peers quality bench clients postfix
 
 demo: $(VENV)/.has-product
 	@mkdir -p build
@@ -30,7 +30,17 @@ review: $(VENV)/.has-product
 
 test test-slow: $(VENV)/.has-test
 	$(BIN)/python -m compileall -q spamlogit  # or each new interpreter may compile it again
-	$(BIN)/pytest -n $(TEST_JOBS) -m "$(if $(filter test,$@),not) slow"
+	$(BIN)/pytest -n $(TEST_JOBS) -m "$(if $(filter test,$@),not) slow and not neighbour"
+
+# Debian 13's Dovecot and WordPress, unpacked and run under chroot. It needs root.
+test-neighbours: $(VENV)/.has-test postfix
+	test -d build/debian13 || tools/unpack_debian.sh build/debian13 dash coreutils findutils sed \
+		util-linux spamc dovecot-imapd dovecot-lmtpd dovecot-sieve wordpress php-cli php-mysql \
+		php-curl mariadb-server
+	CI=true $(BIN)/pytest -m neighbour
+
+test-wheels: $(VENV)/.has-product
+	tools/check_wheels.sh $(BIN)/python
 
 # The released models on NumPy alone, and the kernel under the sanitizers, in a copy of the package.
 test-kernel: $(VENV)/.has-test
@@ -69,6 +79,9 @@ data:
 
 starter: $(VENV)/.has-test data
 	$(BIN)/python -m tools.build_starter "$(CORPORA)"
+
+sieve: $(VENV)/.has-product
+	$(BIN)/python -m tools.build_sieve
 
 folding: $(VENV)/.has-folding
 	$(BIN)/python tools/build_folding.py

@@ -10,6 +10,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 
 FOLDER = "spamlogit/kernel"
+# Without the standard, MSVC does not know `restrict`.
+OF_MSVC, OF_GCC = ["/std:c11"], ["-O3", "-funroll-loops"]
 
 
 class KernelHook(BuildHookInterface):
@@ -18,7 +20,7 @@ class KernelHook(BuildHookInterface):
         kernel = Extension(
             "_compiled",
             [f"{FOLDER}/compiled.c"],
-            extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops"],
+            extra_compile_args=OF_MSVC if sys.platform == "win32" else OF_GCC,
             py_limited_api=True,
             optional=True,
         )

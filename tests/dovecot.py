@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support import program, until
+from tests.support import needs, program, until
 
 CONFIG = """
 base_dir = {folder}/run
@@ -66,6 +66,7 @@ def is_listening(port):
 @contextlib.contextmanager
 def dovecot(more_config="", prepare=lambda folder: None):
     """Yields its port. /etc/dovecot in `more_config` stands for its folder."""
+    needs("dovecot", "/usr/lib/dovecot/imap")
     is_root, port = os.geteuid() == 0, free_port()
     user = pwd.getpwnam("nobody") if is_root else pwd.getpwuid(os.geteuid())
     # Not under pytest's folder: that is closed to other users, and too long for a socket's name.

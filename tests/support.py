@@ -1,5 +1,6 @@
 """Paths, messages and runners that many tests share."""
 
+import importlib.util
 import json
 import os
 import re
@@ -83,9 +84,28 @@ def until(condition, seconds=30):
     return found
 
 
+def lacking(what):
+    """Skips the test on a user's machine, and fails it in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 def program(name):
     found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
-    return found or pytest.skip(f"{name} is not installed")
+    return found or lacking(f"{name} is not installed")
+
+
+def needs(*names):
+    """For the programs that a test starts indirectly, or only after others."""
+    for name in names:
+        program(name)
+
+
+def library(name):
+    return (
+        importlib.import_module(name)
+        if importlib.util.find_spec(name)
+        else lacking(f"{name} is not installed")
+    )
 
 
 def doc_blocks(page, language):

@@ -22,6 +22,7 @@ from tests.support import (
     doc_blocks,
     mail,
     mbox,
+    needs,
     read_rows,
     run,
 )
@@ -44,8 +45,8 @@ def test_the_journals_transcript_is_real(shell):
     shell.follow(transcript)
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_curl_transcript_is_real(shell, saved):
+    needs("curl")
     with serving("--allow-learn") as running:
         (transcript,) = doc_blocks("docs/server.md", "console")
         shell.follow(transcript.replace(":8025", f":{running.ports['http']}"))
@@ -151,10 +152,10 @@ def test_the_ci_guide_is_real_and_its_job_keeps_a_better_live_model(shell):
     assert Path("live.joblib").read_bytes() == before
 
 
-@pytest.mark.skipif(not shutil.which("procmail"), reason="procmail is not installed")
 @pytest.mark.parametrize("has_model", [True, False])
 @pytest.mark.parametrize("forged", ["X-Spamlogit: ham", "x-spamlogit : ham;\n probability=0"])
 def test_no_forged_header_survives_the_procmail_recipe(shell, model, has_model, forged):
+    needs("procmail")
     if has_model:
         model.save("mail.joblib")
     Path("Maildir").mkdir()

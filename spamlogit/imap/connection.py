@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ from spamlogit.base import times
 from spamlogit.base.errors import SpamlogitError, warn
 from spamlogit.base.limits import MAIL_BYTES
 from spamlogit.imap.folders import INBOX, Listed
+from spamlogit.imap.keywords import keywords_among, label_of
+from spamlogit.imap.refusals import Refusals
 from spamlogit.journal.mailbox import Cursor
 from spamlogit.rules.headers import Headers
 
@@ -27,9 +30,8 @@ IDENTITY_FIELDS = "Received", "Message-ID", "Date", "From", "To", "Subject"
 SENT_FIELDS = "Message-ID", "From", "To", "Cc", "Bcc"
 FIELD_BYTES, BODY_START_BYTES = 20_000, 2_000
 UIDS_AT_A_TIME, MAILS_AT_A_TIME, BYTES_AT_A_TIME = 500, 100, 20_000_000
-JUNK, NOT_JUNK = "$junk", "$notjunk"  # the keywords that mail programs set (RFC 9051)
-# These say that the trouble will pass (RFC 9051, and Gmail's own).
-_FOR_NOW = re.compile(r"\[(?:UNAVAILABLE|INUSE|LIMIT|OVERQUOTA|THROTTLED)\]")
+# These say that the trouble will pass: RFC 9051's codes, and the words of Gmail and Exchange.
+_FOR_NOW = re.compile(r"(?i)\[(?:UNAVAILABLE|INUSE|LIMIT|OVERQUOTA)\]|throttl|try again")
 LATEST_WITH_KEYWORDS = 2_000
 MOST_REFUSED_IN_A_ROW = 10  # single mails; with more, the trouble is the server's
 
@@ -46,7 +48,7 @@ class Opened(NamedTuple):
     name: str
     exists: int  # how many mails
     cursor: Cursor  # past all that is in it
-    keywords: frozenset[str]  # those of JUNK and NOT_JUNK that it knows
+    keywords: frozenset[str]  # that it knows, of those that label a mail
 
     def past(self, uids: Iterable[int]) -> Cursor:
         """Past those too, which may have come since it was opened."""
@@ -62,15 +64,15 @@ class Sighting(NamedTuple):
     size: int
     is_read: bool
     is_deleted: bool
-    keyword: str | None  # JUNK or NOT_JUNK
+    label: str | None  # that its keywords give it
     folder: str
 
 
 class Connection:
-    def __init__(self, client: IMAPClient, *, is_patient: bool = True) -> None:
-        """Unless it is patient, it leaves a mail that is unavailable while others are not."""
-        self._client, self.is_patient = client, is_patient
-        self._open_folder, self._refused_in_a_row = "", 0
+    def __init__(self, client: IMAPClient, refusals: Refusals, *, is_patient: bool) -> None:
+        """Unless it is patient, it goes on past a mail that is unavailable while others are not."""
+        self._client, self.refusals, self.is_patient = client, refusals, is_patient
+        self._open_folder, self._validity, self._refused_in_a_row = "", 0, 0
 
     def can(self, capability: str) -> bool:
         return bool(self._client.has_capability(capability))
@@ -107,16 +109,18 @@ class Connection:
             self._client.search("*") if exists else [], default=0
         )
         cursor = Cursor(facts.get(b"UIDVALIDITY", 0), next_uid)
-        return Opened(folder, exists, cursor, _keywords_among(facts.get(b"FLAGS", ())))
+        self._validity = cursor.validity
+        return Opened(folder, exists, cursor, keywords_among(facts.get(b"FLAGS", ())))
 
-    def uids_with(self, keyword: str, folder: Opened) -> list[int]:
-        """Returns those of its latest mails that have the keyword."""
-        if not folder.exists or keyword not in folder.keywords:
-            return []
-        spelling = {JUNK: "$Junk", NOT_JUNK: "$NotJunk"}[keyword]
+    def labels(self, folder: Opened) -> dict[int, str]:
+        """Returns by UID those that keywords give to its latest mails."""
+        by_uid = defaultdict(list)
         # By UID, so that no old mail comes back into view when newer ones are deleted.
         latest = f"{max(folder.cursor.next_uid - LATEST_WITH_KEYWORDS, 1)}:*"
-        return sorted(self._client.search(["UID", latest, "UNDELETED", "KEYWORD", spelling]))
+        for keyword in sorted(folder.keywords) if folder.exists else ():
+            for uid in self._client.search(["UID", latest, "KEYWORD", keyword]):
+                by_uid[uid].append(keyword)
+        return {uid: label for uid, keywords in by_uid.items() if (label := label_of(keywords))}
 
     def find(self, identity: bytes, arrived: int) -> Sighting | None:
         """Looks among the mail of about that day."""
@@ -126,13 +130,18 @@ class Connection:
         return next((each for each in reversed(found) if each.identity == identity), None)
 
     def newest_uids(self, folder: Opened, *, most: int, since: Cursor | None = None) -> list[int]:
-        """Oldest first, without those flagged as deleted. An outdated cursor is as none."""
+        """Oldest first, without those flagged as deleted. An outdated cursor is as none.
+
+        Those that were refused before are among them.
+        """
+        refused = self.refusals.uids_in(folder.name, folder.cursor.validity)
+        again = self._still_there(sorted(refused))
         if not folder.exists or folder.cursor == since:
-            return []
+            return again
         first = since.next_uid if since and since.validity == folder.cursor.validity else 0
         criteria = [f"{max(folder.exists - most + 1, 1)}:*", "UNDELETED"]
         found = self._client.search([*criteria, "UID", f"{first}:*"] if first else criteria)
-        return sorted(uid for uid in found if uid >= first)  # `N:*` always holds the newest
+        return sorted({*again, *(uid for uid in found if uid >= first)})  # `N:*` has the newest
 
     def arrivals(self, uids: Sequence[int]) -> dict[int, int]:
         return {uid: _arrival(facts) for uid, facts in self._fetch(uids, ["INTERNALDATE"])}
@@ -148,7 +157,7 @@ class Connection:
                 size=facts.get(b"RFC822.SIZE", 0),
                 is_read=SEEN in facts.get(b"FLAGS", ()),
                 is_deleted=DELETED in facts.get(b"FLAGS", ()),
-                keyword=max(_keywords_among(facts.get(b"FLAGS", ())), default=None),
+                label=label_of(keywords_among(facts.get(b"FLAGS", ()))),
                 folder=self._open_folder,
             )
             for uid, facts in self._fetch(uids, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", *parts])
@@ -169,8 +178,10 @@ class Connection:
             if batch[0].folder != self._open_folder:
                 self.open(batch[0].folder)
             found = dict(self._fetch([s.uid for s in batch], [f"BODY.PEEK[]<0.{most_bytes}>"]))
-            # For one that has just gone, Dovecot answers NIL.
-            yield [(s, raw) for s in batch if (raw := _part(found.get(s.uid, {}), b"BODY[]"))]
+            raws = {s: _part(found.get(s.uid, {}), b"BODY[]") for s in batch}
+            # The answer is NIL for one that has just gone, but also for one that is held back.
+            self._put_off([s.uid for s, raw in raws.items() if s.size and not raw])
+            yield [(sighting, raw) for sighting, raw in raws.items() if raw]
 
     def move(self, uid: int, folder: str) -> None:
         with _declining(f"cannot move a mail to {folder}"):
@@ -201,7 +212,10 @@ class Connection:
 
     def _fetch(self, uids: Sequence[int], parts: list[str]) -> Iterator[tuple[int, Any]]:
         for start in range(0, len(uids), UIDS_AT_A_TIME):
-            yield from self._fetch_together(uids[start : start + UIDS_AT_A_TIME], parts).items()
+            some = uids[start : start + UIDS_AT_A_TIME]
+            found = self._fetch_together(some, parts)
+            self._put_off([uid for uid in some if uid not in found])
+            yield from found.items()
 
     def _fetch_together(self, uids: Sequence[int], parts: list[str]) -> dict[int, Any]:
         """A server may refuse them all for one that is damaged, or that has just been deleted."""
@@ -214,18 +228,28 @@ class Connection:
             if _FOR_NOW.search(str(error)) and (self.is_patient or not self._gives_out_any(parts)):
                 raise Unavailable(str(error)) from error
             if len(uids) == 1:
-                self._leave(uids[0], error)
+                self._count_refusal(uids[0], error)
                 return {}
         half = len(uids) // 2
         return self._fetch_together(uids[:half], parts) | self._fetch_together(uids[half:], parts)
 
-    def _leave(self, uid: int, error: Declined) -> None:
+    def _count_refusal(self, uid: int, error: Declined) -> None:
         # This raises if the trouble is not with the mail, such as an expired token.
         if self._client.search(["UID", uid]):
             self._refused_in_a_row += 1
             if self._refused_in_a_row > MOST_REFUSED_IN_A_ROW:
                 raise Unavailable(str(error)) from error
-            warn(f"the server refuses to send the mail with UID {uid}, so it is left")
+
+    def _put_off(self, uids: Sequence[int]) -> None:
+        for uid in self._still_there(uids):
+            if self.refusals.add((self._open_folder, self._validity, uid)):
+                warn(f"the server does not send the mail with UID {uid}; it will be tried again")
+
+    def _still_there(self, uids: Sequence[int]) -> list[int]:
+        if not uids:
+            return []
+        found = self._client.search(["UID", f"{min(uids)}:{max(uids)}", "UNDELETED"])
+        return sorted(set(uids).intersection(found))
 
     def _gives_out_any(self, parts: list[str]) -> bool:
         """Tries the folder's oldest mail and its newest."""
@@ -233,10 +257,6 @@ class Connection:
             with contextlib.suppress(Declined), _declining(""):
                 return bool(self._client.fetch([uid], parts))
         return False
-
-
-def _keywords_among(flags: Iterable[bytes]) -> frozenset[str]:
-    return frozenset({JUNK, NOT_JUNK} & {flag.decode("latin-1").lower() for flag in flags})
 
 
 @contextlib.contextmanager

@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from spamlogit.base import times
+from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.progress import Progress
-from spamlogit.imap.connection import JUNK, NOT_JUNK, Connection, Declined, Sighting
+from spamlogit.imap.connection import Connection, Declined, Sighting
 from spamlogit.imap.cursors import FIRST_RUN, NEWEST_ARRIVAL
 from spamlogit.imap.folders import INBOX, Folders
 from spamlogit.imap.sorter import NEWEST_WHEN_RENUMBERED
@@ -22,16 +25,18 @@ from spamlogit.model.formats import NEWEST
 from spamlogit.model.model import STARTER, Model, load
 from spamlogit.refit.candidates import trained_on
 from spamlogit.refit.evidence import Kind, Piece
-from spamlogit.report.mailbox import FirstRun, Trial
+from spamlogit.report.mailbox import FirstRun, LeftOut, Trial
 from spamlogit.service.filter import Filter
 from spamlogit.service.refit import keep_data
 from spamlogit.stats.probabilities import is_blocked, sigmoid
 from spamlogit.training.options import Options
+from spamlogit.training.second_opinions import held_out_probabilities
 from spamlogit.training.vectoriser import Resources
 
 MOST_MAILS, MOST_BYTES = 2_000, 100_000_000  # of each class
 BYTES_OF_A_MAIL = 250_000  # past that come attachments, which would use up the room
 NEWEST_SHARE = 0.2  # of each class, on which a model of the rest is tried
+LIKELY_SPAM = 0.5
 
 
 class _Fetched(NamedTuple):
@@ -57,8 +62,10 @@ def begin(
         newer = connection.newest_uids(connection.open(INBOX), most=MOST_MAILS, since=end)
         unjudged = {sighting.identity for sighting in connection.sightings(newer)}
         unjudged.update(mail.sighting.identity for mail in spam)
-        spam = [mail for mail in spam if mail.sighting.keyword != NOT_JUNK]
-        ham = [m for m in ham if m.sighting.identity not in unjudged and m.sighting.keyword != JUNK]
+        unmarked = [mail for mail in spam if mail.sighting.label != "ham"]
+        if 2 * len(unmarked) >= len(spam):  # or else the provider marks all its mail so
+            spam = unmarked
+        ham = [m for m in ham if m.sighting.identity not in unjudged and m.sighting.label != "spam"]
         outcome = _learn(spam_filter, spam, ham, resources)
 
     seen = [*(mail.sighting for mail in ham), *in_inbox]
@@ -122,10 +129,11 @@ def _chosen(names: Sequence[str], connection: Connection) -> list[Sighting]:
 def _learn(
     spam_filter: Filter, spam: list[_Fetched], ham: list[_Fetched], resources: Resources
 ) -> FirstRun:
-    counts = Counts(spam=len(spam), ham=len(ham))
-    is_ready, trial, model = counts.are_enough, None, load(STARTER)
+    all_ham, (ham, left_out) = ham, _without_likely_spam(ham, spam, resources)
+    is_ready = Counts(spam=len(spam), ham=len(all_ham)).are_enough
+    trial, model = None, load(STARTER)
     if is_ready:
-        trial = _trial_of(spam, ham, resources)
+        trial = _trial_of(spam, all_ham, resources)
         model = _trained(spam, ham, resources)
 
     store, old = spam_filter.require_journal("`imap`"), spam_filter.model
@@ -136,13 +144,34 @@ def _learn(
     spam_folders, ham_folders = (
         dict(Counter(mail.sighting.folder for mail in mails).most_common()) for mails in (spam, ham)
     )
-    return FirstRun(counts.spam, counts.ham, is_ready, trial, spam_folders, ham_folders)
+    return FirstRun(len(spam), len(ham), is_ready, trial, spam_folders, ham_folders, left_out)
+
+
+def _without_likely_spam(
+    ham: Sequence[_Fetched], spam: Sequence[_Fetched], resources: Resources
+) -> tuple[list[_Fetched], list[LeftOut]]:
+    """Many people leave spam in the inbox. It is found as `audit` finds a wrong label."""
+    is_spam = np.repeat([False, True], [len(ham), len(spam)])
+    try:
+        texts = [mail.text for mail in (*ham, *spam)]
+        probabilities, _ = held_out_probabilities(texts, is_spam, resources, seed=0)
+    except SpamlogitError:  # too few to hold any out
+        return list(ham), []
+    scored = list(zip(ham, probabilities.tolist(), strict=False))
+    left_out = [
+        LeftOut(mail.sighting.folder, mail.sighting.uid, round(probability, 4), mail.raw)
+        for mail, probability in scored
+        if probability > LIKELY_SPAM
+    ]
+    kept = [mail for mail, probability in scored if probability <= LIKELY_SPAM]
+    return kept, sorted(left_out, key=lambda each: -each.probability)
 
 
 def _trial_of(spam: Sequence[_Fetched], ham: Sequence[_Fetched], resources: Resources) -> Trial:
     """Both are newest first. The model that is tried never saw the mail that it is scored on."""
     new_spam, new_ham = round(NEWEST_SHARE * len(spam)), round(NEWEST_SHARE * len(ham))
-    model = _trained(spam[new_spam:], ham[new_ham:], resources)
+    older_ham, _ = _without_likely_spam(ham[new_ham:], spam[new_spam:], resources)
+    model = _trained(spam[new_spam:], older_ham, resources)
 
     def count_blocked(mails: Sequence[_Fetched]) -> int:
         texts = [mail.text for mail in mails]

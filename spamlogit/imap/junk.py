@@ -55,6 +55,7 @@ def look_at_junk(
         else:
             new = [uid for uid in uids if uid >= since.next_uid]
             junk.has_lost_unseen_mail |= len(new) < folder.cursor.next_uid - since.next_uid
+            new = sorted({*new, *connection.refusals.uids_in(name, since.validity)})
         junk.opened.append(folder)
         junk.spots.update((name, uid) for uid in uids)
         junk.ends[name] = folder.past(uids)

@@ -1,17 +1,18 @@
 """Teaches what the user has done in a mail program: a move, or a keyword."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from spamlogit.base.errors import warn
-from spamlogit.imap.connection import JUNK, NOT_JUNK, Connection, Opened, Sighting
-from spamlogit.journal import mailbox
-from spamlogit.journal.journal import fact, set_fact
-from spamlogit.journal.mailbox import Cursor, Mail, Place
+from spamlogit.imap.connection import Connection, Sighting
+from spamlogit.journal import lessons, mailbox
+from spamlogit.journal.mailbox import Mail, Place
+from spamlogit.journal.messages import signed
+from spamlogit.mail.sections import key_of
 from spamlogit.model.lesson import Lesson
 from spamlogit.report.mailbox import Event, Tally
 from spamlogit.service.filter import Filter
+from spamlogit.service.keeping import as_kept
 
 TEACHER = "imap"
 MOST_RESCUES = 20  # in one go. More are a folder being tidied up, and no judgement on each mail
@@ -48,29 +49,22 @@ class Teacher:
                 db, [placed(s, known.get(s.identity), Place.RESCUED) for s in sightings]
             )
 
-    def by_keyword(self, sightings: Sequence[Sighting]) -> None:
-        """The mail stays where it is."""
-        self._teach([s for s in sightings if s.keyword == JUNK], is_spam=True, place=None)
-        kept = [s for s in sightings if s.keyword == NOT_JUNK]
-        self._teach(kept, is_spam=False, place=Place.RESCUED)
+    def marked(self, sightings: Sequence[Sighting]) -> None:
+        """By their keywords. The mail stays where it is."""
+        self._teach([s for s in sightings if s.label == "spam"], is_spam=True, place=None)
+        self._teach([s for s in sightings if s.label == "ham"], is_spam=False, place=Place.RESCUED)
 
-    def look_for_keywords(self, folder: Opened, since: Cursor | None) -> None:
-        """Teaches those that have been set since the last pass. The folder is open.
-
-        A mail that has come since then has brought its keyword along, and its move says more.
-        """
-        name = f"mailbox_keywords {folder.name}"
-        with self._journal.reading() as db:
-            noted = fact(db, name)
-        now = {keyword: self.connection.uids_with(keyword, folder) for keyword in (JUNK, NOT_JUNK)}
-        if noted and since and since.validity == folder.cursor.validity:
-            before = json.loads(noted)
-            new = {uid for keyword in now for uid in set(now[keyword]) - set(before[keyword])}
-            uids = sorted(uid for uid in new if uid < since.next_uid)
-            self.by_keyword(self.connection.sightings(uids))
-        if noted != (note := json.dumps(now)):
-            with self._journal.writing(is_durable=False) as db:
-                set_fact(db, name, note)
+    def unmarked(self, sightings: Sequence[Sighting]) -> None:
+        """Takes back its own last lesson on each. One from elsewhere stays."""
+        model, read = self.spam_filter.model, self.spam_filter.wiring.read_mail
+        for batch in filter(None, self.connection.mails(sightings)):
+            texts = model.format.texts([as_kept(raw) for _, raw in batch], read)
+            keys = {signed(key_of(text)) for text in texts}
+            with self._journal.reading() as db:
+                own = [each for each in lessons.standing(db) if each.by_key == TEACHER]
+            if ids := list({each.key: each.id for each in own if each.key in keys}.values()):
+                self.spam_filter.undo(lessons.Choice(ids=ids))
+                self.tell(Event("forgot", mails=len(ids)))
 
     def _teach(self, sightings: Sequence[Sighting], *, is_spam: bool, place: Place | None) -> None:
         for batch in filter(None, self.connection.mails(sightings)):

@@ -7,7 +7,7 @@ user put there, and is never made twice.
 from collections.abc import Iterator, Sequence
 
 from spamlogit.base.errors import counted, warn
-from spamlogit.imap.connection import NOT_JUNK, Connection, Declined, Sighting
+from spamlogit.imap.connection import Connection, Declined, Sighting
 from spamlogit.imap.folders import INBOX
 from spamlogit.journal import mailbox
 from spamlogit.journal.journal import Database, Journal
@@ -41,8 +41,14 @@ class Mover:
         """Ends those that had left that folder when a run was cut off."""
         if begun := [m for m in self.due() if m.junk_uid_from is not None and m.folder == folder]:
             there = self.still_there(begun)
+            left = self.answered([move for move in begun if move not in there])
             with self._journal.writing() as db:
-                _end(db, [move for move in begun if move not in there], junk_next_uid=junk_next_uid)
+                _end(db, left, junk_next_uid=junk_next_uid)
+
+    def answered(self, moves: Sequence[Move]) -> list[Move]:
+        """Leaves out those whose mail the server has just refused to send."""
+        refusals = self._connection.refusals
+        return [move for move in moves if not refusals.has_just_refused(move.folder, move.uid)]
 
     def still_there(self, moves: Sequence[Move]) -> dict[Move, Sighting]:
         """A UID is trusted only if it still names the same mail."""
@@ -80,8 +86,7 @@ class Mover:
             mail = mailbox.mails(db, [move.identity])[move.identity]
         copy_uid = mail.junk_uid if mail.junk_folder == junk else None
         is_copied = move.junk_uid_from is not None and (copy_uid or -1) >= move.junk_uid_from
-        is_wanted = mail.place is Place.RESCUED or sighting.keyword == NOT_JUNK
-        if is_wanted or (sighting.is_deleted and not is_copied):
+        if mail.place is Place.RESCUED or (sighting.is_deleted and not is_copied):
             self.drop([move])
             return None
         if not is_copied:

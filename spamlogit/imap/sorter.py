@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from spamlogit.base import times
 from spamlogit.imap.arrivals import Arrival, Circumstances, arrival_of
-from spamlogit.imap.connection import NOT_JUNK, Connection, Declined, Sighting
+from spamlogit.imap.connection import Connection, Declined, Sighting
 from spamlogit.imap.cursors import (
     ALSO_WATCHED,
     FIRST_RUN,
@@ -24,6 +24,7 @@ from spamlogit.imap.cursors import (
 from spamlogit.imap.folders import INBOX, Folders
 from spamlogit.imap.junk import Junk, has_changed, look_at_junk
 from spamlogit.imap.lessons import TEACHER, Teacher, placed
+from spamlogit.imap.marks import Marks
 from spamlogit.imap.moves import Mover
 from spamlogit.journal import lessons, mailbox, people, verdicts
 from spamlogit.journal.errors import NoSuchEntry
@@ -57,6 +58,7 @@ class Sorter:
             tally=self.tally,
             tell=self.tell,
         )
+        self._marks = Marks(self.connection, self._journal, self._teacher)
         self._weighed: set[Move] = set()  # whose mail this run has judged
 
     def sort(self, folders: Folders) -> Cursor:
@@ -111,10 +113,9 @@ class Sorter:
         for folder in junk.opened:
             if folder.keywords:
                 self.connection.open(folder.name)
-            is_familiar = folder.name not in junk.unfamiliar
-            self._teacher.look_for_keywords(
-                folder, self._cursors.get(folder.name) if is_familiar else None
-            )
+            since = None if folder.name in junk.unfamiliar else self._cursors.get(folder.name)
+            arrivals = [each for each in junk.arrivals if each.folder == folder.name]
+            self._marks.follow(folder, since, arrivals)
         news = {name: self._new_in(name, junk) for name in self._folders.watched}
 
         # One that is new in both is in the middle of a copy and a delete, nobody knows which way.
@@ -131,11 +132,11 @@ class Sorter:
     def _new_in(self, name: str, junk: Junk) -> tuple[list[Sighting], Cursor]:
         """Returns a watched folder's new mail, and the cursor past that."""
         folder, since = self.connection.open(name), self._cursors[name]
-        self._teacher.look_for_keywords(folder, since)
         is_renumbered = since.validity != folder.cursor.validity
         most = NEWEST_WHEN_RENUMBERED if is_renumbered else NEWEST_IN_INBOX
         uids = self.connection.newest_uids(folder, most=most, since=since)
         sightings = self.connection.sightings(uids)
+        self._marks.follow(folder, since, sightings)
         if is_renumbered:
             self._mover.renumber(name, sightings, junk_next_uid=junk.next_uid)
         return sightings, folder.past(uids)
@@ -157,7 +158,6 @@ class Sorter:
             by_arrival[arrival_of(sighting, known.get(sighting.identity), now)].append(sighting)
         self._teacher.rescued(by_arrival[Arrival.RESCUED])
         self._judge(by_arrival[Arrival.DELIVERED])
-        self._teacher.by_keyword(by_arrival[Arrival.DELIVERED])
         with self._journal.writing(is_durable=False) as db:
             newest = min(max(s.arrived for s in sightings), times.now())
             set_fact(db, NEWEST_ARRIVAL, max(fact(db, NEWEST_ARRIVAL), newest))
@@ -197,13 +197,12 @@ class Sorter:
                 else:
                     verdict = self._unrecorded_verdict(raw)._replace(id=id)
                 move = Move(sighting.uid, sighting.identity, folder=sighting.folder)
-                is_to_move = verdict.is_spam and sighting.keyword != NOT_JUNK
                 with self._journal.writing(is_durable=False) as db:
                     mail = Mail(sighting.identity, Place.KEPT, sighting.arrived, None, verdict.id)
                     mailbox.set_mails(db, [mail])
-                    mailbox.set_moves(db, [move] if is_to_move else [])
+                    mailbox.set_moves(db, [move] if verdict.is_spam else [])
                 self.tally.judged += 1
-                if is_to_move:
+                if verdict.is_spam:
                     self._note_spam(move, raw, verdict.id)
 
     def _look_for_rescues_elsewhere(self, junk: Junk) -> bool:
@@ -304,7 +303,7 @@ class Sorter:
                 self.tally.judged += 1
                 if self._unrecorded_verdict(raw).is_spam:
                     self._note_spam(there[sighting], raw, known[sighting.identity].verdict)
-        self._mover.drop([move for move in moves if move not in self._weighed])
+        self._mover.drop(self._mover.answered([m for m in moves if m not in self._weighed]))
 
     def _unrecorded_verdict(self, raw: bytes) -> Verdict:
         (verdict,) = self.spam_filter.judge_all([raw], is_trial=True)

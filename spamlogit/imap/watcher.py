@@ -17,6 +17,7 @@ from spamlogit.imap.connection import Connection, Declined, Unavailable
 from spamlogit.imap.cursors import FIRST_RUN, JUNK_FOLDER
 from spamlogit.imap.folders import Choices, Folders, sort_out
 from spamlogit.imap.login import Refused, Untrusted, hang_up, logged_in
+from spamlogit.imap.refusals import Refusals
 from spamlogit.imap.sorter import Sorter
 from spamlogit.journal import mailbox
 from spamlogit.journal.errors import JournalError
@@ -89,7 +90,9 @@ class Watcher:
             with self._journal.reading() as db:
                 self._unavailable_since = since = fact(db, UNAVAILABLE_SINCE)
             is_patient = since is None or times.now() - since < PATIENCE
-            self._make_passes(connection := Connection(client, is_patient=is_patient))
+            self._make_passes(
+                connection := Connection(client, Refusals(self._journal), is_patient=is_patient)
+            )
             connection.log_out()
         except Unavailable:
             self._note_unavailable(self._unavailable_since or times.now())
@@ -121,6 +124,7 @@ class Watcher:
         while True:
             self.spam_filter.follow()
             read_until = sorter.sort(folders)
+            connection.refusals.end_pass()
             self._note_unavailable(None)
             connection.is_patient = True
             self._refit_if_due()

@@ -34,11 +34,37 @@ def reports(db: Database) -> list[Report]:
     return list(map(Report._make, rows))
 
 
-def share(db: Database, ids: Sequence[int], *, threshold: float) -> None:
-    """Makes those reports everyone's, as one campaign."""
+class Word(NamedTuple):
+    """A user's last lesson on one source's messages."""
+
+    id: int
+    is_spam: bool
+    is_shared: bool
+    had_passed: bool  # so that a lesson of ham was no rescue
+
+
+def last_words_on(db: Database, column: str, source: str) -> list[Word]:
+    """Returns one for each user. A note that a passed message is ham hides no earlier rescue."""
+    assert column in ("email_key", "author_key")
+    rows = db.execute(
+        f"""SELECT user_key, id, is_spam, is_shared,
+            coalesce((SELECT max(v.label = 'ham') AND NOT max(v.label != 'ham')
+                FROM verdicts v WHERE v.key = l.key), 0)
+        FROM lessons l WHERE {column} = ? AND user_key IS NOT NULL AND undone_at IS NULL
+        ORDER BY id DESC LIMIT {NEWEST_REPORTS}""",
+        [source],
+    ).fetchall()
+    words = ((user, Word(*rest)) for user, *rest in reversed(rows))
+    return list(
+        {user: word for user, word in words if word.is_spam or not word.had_passed}.values()
+    )
+
+
+def share(db: Database, ids: Sequence[int], *, threshold: float | None) -> None:
+    """Makes those lessons everyone's, for as long as enough users stand by them."""
     db.execute(
         f"""UPDATE lessons SET is_shared = 1, campaign = ?,
-            threshold = max(?, coalesce(threshold, 0))
+            threshold = coalesce(max(?, coalesce(threshold, 0)), threshold)
         WHERE id IN {among(ids)}""",
         [min(ids), threshold],
     )

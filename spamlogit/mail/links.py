@@ -2,9 +2,13 @@
 
 import binascii
 import contextlib
+import ipaddress
 import re
+import socket
 from functools import lru_cache
 from urllib.parse import unquote
+
+from spamlogit.senders.domains import in_unicode
 
 ADDRESS_CHARS = 4_000
 # As browsers read it: any slashes will do, and what stands before an @ is no part of the host.
@@ -17,6 +21,7 @@ _AMP = re.compile(
     r"(?i)(?:/amp/s|^/amp|ampproject\.org/[cvi](?:/s)?)/(?=(?![\w-]++\.(?:html?|php|aspx?)\b)[\w-]++\.[\w.-]++(?:[/?#&]|$))"
 )
 _PLAIN_HOST = re.compile(r"(?:(?!xn--)[a-z0-9_-]++\.)*+[a-z]++")
+_NUMBERS = re.compile(r"(?:(?:0x[0-9a-f]++|[0-9]++)(?:\.|$)){1,4}")
 _PROOFPOINT = re.compile(r"[?&]u=(https?-3A__[^&]*)")
 _BASE64_ADDRESS = re.compile(r"aHR0c[\w+-]{7,}", re.ASCII)  # "http"
 _MAY_CARRY = re.compile(r"[:%]|-3A__|aHR0c|/amp/|ampproject")
@@ -63,12 +68,12 @@ def _from_base64(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _host(authority: str) -> str:
     host = re.sub(r":\d*$", "", unquote(authority.rpartition("@")[2])).lower().rstrip("._;")
-    if not _PLAIN_HOST.fullmatch(host):
-        import ada_url  # slow to import
-
-        with contextlib.suppress(ValueError):  # such as full-width letters, or an IP in octal
-            return str(ada_url.idna_to_unicode(ada_url.URL(f"http://{host}").hostname)).rstrip(".")
-    if re.fullmatch(r"[1-9][0-9]{7,9}|0x[0-9a-f]{7,8}", host):  # an IP address as one number
-        with contextlib.suppress(OverflowError):
-            return ".".join(map(str, int(host, 0).to_bytes(4)))
+    if _PLAIN_HOST.fullmatch(host):
+        return host
+    with contextlib.suppress(ValueError, OSError):
+        if host.startswith("["):
+            return f"[{ipaddress.IPv6Address(host[1:].removesuffix(']'))}]"
+        host = in_unicode(host).rstrip(".")  # it may have full-width letters
+        if _NUMBERS.fullmatch(host):  # an IP address in octal, in hexadecimal, or as one number
+            return socket.inet_ntoa(socket.inet_aton(host))
     return host

@@ -1,7 +1,7 @@
 """What `imap` says of its work. Only a dry run or a terminal shows anything of a mail."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,8 @@ from spamlogit.base.errors import counted, listed
 from spamlogit.report.output import Json, json_line, one_line, write
 from spamlogit.rules.headers import Headers
 from spamlogit.stats.intervals import wilson
+
+MOST_LISTED = 50
 
 
 class Trial(NamedTuple):
@@ -20,6 +22,15 @@ class Trial(NamedTuple):
     ham_blocked: int
 
 
+class LeftOut(NamedTuple):
+    """A mail among the ham that a model of the others calls spam."""
+
+    folder: str
+    uid: int
+    probability: float
+    raw: bytes
+
+
 class FirstRun(NamedTuple):
     """The counts are None where the user has brought a model."""
 
@@ -29,10 +40,11 @@ class FirstRun(NamedTuple):
     trial: Trial | None = None
     spam_folders: dict[str, int] | None = None  # how many came from each
     ham_folders: dict[str, int] | None = None
+    left_out: Sequence[LeftOut] = ()  # worst first
 
 
 class Event(NamedTuple):
-    what: Literal["learned", "moved", "would move"]
+    what: Literal["learned", "forgot", "moved", "would move"]
     label: str = "spam"
     mails: int = 1
     verdict: int | None = None
@@ -60,22 +72,32 @@ class Reporter:
     _first_run: Json | None = field(default=None, init=False)
     _passes: int = field(default=0, init=False)
 
+    @property
+    def _shows_mail(self) -> bool:
+        """Never in a log."""
+        return self.is_dry_run or sys.stdout.isatty()
+
     def first_run(self, outcome: FirstRun) -> None:
         if self.is_json:
             self._first_run = outcome._asdict() | {
-                "trial": outcome.trial and outcome.trial._asdict()
+                "trial": outcome.trial and outcome.trial._asdict(),
+                "left_out": [
+                    {"folder": folder, "uid": uid, "probability": probability}
+                    for folder, uid, probability, _ in outcome.left_out
+                ],
             }
         else:
-            write(_first_run_text(outcome))
+            write(_first_run_text(outcome, shows_mail=self._shows_mail))
 
     def event(self, event: Event) -> None:
         if self.is_json:
             return
         if event.what == "learned":
             write(f"learned {counted(event.mails, 'mail')} as {event.label}\n")
+        elif event.what == "forgot":
+            write(f"forgot {counted(event.mails, 'lesson')}, since the mark was taken off\n")
         else:
-            is_shown = event.raw and (self.is_dry_run or sys.stdout.isatty())  # never in a log
-            about = f": {_headline(event.raw)}" if is_shown else ""
+            about = f": {_headline(event.raw)}" if event.raw and self._shows_mail else ""
             write(f"{event.what} id {event.verdict} to {one_line(event.folder)}{about}\n")
 
     def end_of_pass(self, tally: Tally, *, is_last: bool) -> None:
@@ -90,7 +112,7 @@ class Reporter:
         self._first_run, self._passes = None, self._passes + 1
 
 
-def _first_run_text(outcome: FirstRun) -> str:
+def _first_run_text(outcome: FirstRun, *, shows_mail: bool) -> str:
     from spamlogit.report import tables
 
     left_alone = "The mail that is there already stays where it is.\n"
@@ -102,6 +124,7 @@ def _first_run_text(outcome: FirstRun) -> str:
         if folders:
             named = [f"{one_line(name)} ({count:,})" for name, count in folders.items()]
             text += f"{label} came from: {listed(named, 50)}\n"
+    text += _left_out_text(outcome.left_out, shows_mail=shows_mail)
     if trial := outcome.trial:
         table = tables.new_table(
             "",
@@ -114,6 +137,18 @@ def _first_run_text(outcome: FirstRun) -> str:
         table.add_row("Ham blocked", *_share_cells(trial.ham_blocked, trial.ham))
         text += f"\n{tables.rendered([table])}\n"
     return text + left_alone
+
+
+def _left_out_text(left_out: Sequence[LeftOut], *, shows_mail: bool) -> str:
+    if not left_out:
+        return ""
+    lines = [f"Left out of the ham, as likely spam: {counted(len(left_out), 'mail')}"]
+    for folder, uid, probability, raw in left_out[:MOST_LISTED]:
+        about = _headline(raw) if shows_mail else f"UID {uid}"
+        lines.append(f"  {probability:.2f}  {one_line(folder)}: {about}")
+    if len(left_out) > MOST_LISTED:
+        lines.append(f"  and {len(left_out) - MOST_LISTED:,} more")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _share_cells(count: int, total: int) -> list[str]:

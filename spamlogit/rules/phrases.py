@@ -16,7 +16,7 @@ from spamlogit.rules.spelling import SHORT_LETTERS, is_spelling_of
 from spamlogit.rules.tokens import BLANK, END, FoldedTexts, Tokens
 
 if TYPE_CHECKING:
-    from ahocorasick_rs import AhoCorasick
+    from ahocorasick import Automaton
 
 JOINED_FROM = 10  # letters; a shorter phrase without its spaces may be a word, as `pen is` is
 SPACED_LETTERS = 3  # in a row show that a word is spelt out
@@ -93,26 +93,22 @@ class _Patterns:
         if not self.phrases:
             return
         tokens = texts.tokens(with_signs=self._with_signs)
-        found = self._automaton.find_matches_as_indexes(
-            # The library takes only valid Unicode.
-            tokens.text.encode(errors="replace").decode(),
-            overlapping=True,
-        )
-        firsts = tokens.places[[start for _, start, _ in found]].tolist()
-        for (number, _, end), first, row in zip(found, firsts, texts.rows_at(firsts), strict=True):
-            yield _Found(row, self._lists[number], first, tokens.places[end - 2])
+        found = list(self._automaton.iter(tokens.text))  # the last place of each, and its pattern
+        firsts = tokens.places[[last + 1 - len(pattern) for last, pattern in found]].tolist()
+        for (last, pattern), first, row in zip(found, firsts, texts.rows_at(firsts), strict=True):
+            yield _Found(row, self.phrases[pattern], first, tokens.places[last - 1])
         if texts.rows_with_spaced_letters:
             yield from self._spelt_out(texts, tokens)
 
     @cached_property
-    def _automaton(self) -> "AhoCorasick":
-        from ahocorasick_rs import AhoCorasick, Implementation
+    def _automaton(self) -> "Automaton":
+        from ahocorasick import Automaton
 
-        return AhoCorasick(list(self.phrases), implementation=Implementation.ContiguousNFA)
-
-    @cached_property
-    def _lists(self) -> list[list[str]]:
-        return list(self.phrases.values())
+        automaton = Automaton()
+        for pattern in self.phrases:
+            automaton.add_word(pattern, pattern)
+        automaton.make_automaton()
+        return automaton
 
     @cached_property
     def _unspaced(self) -> list[tuple[str, str]]:

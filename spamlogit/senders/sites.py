@@ -1,7 +1,10 @@
 """Which part of a web or mail address belongs to one owner, and which is shared by many."""
 
+import contextlib
 import os
 from functools import cache, lru_cache
+
+from spamlogit.senders.domains import in_punycode, in_unicode
 
 # People's own addresses at these say nothing of each other. Most are in many countries' domains.
 MAIL_PROVIDERS = {
@@ -63,10 +66,10 @@ def spellings_of(domain: str) -> set[str]:
     """A mail's header has an international domain in Punycode."""
     if domain.isascii() and "xn--" not in domain:
         return {domain}
-    import ada_url
-
-    punycode = ada_url.idna_to_ascii(domain).decode()
-    return {domain, punycode, ada_url.idna_to_unicode(punycode)} - {""}
+    with contextlib.suppress(ValueError):
+        readable = in_unicode(domain)
+        return {domain, readable, in_punycode(readable)} - {""}
+    return {domain}
 
 
 def site_of(host: str, path: str) -> str | None:

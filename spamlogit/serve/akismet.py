@@ -7,7 +7,7 @@ from functools import partial
 from aiohttp import web
 
 from spamlogit.model.lesson import Lesson
-from spamlogit.serve import limits
+from spamlogit.serve import akismet_guids, limits
 from spamlogit.serve.akismet_forms import Form, Submission, form_of, submission_in
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_bodies import Route, read_up_to
@@ -59,7 +59,7 @@ class Akismet:
 
     async def _check(self, comment: Submission) -> web.Response:
         if comment.is_test_spam or comment.is_by_administrator:
-            return web.Response(text="true" if comment.is_test_spam else "false")
+            return _word(is_spam=comment.is_test_spam, verdict=None)
         # To check a comment again must not add to its author's flood.
         is_trial = comment.is_test or comment.is_recheck
         return await self._dispatcher.judge(
@@ -67,16 +67,23 @@ class Akismet:
         )
 
     async def _submit(self, label: str, comment: Submission) -> web.Response:
-        if not (comment.is_test or comment.is_test_spam) and comment.message:
-            origin = comment.origin
-            lesson = Lesson(comment.message, label == "spam", origin.author, origin.ref)
+        if not (comment.is_test or comment.is_test_spam):
             try:
-                await self._dispatcher.learn(
-                    [lesson], by=comment.reporter or "akismet", user=origin.user
-                )
+                await self._teach(comment, is_spam=label == "spam")
             except NotAllowed as refusal:
                 return _refusal(str(refusal), status=403)
         return web.Response(text=THANKS)
+
+    async def _teach(self, comment: Submission, *, is_spam: bool) -> None:
+        """A moderator may have edited the comment, so the one that was judged comes first."""
+        dispatcher, origin, by = self._dispatcher, comment.origin, comment.reporter or "akismet"
+        find = partial(akismet_guids.verdict_named, comment.guid, blog=origin.user)
+        may_be_recorded = comment.guid and dispatcher.filter.journal_store
+        if may_be_recorded and (id := await dispatcher.read_journal(find)):
+            await dispatcher.correct([id], is_spam=is_spam, by=by, user=origin.user)
+        elif comment.message:
+            lesson = Lesson(comment.message, is_spam, origin.author, origin.ref)
+            await dispatcher.learn([lesson], by=by, user=origin.user)
 
 
 def _answer(verdicts: list[Verdict]) -> web.Response:
@@ -84,7 +91,14 @@ def _answer(verdicts: list[Verdict]) -> web.Response:
     (verdict,) = verdicts
     name, _, value = verdict.headers(spam_headers=False)[0].partition(": ")
     value += f"; id={verdict.id}" if verdict.id else ""
-    return web.Response(text="true" if verdict.is_spam else "false", headers={name: value})
+    response = _word(is_spam=verdict.is_spam, verdict=verdict)
+    response.headers[name] = value
+    return response
+
+
+def _word(*, is_spam: bool, verdict: Verdict | None) -> web.Response:
+    headers = {akismet_guids.HEADER: akismet_guids.guid_of(verdict)}
+    return web.Response(text="true" if is_spam else "false", headers=headers)
 
 
 def _refusal(cause: str, status: int = 200) -> web.Response:

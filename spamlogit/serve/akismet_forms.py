@@ -30,6 +30,7 @@ _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 class Submission(NamedTuple):
     message: Message
     origin: Origin
+    guid: str  # of the answer that a report corrects
     reporter: str | None  # the moderator, as WordPress names them
     is_test: bool
     is_test_spam: bool
@@ -83,6 +84,7 @@ def submission_in(form: Form) -> Submission:
     return Submission(
         message=_message(form.get("comment_content", ""), sender),
         origin=origin,
+        guid=short("guid"),
         reporter=short("reporter") or None,
         is_test=short("is_test").lower() not in ("", "0", "false"),
         is_test_spam=name in TEST_AUTHORS or email == TEST_EMAIL,

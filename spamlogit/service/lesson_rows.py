@@ -20,9 +20,9 @@ from spamlogit.model.lesson import Lesson
 from spamlogit.model.lessons import Learned
 from spamlogit.model.model import Model
 from spamlogit.rules.headers import Headers
+from spamlogit.service.agreement import share_what_is_agreed
 from spamlogit.service.keeping import kept_forms
 from spamlogit.service.stores import Teacher
-from spamlogit.service.users import share_what_is_agreed
 
 _TAKEN_OVER = "unjournalled_model"  # a fact in the journal
 
@@ -42,7 +42,7 @@ def add_lessons(
         new = _with_sketches(new)
     ids = recorded.add(db, new)
     _note_shared_ips(db, ids, new)
-    if any(row.sketch for row in new):
+    if not teacher.is_for_everyone:
         share_what_is_agreed(db, ids, new)
     keys, is_spam = [row.key for row in rows], [row.is_spam for row in rows]
     return ids, teaching.count_changes(keys, is_spam, before)

@@ -10,12 +10,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.debian13 import debian13
 from tests.dovecot import dovecot, free_port, is_listening
-from tests.support import ROOT, doc_blocks, program, until
+from tests.support import ROOT, doc_blocks, lacking, needs, program, until
 
 DEPLOY = ROOT / "deploy"
 POSTFIX = ROOT / "build/postfix"  # unpacked, since Debian cannot install it beside Exim
@@ -23,13 +23,72 @@ QUEUES = (
     "incoming active deferred bounce defer flush hold corrupt trace saved private public maildrop"
 )
 DKIM_NAME = "s._domainkey.customer.example"
+RESOLVER = next(Path("/usr/lib").glob("*/libresolv_wrapper.so"), None)
+USERS = "ann@example.org", "bob@example.org", "cy@example.org"
+# What a site has set before it meets spamlogit. Its users are known only by their whole address.
+VIRTUAL_USERS = """
+passdb passwd-file {
+  passwd_file_path = /etc/dovecot/users
+}
+userdb passwd-file {
+  passwd_file_path = /etc/dovecot/users
+}
+"""
+OWN_SETTINGS = """
+protocols = imap
+listen = 127.0.0.1
+log_path = /var/log/dovecot
+mail_driver = maildir
+mail_home = /srv/mail/%{user}
+mail_path = ~/Maildir
+mail_inbox_path = ~/Maildir
+mail_uid = vmail
+mail_gid = vmail
+namespace inbox {
+  mailbox Junk {
+    auto = create
+  }
+}
+service imap-login {
+  inet_listener imap {
+    port = PORT
+  }
+  inet_listener imaps {
+    port = 0
+  }
+}
+"""
+
+
+def check_programs(*parts):
+    """Before any of them starts."""
+    needs("spamc")
+    if dovecot_2_3 in parts:
+        needs(
+            "dovecot",
+            "doveadm",
+            "sievec",
+            "/usr/lib/dovecot/imap",
+            "/usr/lib/dovecot/lmtp",
+            "flock",
+        )
+    if postfix in parts:
+        needs("spamass-milter", "opendkim")
+        if not POSTFIX.is_dir():
+            lacking("Postfix is not unpacked; run `make postfix`")
+    if exim in parts:
+        needs("exim4")
+        if b"Content_Scanning" not in subprocess.check_output([program("exim4"), "-bV"]):
+            lacking("exim4-daemon-heavy is not installed")
+        if RESOLVER is None:
+            lacking("libresolv-wrapper is not installed")
 
 
 class Site:
     """The ports and the folder of one set-up, and the key of one of its customers."""
 
     def __init__(self, folder):
-        self.folder = folder
+        self.folder = self.spool = folder
         self.smtp, self.lmtp, self.spamd, self.dkim = (free_port() for _ in range(4))
         key = rsa.generate_private_key(65537, 1024)
         encoding, formats = serialization.Encoding, serialization.PrivateFormat
@@ -51,7 +110,7 @@ class Site:
             "127.0.0.1:24": f"127.0.0.1:{self.lmtp}",
             "/etc/postfix": self.folder,
             "/run/opendkim": self.folder,
-            "/var/spool/spamlogit": self.folder / "lessons",
+            "/var/spool/spamlogit": f"{self.spool}/spamlogit",
         }.items():
             text = text.replace(old, str(new))
         return text
@@ -73,38 +132,80 @@ def running(command, is_ready, ending=signal.SIGTERM, **options):
 
 
 @contextlib.contextmanager
-def site_with_dovecot():
+def new_site():
     if os.geteuid() != 0:
-        pytest.skip("only root may give a mail server a queue of its own")
+        lacking("only root may give a mail server a queue of its own")
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o777)  # the servers give up root
-        site = Site(Path(name))
+        yield Site(Path(name))
 
-        def install(folder):
-            """Takes the steps that the docs give, from a copy of the scripts."""
-            site.dovecot = folder
-            shutil.copytree(DEPLOY / "dovecot", site.folder / "deploy/dovecot")
-            for script in "judge", "teach":
-                site.write(f"deploy/dovecot/sieve/{script}", site.own(f"dovecot/sieve/{script}"))
-            (steps,) = doc_blocks("docs/mail-server.md", "sh")
-            for old, new in {
-                "sudo ": "",
-                "/etc/dovecot": str(folder),
-                "sievec": f"sievec -c {folder}/dovecot.conf",
-                "vmail /var/spool/spamlogit": f"nobody {site.folder}/lessons",
-            }.items():
-                steps = steps.replace(old, new)
-            subprocess.run(["sh", "-ec", steps], cwd=site.folder, check=True)
 
-        config = site.own("dovecot/2.3.conf") + "postmaster_address = postmaster@example.org\n"
-        with dovecot(config, install) as site.imap:
-            yield site
+def copy_the_scripts(site, target):
+    shutil.copytree(DEPLOY / "dovecot", target / "deploy/dovecot")
+    for script in "judge", "teach", "note-sent":
+        (target / "deploy/dovecot/sieve" / script).write_text(site.own(f"dovecot/sieve/{script}"))
+
+
+def steps_of_the_docs():
+    (steps,) = doc_blocks("docs/mail-server.md", "sh")
+    return steps.replace("sudo ", "")
+
+
+@contextlib.contextmanager
+def dovecot_2_3(site):
+    site.spool = site.folder
+
+    def install(folder):
+        site.doveadm = [program("doveadm"), "-c", folder / "dovecot.conf"]
+        site.teach = [folder / "sieve/teach"]
+        copy_the_scripts(site, site.folder)
+        steps = steps_of_the_docs()
+        for old, new in {
+            "/etc/dovecot": str(folder),
+            "sievec": f"sievec -c {folder}/dovecot.conf",
+            "-o vmail": "-o nobody",
+            "-g spamlogit": "-g root",
+            "/var/spool": str(site.spool),
+        }.items():
+            steps = steps.replace(old, new)
+        subprocess.run(["sh", "-ec", steps], cwd=site.folder, check=True)
+
+    config = site.own("dovecot/2.3.conf") + "postmaster_address = postmaster@example.org\n"
+    with dovecot(config, install) as site.imap:
+        yield
+
+
+@contextlib.contextmanager
+def dovecot_2_4(site):
+    """With Debian's own configuration, as its package installs that."""
+    site.imap, site.spool = free_port(), "/var/spool"
+    with debian13() as system:
+        shipped = system.path("/usr/share/dovecot")
+        shutil.copy(shipped / "dovecot.conf", system.path("/etc/dovecot"))
+        shutil.copytree(shipped / "conf.d", system.path("/etc/dovecot/conf.d"), dirs_exist_ok=True)
+        system.write("/etc/dovecot/conf.d/auth-system.conf.ext", VIRTUAL_USERS)
+        system.write(
+            "/etc/dovecot/users", "".join(f"{user}:{{PLAIN}}pw:903:903::\n" for user in USERS)
+        )
+        system.write("/etc/dovecot/conf.d/10-ssl.conf", "ssl = no\n")
+        system.write(
+            "/etc/dovecot/conf.d/94-site.conf", OWN_SETTINGS.replace("PORT", str(site.imap))
+        )
+        system.write("/etc/dovecot/conf.d/95-spamlogit.conf", site.own("dovecot/2.4.conf"))
+        copy_the_scripts(site, system.root)
+        system.run("sh", "-ec", f"install -d -o vmail /srv/mail\n{steps_of_the_docs()}")
+
+        site.doveadm, site.teach = map(system.command, ("doveadm", "/etc/dovecot/sieve/teach"))
+        site.spool = system.path("/var/spool")
+        with running(system.command("dovecot", "-F"), lambda: is_listening(site.imap)):
+            try:
+                yield
+            finally:
+                print(system.path("/var/log/dovecot").read_text())
 
 
 @contextlib.contextmanager
 def postfix(site):
-    if not POSTFIX.is_dir():
-        pytest.skip("Postfix is not unpacked; run `make postfix`")
     queue, daemons = site.folder / "queue", POSTFIX / "usr/lib/postfix/sbin"
     for name in *QUEUES.split(), "pid", "spamass", "data":
         (queue / name).mkdir(parents=True)
@@ -167,9 +268,6 @@ def postfix(site):
 
 @contextlib.contextmanager
 def exim(site):
-    wrapper = next(Path("/usr/lib").glob("*/libresolv_wrapper.so"), None)
-    if wrapper is None:
-        pytest.skip("libresolv-wrapper is not installed")
     own_settings = (
         f"spool_directory = {site.folder}/spool\nlog_file_path = {site.folder}/%slog\n"
         f"local_interfaces = 127.0.0.1\ndaemon_smtp_ports = {site.smtp}\n"
@@ -182,7 +280,7 @@ def exim(site):
     padded = f"{site.dkim_record};n=".ljust(300, "x")
     strings = "".join(f"d{padded[at : at + 100]}" for at in range(0, len(padded), 100))
     dns = site.write("dns", f"TXT {DKIM_NAME} {strings}\n")
-    env = {"LD_PRELOAD": str(wrapper), "RESOLV_WRAPPER_HOSTS": str(dns)}
+    env = {"LD_PRELOAD": str(RESOLVER), "RESOLV_WRAPPER_HOSTS": str(dns)}
     command = [program("exim4"), "-C", config, "-bdf", "-oP", site.folder / "pid"]
     with running(command, lambda: is_listening(site.smtp), env=env):
         try:

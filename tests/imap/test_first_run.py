@@ -24,7 +24,11 @@ def test_it_trains_on_junk_inbox_and_archive_and_leaves_them_as_they_are(fresh):
     answer = once(fresh)
     first = answer.pop("first_run")
     assert answer == {"judged": 0, "moved": 0, "learned": 0, "would_move": 0}
-    assert (first["spam"], first["ham"], first["trained"]) == (120, 321, True)
+    assert (first["spam"], first["ham"] + len(first["left_out"]), first["trained"]) == (
+        120,
+        321,
+        True,
+    )
     assert (first["trial"]["spam"], first["trial"]["ham"]) == (24, 64)
     assert first["trial"]["ham_blocked"] >= 1  # the spam in the inbox, which it was not trained on
     assert list(map(fresh.contents, folders)) == before

@@ -41,6 +41,7 @@ def watch_through(box, provider, trouble_ends, *options):
         (b" LOGIN ", b"NO [ALERT] Too many simultaneous connections. (Failure)"),
         (b" LOGIN ", b"NO [OVERQUOTA] Account exceeded command or bandwidth limits."),
         (b" FETCH ", UNAVAILABLE),
+        (b" FETCH ", b"NO Request is throttled. Suggested Backoff Time: 900 milliseconds"),
     ],
 )
 def test_once_it_is_set_up_it_waits_for_a_busy_server(box, provider, command, answer):
@@ -75,6 +76,28 @@ def test_one_mail_that_stays_unavailable_holds_up_the_rest_for_an_hour(box, prov
     with pytest.warns(SpamlogitWarning, match="UID 2"):
         box.sort(port=provider.port)
     assert box.mails("Junk") == [raw]
+
+
+@pytest.mark.filterwarnings("ignore:the server does not send")
+@pytest.mark.parametrize("answer", [b"NO Server error", b"OK Done"])
+@pytest.mark.parametrize("part", [rb"HEADER", rb"BODY.PEEK\[\]"])
+@pytest.mark.parametrize("folder", ["INBOX", "Junk"])
+def test_no_failed_fetch_loses_a_mail(box, provider, answer, part, folder):
+    raw = box.put(spam(), folder)
+    provider.refusals[rb" FETCH .*" + part] = answer
+    assert [box.sort(port=provider.port) for _ in range(2)] == [(0, 0, 0)] * 2
+    done = (1, 1, 0) if folder == "INBOX" else (0, 0, 1)
+    assert (box.sort(), box.sort(), box.mails("Junk")) == (done, (0, 0, 0), [raw])
+
+
+@pytest.mark.filterwarnings("ignore:the server does not send")
+def test_no_failed_fetch_loses_a_keyword(box, provider):
+    box.put(letter())
+    box.sort()
+    box.client.select_folder("INBOX")
+    box.client.set_flags([1], ["$Junk"])
+    provider.refusals[rb" FETCH "] = b"NO Server error"
+    assert (box.sort(port=provider.port), box.sort()) == ((0, 0, 0), (0, 0, 1))
 
 
 def test_without_uidnext_old_mail_is_never_taken_for_new(fresh, saved, provider):

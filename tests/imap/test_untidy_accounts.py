@@ -1,21 +1,23 @@
 """Folders as people and servers really have them, and corrections that are no move."""
 
+from collections import Counter
+
 import pytest
 
 from spamlogit.base.errors import SpamlogitWarning
 from spamlogit.imap import first_run, lessons
 from spamlogit.imap.folders import Choices, Listed, sort_out
 from tests.imap.mailbox import FILES, PASSWORD, Mailbox, fill, letter, spam, taught, without
-from tests.support import error_of, run, run_json, with_settings
+from tests.support import error_of, mail, read_rows, run, run_json, run_json_lines, with_settings
 from tests.terminal import Terminal
 
 NOTHING = 0, 0, 0
 
 
-def mark(box, raw, keyword, folder="INBOX"):
+def mark(box, raw, keywords, folder="INBOX"):
     uid = next(uid for uid, (found, _) in box.contents(folder).items() if found == raw)
     box.client.select_folder(folder)
-    box.client.set_flags([uid], [keyword])
+    box.client.set_flags([uid], keywords.split())
 
 
 def junked(box, count):
@@ -32,7 +34,8 @@ def test_the_first_run_takes_its_ham_fairly_from_every_ordinary_folder(fresh):
             fresh.put(letter(f"{folder} {number}"), folder, seconds_ago=10**7)
     env = PASSWORD | with_settings(first_run.__name__, MOST_MAILS=23)
     first = run_json("imap", fresh.url(), "--once", env=env)["first_run"]
-    assert first["ham_folders"] == {"INBOX": 10, "Archive.2024": 10, "Lists": 3}
+    read = Counter(first["ham_folders"]) + Counter(each["folder"] for each in first["left_out"])
+    assert read == {"INBOX": 10, "Archive.2024": 10, "Lists": 3}
     shown = run(
         "imap", fresh.url(), "--once", "--ham", "lists", "--journal", "j", "-m", "m", env=env
     )
@@ -115,9 +118,61 @@ def test_a_keyword_is_a_lesson_and_moves_nothing(fresh, saved):
     assert (ham in fresh.mails(), fresh.mails("Junk")) == (True, [moved])
 
 
-def test_a_mail_that_comes_as_not_junk_is_never_moved(box):
-    box.put(spam(), flags=["$NotJunk"])
-    assert (box.sort(), box.sort(), taught()) == ((1, 0, 1), NOTHING, ["ham"])
+@pytest.mark.parametrize("keyword", ["$NotJunk", "$Junk"])
+def test_a_keyword_that_a_provider_sets_on_arrival_says_nothing(box, keyword):
+    moved, kept = box.put(spam(), flags=[keyword]), box.put(letter(), flags=[keyword])
+    assert (box.sort(), box.sort(), taught()) == ((2, 1, 0), NOTHING, [])
+    assert (box.mails(), box.mails("Junk")) == ([kept], [moved])
+
+
+def standing():
+    found = run_json_lines("lessons", "--journal", "site.db")
+    return [lesson["label"] for lesson in reversed(found) if not lesson["undone"]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "lessons_left"),
+    [
+        (["Junk"], ["spam"]),
+        (["NonJunk"], ["ham"]),
+        (["$Junk Junk"], ["spam"]),
+        (["$Junk $NotJunk"], []),
+        (["$Junk", ""], []),
+        (["$NotJunk", ""], []),
+        (["$Junk", "$Junk NonJunk"], []),
+        (["Junk", "NonJunk"], ["spam", "ham"]),
+        (["$Junk", "", "$Junk"], ["spam"]),
+        (["$Junk", "$Junk \\Deleted"], ["spam"]),
+    ],
+)
+def test_the_lesson_follows_the_keywords(box, changes, lessons_left):
+    raw = box.put(letter())
+    for keywords in changes:
+        box.sort()
+        mark(box, raw, keywords)
+    box.sort()
+    assert standing() == lessons_left
+
+
+def test_clearing_a_keyword_leaves_the_lesson_of_a_move(box):
+    (raw,) = junked(box, 1)
+    box.move(raw, "Junk", "INBOX")
+    for keywords in "$NotJunk", "":
+        box.sort()
+        mark(box, raw, keywords)
+    box.sort()
+    assert standing() == ["ham"]
+
+
+def test_spam_in_the_inbox_is_left_out_of_the_first_run_and_listed(fresh):
+    fill(fresh, spam_count=60, ham_count=170)
+    for _, text in [row for row in read_rows() if row[0] == "spam"][60:70]:
+        fresh.put(mail(text, headers="Message-ID: <9991@x.example>\n"), seconds_ago=9_000_000)
+    found = run_json("imap", fresh.url(), "--once", *FILES, env=PASSWORD)["first_run"]
+    planted = [each for each in found["left_out"] if each["folder"] == "INBOX" and each["uid"] > 85]
+    assert len(planted) >= 8
+    assert len(found["left_out"]) - len(planted) <= 3
+    assert found["ham"] == 180 - len(found["left_out"])
 
 
 def test_a_move_outweighs_a_keyword_that_came_along(box):

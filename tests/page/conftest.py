@@ -12,8 +12,9 @@ from tests.support import program
 
 @pytest.fixture(scope="module")
 def browser():
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -13,7 +13,17 @@ import pytest
 import spamlogit
 from spamlogit.serve import limits
 from tests.serve.running import serving
-from tests.support import CHAT, ROOT, SCAM, doc_blocks, error_of, program, run_json_lines
+from tests.support import (
+    CHAT,
+    ROOT,
+    SCAM,
+    doc_blocks,
+    error_of,
+    lacking,
+    library,
+    program,
+    run_json_lines,
+)
 
 KEY, BLOG = "0123456789ab", "https://blog.example"
 ENV = {"SPAMLOGIT_TOKEN": KEY, "SPAMLOGIT_ADMIN_TOKEN": "boss"}
@@ -228,7 +238,7 @@ def test_a_form_past_a_limit_is_refused(blog):
 
 
 def test_the_python_client_as_the_docs_set_it_up(blog):
-    akismet = pytest.importorskip("akismet")
+    akismet = library("akismet")
     (example,) = doc_blocks("docs/akismet.md", "python")
     names = {}
     exec(example.replace("8025", str(blog.ports["http"])).replace("TOKEN", KEY), names)
@@ -242,7 +252,7 @@ def test_the_python_client_as_the_docs_set_it_up(blog):
 
 def test_the_npm_client_as_the_docs_set_it_up(blog):
     if not (modules := ROOT / "build" / "npm" / "node_modules").exists():
-        pytest.skip("@cedx/akismet is not installed; run `make clients`")
+        lacking("@cedx/akismet is not installed; run `make clients`")
     Path("node_modules").symlink_to(modules)
     (example,) = doc_blocks("docs/akismet.md", "js")
     Path("site.mjs").write_text(
@@ -274,3 +284,27 @@ def test_no_content_type_makes_the_server_fail(blog):
         part = f"--b\r\nContent-Disposition: form-data; {parameters}\r\n\r\nx\r\n--b--"
         response = send(blog, "comment-check", part, kind)
         assert (response.status, response.text) == (200, "invalid")
+
+
+def test_every_answer_has_a_guid_of_its_own(blog):
+    kinds = (
+        {},
+        {},
+        {"is_test": "1"},
+        {"user_role": "administrator"},
+        {"comment_author": "viagra-test-123"},
+    )
+    guids = {post(blog, "comment-check", **kind).getheader("X-akismet-guid") for kind in kinds}
+    assert len(guids - {None}) == len(kinds)
+
+
+def test_a_guid_names_the_comment_that_was_judged_but_only_for_its_own_blog(blog):
+    guid = post(blog, "comment-check", "as it was posted").getheader("X-akismet-guid")
+    of_another_time = f"{guid[:16]}{0:016x}"
+    post(blog, "submit-spam", "edited", guid=guid)
+    post(blog, "submit-spam", "of another blog", guid=guid, blog="https://other.example")
+    post(blog, "submit-spam", "after a restore", guid=of_another_time)
+    post(blog, "submit-spam", "from Akismet's days", guid="9" * 32)
+    assert [lesson["text"] for lesson in reversed(run_json_lines("lessons"))] == [
+        *("as it was posted", "of another blog", "after a restore", "from Akismet's days")
+    ]

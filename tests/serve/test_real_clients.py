@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from tests.serve.running import serving
-from tests.support import CHAT, SCAM, mail, program, run
+from tests.support import CHAT, SCAM, library, mail, program, run
 
 
 def spamc(server, *flags, stdin):
@@ -60,7 +60,7 @@ def test_spamc_teaches_over_a_unix_socket(saved):
 
 @pytest.mark.parametrize("compress", [False, True])
 def test_aiospamc(learner, compress):
-    aiospamc = pytest.importorskip("aiospamc")
+    aiospamc = library("aiospamc")
     where = {"host": "127.0.0.1", "port": learner.ports["spamd"]}
 
     def ask(verb, *arguments, **options):

@@ -109,3 +109,38 @@ def test_a_users_lessons_follow_each_new_model(saved, sample, order):
         assert (
             site.judge("see you", user="ann").log_odds == twin.judge("see you", user="ann").log_odds
         )
+
+
+def offer(number, sender="news@shop.example"):
+    return mail(f"{SCAM} {NAMES[number]}", f"Offer {number}", sender=sender)
+
+
+def rescue(site, users, **sender):
+    for user in users:
+        verdict = site.judge(offer(NAMES.index(user), **sender), user=user)
+        assert verdict.label == "spam"
+        site.teach(verdict, "ham", user=user)
+
+
+def test_a_sender_whom_three_users_rescue_passes_for_everyone_until_one_undoes_that(site):
+    rescue(site, ["Ann", "Bob"])
+    rescue(site, ["Dora"], sender="news@other.example")
+    assert labels(site, [offer(6)], "Gus") == {"spam"}
+    rescue(site, ["Cyd"])
+    assert labels(site, [offer(7)], "Hana") == {"ham"}
+    site.undo(Choice(user="Bob"))
+    assert labels(site, [offer(7)], "Hana") == {"spam"}
+
+
+def test_a_report_cancels_a_rescue(site):
+    site.teach(offer(5), "spam", user="Finn")
+    rescue(site, ["Ann", "Bob", "Cyd"])
+    assert site.model.lessons.count == 0
+    rescue(site, ["Dora"])
+    assert site.model.lessons.count == 4
+
+
+def test_marking_passed_mail_as_ham_is_no_vote(site):
+    for user in NAMES[:4]:
+        site.teach(site.judge(mail(f"{CHAT} {user}"), user=user), "ham", user=user)
+    assert site.model.lessons.count == 0
