@@ -26,6 +26,7 @@ def command_rows(root: Path, floor: str) -> Iterator[list[str]]:
     for task, options in {
         "`history`": "",
         "A search": "prize dinner",
+        "A search for a part of a word, in vain": "rizex",
         "The queue": "--queue",
     }.items():
         yield from race(

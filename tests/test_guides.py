@@ -15,7 +15,7 @@ import pytest
 from tests.dovecot import dovecot, free_port, is_listening
 from tests.imap.mailbox import FOLDERS, Mailbox, fill, letter, spam
 from tests.serve.running import serving
-from tests.support import (
+from tests.support import needs, (
     CHAT,
     EVERYDAY,
     ROOT,
@@ -94,7 +94,7 @@ def test_a_site_or_a_chat(shell):
 
 
 def test_a_site_can_begin_with_no_labels(shell):
-    program("curl")
+    needs("curl", "nginx")
     naming, _, _, start, *steps, _ = steps_of("site", **{"8025": free_port()})
     Path("rules.toml").write_text(*doc_blocks("docs/guides/site.md", "toml"))
     shell.follow("".join([naming, start.replace("http: listening", "...http: listening"), *steps]))

@@ -87,6 +87,16 @@ def still_standing(db: Database, undone: Sequence[int]) -> list[int]:
     return [id for (id,) in rows]
 
 
+def last_words_after(db: Database, undone: Sequence[int]) -> list[LastWord]:
+    """Returns the lesson that now counts for the same people, where a message still has one."""
+    rows = db.execute(
+        f"""SELECT max(l.id), iif(l.is_spam, 'spam', 'ham'), l."by" FROM lessons l JOIN (
+            SELECT DISTINCT key, user_key FROM lessons WHERE id IN {among(undone)}) gone USING (key)
+        WHERE l.undone_at IS NULL AND (l.is_shared OR l.user_key = gone.user_key) GROUP BY l.key"""
+    )
+    return list(map(LastWord._make, rows))
+
+
 def of_its_user(db: Database, verdict: int, *, is_spam: bool) -> list[int]:
     """Returns the own lessons of that verdict's user, on its message or on others of its sender."""
     rows = db.execute(

@@ -15,7 +15,7 @@ from spamlogit.base.names import IPV6_SUBSCRIBER_BITS, name_key, optional_key
 from spamlogit.journal import lessons, retractions
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert
 from spamlogit.journal.messages import MESSAGE_COLUMNS, message_from
-from spamlogit.journal.search import word_hashes
+from spamlogit.journal.search import searchable
 from spamlogit.rules.headers import Headers
 
 AT_A_TIME = 5_000
@@ -142,8 +142,8 @@ def erase(db: Database, target: Target, doomed: Doomed) -> None:
         retractions.add(db, verdict=db.execute(sql).fetchone()[0])
     for start in range(0, len(doomed.verdicts), AT_A_TIME):
         _erase_verdicts(db, doomed.verdicts[start : start + AT_A_TIME])
-    # To the search index, a deletion is one more entry. Only a merge drops the words' hashes.
-    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+    # To the search index, a deletion is one more entry. Only a merge drops its trigrams.
+    db.execute("INSERT INTO trigrams (trigrams) VALUES ('optimize')")
 
 
 def all_names(db: Database) -> set[str]:
@@ -230,7 +230,7 @@ def _erase_verdicts(db: Database, seqs: list[int]) -> None:
     rows = db.execute(
         f"SELECT seq, text, other_text FROM messages WHERE seq IN {among(seqs)} ORDER BY seq"
     )
-    deletions = [("delete", seq, word_hashes(*texts)) for seq, *texts in rows]
-    insert(db, "words (words, rowid, hashes)", deletions)
+    deletions = [("delete", seq, searchable(*texts)) for seq, *texts in rows]
+    insert(db, "trigrams (trigrams, rowid, text)", deletions)
     for table in "verdicts", "messages":
         db.execute(f"DELETE FROM {table} WHERE seq IN {among(seqs)}")

@@ -17,7 +17,9 @@ class Kept(NamedTuple):
     mail: bytes | None = None
     sender: Sender = NOBODY  # a comment's
     content_from: int = 0
-    other_views: str = ""  # what a mail holds besides `text`, such as its alternative part
+    unshown: str = (
+        ""  # what a mail holds besides `text`: its links, its other views, its sender's name
+    )
 
     @property
     def columns(self) -> tuple[str, bytes | None, str | None]:

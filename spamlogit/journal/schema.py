@@ -7,10 +7,10 @@ from spamlogit.base.names import optional_key
 from spamlogit.base.times import DAY
 from spamlogit.journal.errors import NotAJournal, Unsupported
 from spamlogit.journal.messages import message_from, words_key
-from spamlogit.journal.search import word_hashes
+from spamlogit.journal.search import searchable
 
 APPLICATION_ID = 0x73706C67  # "splg"
-OLDEST_SQLITE = 3, 33  # the first that knows `sqlite_schema`
+OLDEST_SQLITE = 3, 34  # the first that can index trigrams
 USUAL_KEEP, USUAL_AGREE = 30 * DAY, 3
 
 # Times are microseconds since 1970. A `key` is a message's identity, as a signed number.
@@ -168,12 +168,10 @@ CREATE INDEX verdicts_by_ip ON verdicts (ip_key) WHERE ip_key IS NOT NULL;
 -- The entry of the rules that matched.
 ALTER TABLE verdicts ADD COLUMN entry TEXT;
 
--- A search also sees who sent a message, and a mail's other views. And it finds a word's beginning.
+-- A search also sees who sent a message, and a mail's other views.
 ALTER TABLE messages ADD COLUMN other_text TEXT;
 UPDATE messages SET other_text = (SELECT author FROM verdicts v WHERE v.seq = messages.seq)
     WHERE seq IN (SELECT seq FROM verdicts WHERE author IS NOT NULL);
-INSERT INTO words (words) VALUES ('delete-all');
-INSERT INTO words (rowid, hashes) SELECT seq, word_hashes(text, other_text) FROM messages;
 
 -- `imap` may know several junk folders, and may judge the mail of several folders.
 ALTER TABLE mailbox_mails ADD COLUMN junk_folder TEXT;
@@ -262,6 +260,16 @@ DELETE FROM overlays;
 ALTER TABLE lessons ADD COLUMN is_ip_shared INTEGER NOT NULL DEFAULT 0;
 -- The `seq` of the newest verdict when the lesson was given.
 ALTER TABLE lessons ADD COLUMN last_verdict INTEGER NOT NULL DEFAULT 0;
+
+-- A search finds any part of a word, and a mail's From. The index keeps no places, and so no text.
+DROP TABLE words;
+UPDATE messages SET other_text = coalesce(other_text || char(10), '') || v.sender
+    FROM verdicts v WHERE v.seq = messages.seq AND v.sender IS NOT NULL;
+CREATE VIRTUAL TABLE trigrams USING fts5 (
+    text, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1'
+);
+CREATE VIRTUAL TABLE trigram_terms USING fts5vocab (trigrams, instance);
+INSERT INTO trigrams (rowid, text) SELECT seq, searchable(text, other_text) FROM messages;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]  # step N makes version N + 1
@@ -287,7 +295,7 @@ def version_of(db: sqlite3.Connection, path: str) -> int:
 def migrate(db: sqlite3.Connection, path: str) -> None:
     """Takes the steps that the journal lacks. The caller has begun a transaction."""
     db.create_function("name_key", 1, optional_key)
-    db.create_function("word_hashes", 2, word_hashes)
+    db.create_function("searchable", 2, searchable)
     db.create_function(
         "typed_name_key", 1, lambda fields: optional_key(_comment("", fields).sender.name)
     )

@@ -13,7 +13,7 @@ from spamlogit.journal.errors import NoSuchEntry
 from spamlogit.journal.journal import Database, among, by_author, conditions, insert, take_numbers
 from spamlogit.journal.messages import KEY_COLUMNS, MESSAGE_COLUMNS, Kept, message_from
 from spamlogit.journal.retractions import Basis
-from spamlogit.journal.search import holds_all, word_hashes
+from spamlogit.journal.search import holds_all, index_query, searchable
 
 SETTLED = 2 * DAY  # a verdict that has gone uncorrected for this long counts as right
 
@@ -113,15 +113,15 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
     insert(db, f"verdicts (seq, {columns}, user_key, author_key, {KEY_COLUMNS})", rows)
     texts = [(seq, v.message, _other_text(v)) for seq, v in numbered]
     insert(db, "messages", [(seq, *kept.columns, other) for seq, kept, other in texts])
-    hashes = [(seq, word_hashes(kept.text, other)) for seq, kept, other in texts]
-    insert(db, "words (rowid, hashes)", hashes)
+    lines = [(seq, searchable(kept.text, other)) for seq, kept, other in texts]
+    insert(db, "trigrams (rowid, text)", lines)
 
 
 def _other_text(verdict: NewVerdict) -> str | None:
     """Returns what a search sees besides the message's own text."""
     sender = verdict.message.sender
-    parts = verdict.author, sender.name, sender.email, sender.url, verdict.message.other_views
-    return "\n".join(filter(None, parts)) or None
+    parts = verdict.author, verdict.sender, sender.name, sender.email, sender.url
+    return "\n".join(filter(None, [*parts, verdict.message.unshown])) or None
 
 
 def _name_keys(verdict: NewVerdict) -> tuple[object, ...]:
@@ -136,9 +136,9 @@ def find(db: Database, search: Search) -> list[Entry]:
     """Returns the verdicts that the search asks for, newest first."""
     where, values = search.filters()
     tables, order = "verdicts v", "v.seq"
-    if hashes := word_hashes(*search.words):
-        tables, order = "words CROSS JOIN verdicts v ON v.seq = words.rowid", "words.rowid"
-        where, values["hashes"] = f"words MATCH :hashes AND {where}", hashes
+    if query := index_query(db, search.words):
+        tables, order = "trigrams t CROSS JOIN verdicts v ON v.seq = t.rowid", "t.rowid"
+        where, values["query"] = f"trigrams MATCH :query AND {where}", query
     first, last = _range_of(db, search)
     rows = db.execute(
         f"""SELECT {_COLUMNS}, m.other_text FROM {tables} CROSS JOIN messages m ON m.seq = v.seq
@@ -188,6 +188,15 @@ def entries(db: Database, ids: Sequence[int]) -> dict[int, Entry]:
             "older than the journal keeps"
         )
     return found
+
+
+def entries_at(db: Database, seqs: Sequence[int]) -> list[Entry]:
+    """Newest first."""
+    tables = "verdicts v JOIN messages m USING (seq)"
+    rows = db.execute(
+        f"SELECT {_COLUMNS} FROM {tables} WHERE seq IN {among(seqs)} ORDER BY seq DESC"
+    )
+    return list(map(Entry._make, rows))
 
 
 def message_of(db: Database, id: int) -> Message:

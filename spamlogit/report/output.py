@@ -25,8 +25,12 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 300) -> str:
+    return printable(shortened(text, width))
+
+
+def shortened(text: str, width: int) -> str:
     text = " ".join(text[: 100 * width].split())
-    return printable(text if len(text) <= width else text[: width - 1] + "…")
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def reason_text(text: str) -> str:

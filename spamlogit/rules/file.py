@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 from urllib.parse import unquote
@@ -53,6 +53,15 @@ class Rules:
     trust_after: int | None = None
     flood_copies: int | None = None
     flood_minutes: float = 10
+    entries: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of LISTS, as written
+
+
+class RulesMistake(SpamlogitError):
+    """`line` is the number and the text of the one that has it, if that is known."""
+
+    def __init__(self, message: str, line: tuple[int, str] | None = None) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 def load_rules(path: PathLike) -> Rules:
@@ -77,6 +86,7 @@ def load_rules(path: PathLike) -> Rules:
             5 if tables.has("flood") else None,
         ),
         flood_minutes=tables.value("flood", "minutes", "a number above 0", _is_minutes, 10),
+        entries={name: tables.strings(*name.split(".")) for name in LISTS},
     )
     if rules.allowed_senders and rules.authserv_id is None:
         warn(
@@ -88,12 +98,6 @@ def load_rules(path: PathLike) -> Rules:
             named = listed([quoted(entry, 60) for entry in dict.fromkeys(entries)], 3)
             warn(f"{path}: {name}: {named} can never match, since {cause}")
     return rules
-
-
-def entries_in(path: PathLike) -> dict[str, list[str]]:
-    """Returns the entries of each of LISTS."""
-    tables = _Tables(path)
-    return {name: tables.strings(*name.split(".")) for name in LISTS}
 
 
 def _dead_entries(
@@ -155,23 +159,26 @@ class _Tables:
     """The file's values. A mistake is an error that names its line or its key."""
 
     def __init__(self, path: PathLike) -> None:
-        self._path = path
+        self._path, self._text = path, ""
         try:
             with open(path, "rb") as file:
                 data = file.read(MOST_BYTES + 1)
             if len(data) > MOST_BYTES:
                 self._refuse(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
-            self._tables = tomli.loads(self._without_long_keys(data.decode("utf-8-sig")))
+            self._text = data.decode("utf-8-sig")
+            self._tables = tomli.loads(self._without_long_keys(self._text))
         except OSError as error:
             self._refuse(f"cannot read the rules: {error.strerror}")
         except UnicodeDecodeError:
             self._refuse("it is not UTF-8, as TOML has to be")
         except (tomli.TOMLDecodeError, RecursionError) as error:
-            self._refuse(f"it is not valid TOML: {error}")
+            self._refuse(f"it is not valid TOML: {error}", place=getattr(error, "pos", None))
         for name, table in self._tables.items():
             self._check_known(name, "", list(KEYS))
             if not isinstance(table, dict):
-                self._refuse(f"{name} must be a table, written [{name}]")
+                self._refuse(
+                    f"{name} must be a table, written [{name}]", place=self._place_of_key(name)
+                )
             for key in table:
                 self._check_known(key, f"{name}.", KEYS[name])
 
@@ -184,7 +191,7 @@ class _Tables:
         if (value := self._tables.get(table, {}).get(key)) is None:
             return default
         if not is_valid(value):
-            self._refuse(f"{table}.{key} must be {wanted}")
+            self._refuse(f"{table}.{key} must be {wanted}", place=self._place_of_key(key, table))
         return value.strip().lower() if isinstance(value, str) else value
 
     def strings(self, table: str, key: str) -> list[str]:
@@ -200,7 +207,8 @@ class _Tables:
             mailbox, domain = split_entry(entry)
             if not _DOMAIN.fullmatch(domain) or re.search(r"[\s<>*]", mailbox):
                 self._refuse(
-                    f"{table}.{key}: {quoted(entry, 60)} is neither an address nor a domain"
+                    f"{table}.{key}: {quoted(entry, 60)} is neither an address nor a domain",
+                    place=self._place_of(entry, table, key),
                 )
         return entries
 
@@ -211,7 +219,8 @@ class _Tables:
             if not (parts := _LINK.fullmatch(entry.lower())):
                 self._refuse(
                     f"{table}.{key}: {quoted(entry, 60)} is not a host or a page, such as "
-                    "casino.example or t.me/name"
+                    "casino.example or t.me/name",
+                    place=self._place_of(entry, table, key),
                 )
             host, path = parts[1], unquote(parts[2]).strip("/") if parts[2] else ""
             is_plain = host.isascii() and "xn--" not in host
@@ -224,7 +233,8 @@ class _Tables:
         phrases = self.strings(table, key)
         if len(longest := max(phrases, key=len, default="")) > PHRASE_CHARS:
             self._refuse(
-                f"{table}.{key}: {quoted(longest)} has more than {PHRASE_CHARS} characters"
+                f"{table}.{key}: {quoted(longest)} has more than {PHRASE_CHARS} characters",
+                place=self._place_of(longest, table, key),
             )
         return phrases
 
@@ -239,7 +249,25 @@ class _Tables:
         if key not in known:
             close = difflib.get_close_matches(key.lower(), known, 1)
             hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
-            self._refuse(f"unknown key {quoted(within + key, 60)}; {hint}")
+            self._refuse(
+                f"unknown key {quoted(within + key, 60)}; {hint}",
+                place=self._place_of_key(key, within.rstrip(".")),
+            )
 
-    def _refuse(self, cause: str) -> NoReturn:
-        raise SpamlogitError(f"{self._path}: {cause}") from None
+    def _place_of_key(self, key: str, table: str = "") -> int | None:
+        """The parser keeps no places, so this is a search, which misses unusual spellings."""
+        start = self._place_of_key(table) or 0 if table else 0
+        written = re.compile(rf"(?m)^[ \t\[]*+{re.escape(key)}[ \t]*+[]=.]")
+        return found.start() if (found := written.search(self._text, start)) else None
+
+    def _place_of(self, entry: str, table: str, key: str) -> int | None:
+        written = re.compile(rf"""["'][ \t]*+{re.escape(entry)}[ \t]*+["']""")
+        found = written.search(self._text, self._place_of_key(key, table) or 0)
+        return found.start() if found else None
+
+    def _refuse(self, cause: str, *, place: int | None = None) -> NoReturn:
+        line = None
+        if place is not None:
+            before = self._text[:place].split("\n")
+            line = len(before), before[-1] + self._text[place:].partition("\n")[0]
+        raise RulesMistake(f"{self._path}: {cause}", line) from None

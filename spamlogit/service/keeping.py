@@ -5,7 +5,7 @@ from dataclasses import replace
 from spamlogit.base.limits import MAIL_BYTES, READ_CHARS
 from spamlogit.base.messages import Comment
 from spamlogit.journal.messages import Kept
-from spamlogit.mail.sections import Readable, Text, unseen_views
+from spamlogit.mail.sections import SENDER, Readable, Text, sections_of, unseen_views
 from spamlogit.sources.decoding import repaired
 
 MAIL_TEXT_CHARS = 100_000  # for a search
@@ -20,9 +20,10 @@ def as_kept(message: Readable) -> Readable:
 
 def kept_forms(message: Readable, read: Text) -> Kept:
     if isinstance(message, bytes):
-        others = "\n".join(view.body for view in unseen_views(read))
+        views = [*unseen_views(read), *(s for s in sections_of(read) if s.view == SENDER)]
+        others = "\n".join([*getattr(read, "links", ()), *(view.body for view in views)])
         shown, others = (repaired(text[:MAIL_TEXT_CHARS]) for text in (str(read), others))
-        return Kept(shown, message[:MAIL_BYTES], other_views=others)
+        return Kept(shown, message[:MAIL_BYTES], unshown=others)
     text = repaired(str(message)[:READ_CHARS])
     if isinstance(message, Comment):
         return Kept(text, sender=message.sender, content_from=message.content_from)

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import spamlogit
-from spamlogit.journal.search import word_hashes
 from tests.serve.running import serving
 from tests.support import (
     CHAT,
@@ -113,14 +112,14 @@ def test_a_name_is_the_same_in_any_spelling(site, option, recorded, typed):
     assert run_json("purge", f"--{option}", typed)["purged"] == 1
 
 
-def test_the_search_index_keeps_no_hash_of_an_erased_word(site):
+def test_the_search_index_keeps_no_piece_of_an_erased_word(site):
     def is_indexed():
         with sqlite3.connect("site.db") as db:
-            blocks = b"".join(block for (block,) in db.execute("SELECT block FROM words_data"))
+            blocks = b"".join(block for (block,) in db.execute("SELECT block FROM trigrams_data"))
         db.close()
-        return any(each.encode() in blocks for each in word_hashes(SECRET).split())
+        return "靐齉".encode() in blocks
 
-    site.judge(SECRET)
+    site.judge("x 龘靐齉")
     assert is_indexed()
     run("purge", "--id", 1)
     assert not is_indexed()

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from spamlogit.journal import verdicts
+from spamlogit.journal.search import terms_in
+from spamlogit.service.history import verdicts_in
 from tests.support import (
     CHAT,
     EVERYDAY,
@@ -98,7 +101,7 @@ def test_without_a_journal_it_says_how_to_name_one(saved, command):
 @pytest.mark.parametrize(
     ("text", "found", "missed"),
     [
-        ("Please subscribe now", ["subs", "subscri", "SUBSCRIBE"], ["subscribed", "scribe"]),
+        ("Please subscribe now", ["subs", "subscri", "SUBSCRIBE"], ["subscribed", "scribes"]),
         ("Meet at the Café", ["cafe", "CAFÉ", "cafe\u0301"], ["cafes"]),
         ("I don\u2019t know", ["don't", "don\u2019t know"], ["know don't"]),
         ("무료대출을 받으세요", ["대출", "무료대출을"], ["출대"]),
@@ -108,3 +111,33 @@ def test_a_search_finds_a_word_as_people_type_it(site, text, found, missed):
     site.judge(text, author="Kim Lee")
     assert [ids(words) for words in [*found, "kim"]] == [[1]] * (len(found) + 1)
     assert not any(map(ids, missed))
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("scrib", [1]),
+        ("NSUBSCRI", [1]),
+        ("cafe", [1]),
+        ("5551", [1]),
+        ("€", [1]),
+        ("zq", [1]),
+        ("qz", []),
+        ("ino.exam", [2]),
+        ("/hidden-pa", [2]),
+        ("oberta@sho", [2]),
+        ("hopkeep", [2]),
+        ("息", [3]),
+        ('"e now"', [2, 1]),
+        ("a\0\udc80b", []),
+    ],
+)
+def test_a_search_finds_any_part_of_a_word_an_address_or_a_link(site, typed, found):
+    site.judge("Unsubscribe now at the Café: 0800555123, 5 € zq")
+    link = '<a href="https://casino.example/hidden-page">Come now</a>'
+    site.judge(
+        mail(link, headers="Content-Type: text/html\n", sender="Shopkeeper <roberta@shop.example>")
+    )
+    site.judge("中文消息")
+    search = verdicts.Search(words=terms_in(typed))
+    assert [entry.id for entry in verdicts_in(site.journal_store.journal, search)] == found

@@ -60,5 +60,5 @@ def test_a_newer_journal_or_another_database_is_refused_and_left_alone(saved, ch
 
 def test_an_old_sqlite_is_refused_by_name(saved):
     env = with_settings("sqlite3", sqlite_version_info=(3, 32, 3), sqlite_version="'3.32.3'")
-    assert "SQLite 3.33 or newer" in error_of("history", env=env)
+    assert "SQLite 3.34 or newer" in error_of("history", env=env)
     assert "3.32.3" in error_of("learn", "--as", "spam", CHAT, env=env)

@@ -1,67 +1,23 @@
 """An action is about what it named, and its note says what is true afterwards."""
 
-import contextlib
-import sqlite3
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.page.browsing import RULES, click, follow, note, post, press, standing
-from tests.support import CHAT, ROOT, SAMPLE, SCAM, mail, run, run_json_lines, until
-
-LINES = (ROOT / "data/everyday.tsv").read_text("utf-8").splitlines()
-TEXTS = [line.partition("\t")[2] for line in LINES[::15]]
-
-
-def card_texts(page):
-    return page.locator(".queue > li > a").all_inner_texts()
-
-
-def current_text(page):
-    return page.locator(".current > a").inner_text()
-
-
-def open_queue(page, server, texts):
-    post(server, *texts)
-    page.goto(server.address)
-    return card_texts(page)
-
-
-def test_back_never_ticks_another_message(running, page):
-    shown = open_queue(page, running, TEXTS[:4])
-    for box in page.locator(".queue input").all()[:2]:
-        box.check()
-    expect(page.locator(".together")).to_contain_text("2 ticked messages")
-    assert (
-        page.locator(".together").bounding_box()["y"] > page.locator("nav").bounding_box()["height"]
-    )
-    assert page.locator(".tick").first.bounding_box()["height"] >= 44
-    follow(page.locator(".queue a").last)
-    post(running, *TEXTS[4:])
-    page.go_back()
-    assert card_texts(page)[:2] != shown[:2]
-    expect(page.locator(".queue input:checked")).to_have_count(0)
-
-
-def test_each_tab_undoes_its_own_answer_even_after_a_failure(running, page):
-    first, second, third = open_queue(page, running, TEXTS[:3])
-    press(page, "s")
-    press(page, "s")
-    tab = page.context.new_page()
-    tab.goto(running.link)  # which must not sign the first tab out
-    press(tab, "h")
-    with contextlib.closing(sqlite3.connect("site.db")) as other:
-        other.execute("BEGIN IMMEDIATE")
-        click(page, "Undo")
-    expect(note(page)).to_contain_text("Nothing was changed")
-    click(page, "Undo")
-    assert standing() == {(first, "spam"), (third, "ham")}
-    assert current_text(page) == second
-    press(page, "u")
-    expect(note(page)).to_contain_text("You undid your answer on 1 message.")
-    assert standing() == {(third, "ham")}
-    page.get_by_label("Close this note").click()
-    expect(note(page)).to_be_hidden()
+from tests.page.browsing import (
+    RULES,
+    TEXTS,
+    click,
+    click_in_place,
+    follow,
+    note,
+    open_queue,
+    post,
+    press,
+    standing,
+)
+from tests.support import CHAT, SAMPLE, SCAM, mail, run, run_json_lines, until
 
 
 def test_undo_leaves_a_later_refit_alone_and_no_key_rolls_one_back(running, page):
@@ -82,33 +38,17 @@ def test_undo_leaves_a_later_refit_alone_and_no_key_rolls_one_back(running, page
     expect(page.locator("main")).to_contain_text("trained on 297")
 
 
-def test_the_cursor_stays_and_a_key_never_answers_out_of_sight(running, page):
-    shown = open_queue(page, running, TEXTS)
-    for _ in range(8):
-        page.keyboard.press("ArrowDown")
-    press(page, "s")
-    assert current_text(page) == shown[9]
-    press(page, "u")
-    press(page, "h")
-    assert standing() == {(shown[8], "ham")}
-    page.evaluate("scrollTo(0, 0)")
-    page.keyboard.press("s")
-    expect(page.locator(".hint")).to_contain_text("Press it again")
-    expect(page.locator(".current")).to_be_in_viewport()
-    press(page, "s")
-    assert standing() == {(shown[8], "ham"), (shown[9], "spam")}
-
-
-def test_keys_during_a_save_are_kept_or_answered(running, page):
-    first, _ = open_queue(page, running, TEXTS[:2])
-    at_once = "keys => keys.forEach(key => document.body.dispatchEvent(%s))"
-    at_once %= "new KeyboardEvent('keydown', {key, bubbles: true})"
-    page.evaluate(at_once, ["s", "u"])
-    expect(note(page)).to_contain_text("You undid", timeout=60_000)
-    assert standing() == set()
-    page.evaluate(at_once, ["s", "h"])
-    expect(page.locator(".hint")).to_contain_text("when you pressed h", timeout=60_000)
-    assert standing() == {(first, "spam")}
+def test_after_a_rollback_the_refit_is_no_longer_offered_to_undo(running, page):
+    run("train", SAMPLE)
+    run("learn", "--as", "ham", SCAM)
+    page.goto(f"{running.address}overview")
+    click(page, "Refit now")
+    expect(page.locator("main")).to_contain_text("A new model is in use")
+    click(page, "Roll back the last refit")
+    for _ in "with its note", "without":
+        expect(page.locator("main")).not_to_contain_text("A new model is in use")
+        expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+        page.reload()
 
 
 def test_two_people_have_names_and_hear_of_each_others_answer(running, page, new_page):
@@ -122,7 +62,7 @@ def test_two_people_have_names_and_hear_of_each_others_answer(running, page, new
     press(other, "s")
     expect(note(other)).to_contain_text("was not saved: Kim has just said ham.")
     assert standing() == {(text, "ham")}
-    click(other, "Mark as spam anyway")
+    click_in_place(other, "Mark as spam anyway")
     unnamed, named = (lesson["by"] for lesson in run_json_lines("lessons"))
     assert named == "Kim"
     expect(other.locator("header")).to_contain_text(unnamed)
@@ -189,7 +129,7 @@ def test_an_answer_is_one_thing_however_many_copies_it_has(running, page):
         running.http(f"/v1/learn?as=spam&by={name}", {"texts": [CHAT]})
     page.goto(f"{running.address}lessons")
     click(page, "Undo this")
-    expect(note(page)).to_contain_text("still taught by 1 other lesson")
+    expect(note(page)).to_contain_text("The label spam now holds, from another lesson by ann.")
     click(page, "Undo the rest too")
     assert running.labels(CHAT) == ["ham"]
 
@@ -206,7 +146,37 @@ def test_undo_all_and_erase_reach_only_what_they_counted(running, page):
     page.goto(f"{running.address}message?id=1")
     follow(page.get_by_role("link", name="Erase this person's messages"))
     post(running, TEXTS[4], author="kim")
+    expect(page.locator(".list a")).to_have_text(TEXTS[3:1:-1])
     click(page, "Erase 2 messages")
     expect(note(page)).to_contain_text("Nothing was changed")
     click(page, "Erase 3 messages")
     assert [row["author"] for row in run_json_lines("history")] == ["lee"]
+
+
+def test_erasing_is_in_the_menu_finds_a_typed_name_and_shows_what_would_go(running, page):
+    post(running, CHAT, name="Dora Marsh", email="dora@example.org")
+    post(running, SCAM, name="Dora")
+    running.http("/v1/learn?as=spam", {"ids": [1]})
+    follow(page.locator("nav").get_by_role("link", name="Erase"))
+    page.get_by_label("Their name").fill("dora marsh")
+    click(page, "Show what would go")
+    expect(page.locator(".list .text")).to_have_text([CHAT, CHAT])  # the message, and its lesson
+    assert len(run_json_lines("history")) == 2
+    click(page, "Erase 1 message")
+    assert ([row["text"] for row in run_json_lines("history")], standing()) == ([SCAM], set())
+
+
+@pytest.mark.parametrize(
+    "mistake", ['linkz = ["a.example"]', "phrases = [oops]", 'senders = ["a b"]']
+)
+def test_a_mistake_in_the_rules_is_shown_with_its_line_and_the_rest_works(running, page, mistake):
+    post(running, f"{CHAT} see old.example")
+    Path("rules.toml").write_text(f"{RULES}{mistake}\n")
+    until(lambda: running.http("/health")["status"] == "degraded")
+    page.goto(f"{running.address}message?id=1")
+    click(page, "It is ham")
+    expect(note(page)).to_contain_text("is still spam, because block.links has old.example.")
+    for screen in "message?id=1", "", "overview", "rules":
+        assert page.goto(running.address + screen).status == 200
+    expect(page.get_by_role("alert")).to_contain_text(f"Line 8: {mistake}")
+    expect(page.locator(".list")).to_have_text("old.example")

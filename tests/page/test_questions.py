@@ -7,11 +7,14 @@ from unittest import mock
 from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.sync_api import expect
 
 import spamlogit
 from spamlogit.base import times
-from tests.page.browsing import click, follow, link_of, note, post, press
+from spamlogit.journal import verdicts
+from spamlogit.model.lesson import Lesson
+from tests.page.browsing import click, follow, link_of, note, post, press, press_enter
 from tests.serve.proxy import proxy_under
 from tests.serve.running import serving
 from tests.support import CHAT, SCAM, doc_blocks, run_json
@@ -69,11 +72,35 @@ def test_a_correction_counts_in_the_week_of_its_verdict(running, page, saved):
     running.http("/v1/learn?as=ham", {"ids": [verdict.id for verdict in old]})
     post(running, *[CHAT] * 12)
     page.goto(f"{running.address}overview")
-    blocked_ham = page.locator(".weeks").first
+    blocked_ham = page.locator(".weeks").nth(1)
     expect(blocked_ham.locator("tr").nth(3)).to_contain_text("12 of 12")
     expect(blocked_ham.locator("tr").nth(4)).to_contain_text("0 of 12 0.0% (0.0% to 24.2%)")
     expect(blocked_ham.locator("tr").first).to_contain_text("100%")
-    expect(page.locator("main")).to_contain_text("The last week was better than the week before.")
+    # Nobody has looked at the last week, so its lack of corrections says nothing.
+    expect(page.locator("main")).to_contain_text("It cannot tell whether the last week was better")
+    expect(page.locator("main")).to_contain_text("about 420 spot checks in each week")
+
+
+@pytest.mark.filterwarnings("ignore::spamlogit.SpamlogitWarning")
+@pytest.mark.parametrize(
+    ("wrong_before", "wrong_last", "finding"),
+    [(20, 2, "was better"), (2, 20, "was worse"), (4, 2, "cannot tell the last week")],
+)
+def test_weeks_are_compared_by_their_spot_checks(
+    running, page, saved, wrong_before, wrong_last, finding
+):
+    given = []
+    with spamlogit.Filter(saved, "site.db") as site:
+        for days, wrong in (10, wrong_before), (0, wrong_last):
+            with mock.patch.object(times, "now", return_value=times.now() - days * times.DAY):
+                judged = list(site.judge_all([f"{CHAT} {days} {'x' * at}" for at in range(40)]))
+            with site.journal_store.journal.writing() as db:
+                verdicts.mark_sampled(db, [verdict.id for verdict in judged])
+            given += [Lesson(each.message, at < wrong) for at, each in enumerate(judged)]
+        site.teach_all(given)
+    page.goto(f"{running.address}overview")
+    expect(page.locator("main")).to_contain_text(finding)
+    expect(page.locator(".weeks").first).to_contain_text(f"{wrong_last} of 40")
 
 
 def test_the_search_form_and_times_in_the_readers_zone(running, new_page):
@@ -86,6 +113,7 @@ def test_the_search_form_and_times_in_the_readers_zone(running, new_page):
         ({"words": "subscri don't"}, 2),
         ({"words": '"subscribe to" cafe kim'}, 1),
         ({"words": '"to subscribe"', "since": "7 days"}, 1),
+        ({"words": "scrib af"}, 1),
         ({"author": "kim", "since": "today"}, 1),
     ]:
         page.goto(f"{running.address}history?{urlencode(query)}")
@@ -94,7 +122,7 @@ def test_the_search_form_and_times_in_the_readers_zone(running, new_page):
     local = when.astimezone(ZoneInfo("Asia/Kolkata"))
     expect(page.locator("time")).to_have_text(local.strftime("%Y-%m-%d %H:%M IST"))
     page.get_by_label("Since").fill("last spring")
-    press(page, "Enter")
+    press_enter(page)
     expect(page.get_by_role("alert")).to_contain_text("is neither a time")
     expect(page.get_by_label("From")).to_have_value("kim")
 

@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import spamlogit
-from tests.page.browsing import RULES, click, follow, post, press, standing
+from tests.page.browsing import RULES, click, follow, open_cards, post, press, press_enter, standing
 from tests.serve.proxy import proxy_under
 from tests.serve.running import serving
 from tests.support import CHAT, SAMPLE, SCAM, mail, run, run_json, run_json_lines
@@ -54,7 +54,7 @@ def test_the_queue_by_keyboard_alone(running, page):
     expect(page.locator("main")).to_contain_text("No message has come yet")
     post(running, SCAM, f"{SCAM}!", CHAT, "dinner is at eight")
     page.reload()
-    cards = page.locator(".queue > li")
+    cards = open_cards(page)
     expect(cards).to_have_count(3)
     expect(cards.filter(has_text="WINNER")).to_contain_text("and 1 like it")
     first = cards.first.locator("a").inner_text()
@@ -70,7 +70,7 @@ def test_the_queue_by_keyboard_alone(running, page):
         page.keyboard.press(key)
     press(page, "s")
     expect(page.get_by_role("status")).to_contain_text("You marked 4 messages as spam")
-    expect(page.locator("main")).to_contain_text("Nothing is waiting")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     page.goto(f"{running.address}overview")
     expect(page.locator("main")).to_contain_text(re.compile(r"of \d spot checks?\. Its 95%"))
 
@@ -80,7 +80,7 @@ def test_from_a_search_to_a_message_and_a_rule(running, page):
     running.http("/v1/predict", raw := mail(f"{SCAM} http://casino.example/win"))
     follow(page.get_by_role("link", name="History"))
     page.get_by_label("Words").fill("cash")
-    press(page, "Enter")
+    press_enter(page)
     assert "words=cash" in page.url
     follow(page.locator(".list a"))
     expect(page.locator("mark.spam").filter(has_text="09098790123").first).to_be_visible()
@@ -174,3 +174,29 @@ def test_it_is_read_only_without_allow_learn_and_works_under_a_path(saved, page)
             assert page.context.cookies()[0]["path"] == "/spam"
         assert "boss" not in server.log
     assert run_json("history")["taught"] is None
+
+
+def test_long_addresses_fit_a_phone(running, page):
+    address = f"{'a' * 64}@{'b' * 60}.{'c' * 60}.example"
+    running.http(
+        f"/v1/predict?user={address}", mail(f"{SCAM} https://{address[65:]}/", sender=address)
+    )
+    running.http(f"/v1/learn?as=ham&by={address}", {"texts": [CHAT]})
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(f"{running.address}message?id=1")
+    click(page, re.compile("^Block the sender"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    running.http("/v1/predict", mail(sender=address))
+    for screen in *SCREENS, "message?id=2", f"erase?author={address}", f"lessons?by={address}":
+        page.goto(running.address + screen)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, screen
+
+
+def test_the_direction_marks_of_ordinary_text_are_obeyed_and_not_shown(running, page):
+    text = "\u202bשלום \u2066+972 50\u2069 \u2068Dan\u2069\u200f\u202c \u2067مرحبا\u2069\u061c"
+    post(running, text, author="\u202bדן\u202c")
+    for screen in "", "history", "message?id=1":
+        page.goto(running.address + screen)
+        shown = page.locator("main").inner_text()
+        assert "שלום" in shown
+        assert not set(shown) & set("\\\u2069"), screen

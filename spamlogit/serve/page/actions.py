@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeVar
 from urllib.parse import unquote
 
-from spamlogit.base.errors import SpamlogitError, counted
+from spamlogit.base.errors import SpamlogitError, counted, listed
 from spamlogit.base.names import optional_key
 from spamlogit.journal import answers, lessons
 from spamlogit.journal.erasure import Target
@@ -137,11 +137,10 @@ class Actions:
 
         async def take_back() -> str:
             if not own:
-                return "Nothing was changed: you had given that answer before."
+                return "Nothing was changed: you had given that answer before, and that one stands."
             await self._dispatcher.undo(Choice(ids=own))
             words = f"You undid your answer on {counted(count, 'message')}."
-            others = await self._read(lambda db: answers.still_standing(db, own))
-            return f"{words} {_still_taught(others)}" if others else words
+            return " ".join([words, *await self._what_holds(own)])
 
         return take_back
 
@@ -172,12 +171,23 @@ class Actions:
 
         undone = await self._dispatcher.undo(replace(choice, ids=ids))
         note = self._as_step(f"You undid {counted(undone, 'lesson')}.", bring_back)
-        if not (others := await self._read(lambda db: answers.still_standing(db, ids))):
-            return note
-        return note._replace(
-            words=f"{note.words} {_still_taught(others)}",
-            offers=[Offer("Undo the rest too", {"do": f"undo {' '.join(map(str, others))}"})],
-        )
+        others = await self._read(lambda db: answers.still_standing(db, ids))
+        offer = Offer("Undo the rest too", {"do": f"undo {' '.join(map(str, others))}"})
+        words = " ".join([note.words, *await self._what_holds(ids)])
+        return note._replace(words=words, offers=[offer] if others else [])
+
+    async def _what_holds(self, undone: Sequence[int]) -> list[str]:
+        """Returns a sentence for each label that other lessons still give those messages."""
+        words = await self._read(lambda db: answers.last_words_after(db, undone))
+        sentences = []
+        for label in "spam", "ham":
+            if saying := [word for word in words if word.label == label]:
+                names = listed(sorted({word.by or "someone" for word in saying}), 3)
+                on = "" if len(undone) == 1 else f" for {counted(len(saying), 'message')}"
+                sentences.append(
+                    f"The label {label} now holds{on}, from another lesson by {names}."
+                )
+        return sentences
 
     async def _share(self, id: int) -> Note:
         found = await self._lessons(Choice(ids=[id]))
@@ -223,8 +233,9 @@ class Actions:
         has_replaced, reason = await self._run("refit")
         if not has_replaced:
             return Note(f"The model stays as it was: {reason}.")
-        take_back = partial(self._roll_back, self._dispatcher.filter.model.training_id)
-        return self._as_step(f"A new model is in use: {reason}.", take_back)
+        training = self._dispatcher.filter.model.training_id
+        take_back = partial(self._roll_back, training)
+        return self._as_step(f"A new model is in use: {reason}.", take_back, training=training)
 
     async def _roll_back(self, training: str) -> str:
         if self._dispatcher.filter.model.training_id != training:
@@ -249,10 +260,16 @@ class Actions:
         return Note(words, cursor=step.cards)
 
     def _as_step(
-        self, words: str, take_back: Callable[[], Awaitable[str]], *, cards: Sequence[int] = ()
+        self,
+        words: str,
+        take_back: Callable[[], Awaitable[str]],
+        *,
+        cards: Sequence[int] = (),
+        training: str | None = None,
     ) -> Note:
-        number = self._session.steps.add(Step(words, take_back, cards, self._tabs_step))
-        return Note(words, step=number, is_new_step=True, cursor=self._cards_after(cards))
+        number = self._session.steps.add(Step(words, take_back, cards, self._tabs_step, training))
+        cursor = self._cards_after(cards)
+        return Note(words, step=number, is_new_step=True, cursor=cursor, saved=cards)
 
     def _cards_after(self, answered: Sequence[int]) -> list[int]:
         """Returns the screen's other cards: those below the answered ones, then those above."""
@@ -295,7 +312,3 @@ class Actions:
 
 def _messages(ids: Sequence[int]) -> str:
     return f"message {ids[0]}" if len(ids) == 1 else counted(len(ids), "message")
-
-
-def _still_taught(others: Sequence[int]) -> str:
-    return f"The same is still taught by {counted(len(others), 'other lesson')}."

@@ -9,7 +9,6 @@ from spamlogit.base.messages import Message
 from spamlogit.journal import answers
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.verdicts import Entry
-from spamlogit.rules.file import entries_in
 from spamlogit.serve.page.sessions import Offer
 from spamlogit.service import history
 from spamlogit.service.filter import Filter
@@ -64,8 +63,8 @@ def obstacle_to(
     about = {"about": entry.id, "wanted": wanted}
     if now.rule in OTHER_RULES:
         return Obstacle(f"{still}, because {OTHER_RULES[now.rule]}.")
-    if now.rule and now.entry and (path := spam_filter.judging.rule_book.path):
-        in_force, names = entries_in(path), LISTS_OF_A_RULE[now.rule]
+    if now.rule and now.entry and (rules := spam_filter.judging.rule_book.rules):
+        in_force, names = rules.entries, LISTS_OF_A_RULE[now.rule]
         name = next((name for name in names if now.entry in in_force[name]), names[0])
         fields = {"do": "unlist", "list": name, "entry": quote(now.entry)} | about
         return Obstacle(

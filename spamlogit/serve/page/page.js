@@ -1,10 +1,11 @@
-// The keys, the time zone and some feedback. Everything else works through plain forms.
+// What every screen shares. All of them work without any script, through plain forms.
 "use strict";
-const one = (selector) => document.querySelector(selector);
-const all = (selector) => [...document.querySelectorAll(selector)];
-const cards = all(".queue > li");
-const isQueue = document.title.startsWith("Queue");
-let isSaving = false;
+const one = (selector, within = document) => within.querySelector(selector);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+function hint(words) {
+  one(".hint").textContent = words;
+}
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 if (zone && (document.body.dataset.zone ?? zone) !== zone) {
@@ -13,90 +14,26 @@ if (zone && (document.body.dataset.zone ?? zone) !== zone) {
   location.replace(address);
 }
 
-function hint(words) {
-  one(".hint").textContent = words;
+// By the second click of a double click, something else may lie under the pointer.
+let wasOnButton = true;
+function ignoreSecondClick(event) {
+  if (event.detail <= 1) wasOnButton = Boolean(event.target.closest("button"));
+  else if (wasOnButton) event.preventDefault();
 }
+document.addEventListener("click", ignoreSecondClick, true);
 
-function setCursor(card) {
-  cards.forEach((each) => each.classList.toggle("current", each === card));
-}
-
-function moveCursor(step) {
-  cards[cards.indexOf(one(".current")) + step]?.focus();
-}
-
-// Nobody should answer for a card that they cannot see, so then a key only brings it into view.
-function onCurrentCard(selector) {
-  const card = one(".current");
-  if (!card) return;
-  const { top, bottom } = card.getBoundingClientRect();
-  const middle = (top + bottom) / 2;
-  if (middle > 0 && middle < innerHeight) return card.querySelector(selector)?.click();
-  card.scrollIntoView({ block: "center" });
-  hint("The key is for this message. Press it again.");
-}
-
-function answer(verb) {
-  const button = `button[value^="${verb}"]`;
-  if (one(".queue input:checked")) one(`.together ${button}`).click();
-  else onCurrentCard(button);
-}
-
-function undo() {
-  if (one(".note [data-key]")) one(".note [data-key]").click();
-  else hint("There is no answer to undo here. The Lessons screen has the earlier ones.");
-}
-
-function countTicks() {
-  const count = all(".queue input:checked").flatMap((box) => box.value.split(" ")).length;
-  one("#count")?.replaceChildren(count === 1 ? "1 ticked message" : `${count} ticked messages`);
-}
-
-const keys = {
-  s: () => answer("spam"),
-  h: () => answer("ham"),
-  k: () => answer("skip"),
-  x: () => onCurrentCard("input"),
-  u: undo,
-  ArrowDown: () => moveCursor(1),
-  ArrowUp: () => moveCursor(-1),
-};
-
-document.addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
-  const isOurs = isQueue && Object.hasOwn(keys, event.key);
-  if (!isOurs || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  if (event.repeat && !event.key.startsWith("Arrow")) return;
-  if (isSaving) {
-    sessionStorage.earlyKeys = `${sessionStorage.earlyKeys ?? ""} ${event.key}`;
-  } else {
-    hint("");
-    keys[event.key]();
-  }
-});
-
-// Of the keys that came during a save, only an undo is sure to mean the same afterwards.
-function takeUpEarlyKeys() {
-  const early = sessionStorage.earlyKeys?.trim().split(" ") ?? [];
-  sessionStorage.removeItem("earlyKeys");
-  if (early[0] === "u" && one(".note [data-key][data-new]")) {
-    if (early.length > 1) sessionStorage.earlyKeys = early.slice(1).join(" ");
-    undo();
-  } else if (early.length) {
-    hint(`It was still saving when you pressed ${early.join(", ")}, so that did nothing.`);
-  }
-}
-
-document.addEventListener("submit", (event) => {
-  if (isSaving) event.preventDefault(); // or it would answer the same message again
-  isSaving = true;
+// On the window, so that the queue has had its turn.
+let isLeaving = false;
+window.addEventListener("submit", (event) => {
+  if (event.defaultPrevented) return;
+  if (isLeaving) event.preventDefault(); // or it would do the same again
+  isLeaving = true;
   document.body.classList.add("busy");
   if (event.submitter?.dataset.busy) event.submitter.textContent = event.submitter.dataset.busy;
 });
-document.addEventListener("change", countTicks);
-cards.forEach((card) => card.addEventListener("focusin", () => setCursor(card)));
-one(".close")?.addEventListener("click", (event) => {
+
+document.addEventListener("click", (event) => {
+  if (!event.target.matches(".close")) return;
   event.preventDefault();
   one(".note").hidden = true;
 });
@@ -105,5 +42,3 @@ one(".close")?.addEventListener("click", (event) => {
 window.addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();
 });
-if (one(".note") && one(".current") !== cards[0]) one(".current")?.scrollIntoView({ block: "center" });
-takeUpEarlyKeys();

@@ -17,9 +17,15 @@ from spamlogit.base import times
 from spamlogit.base.errors import counted
 from spamlogit.model.explanation import Explanation
 from spamlogit.report.journal import summary_of
-from spamlogit.report.output import one_line, printable, reason_text
+from spamlogit.report.output import printable, reason_text, shortened
 
+SCRIPTS = "page.js", "outbox.js", "queue.js"
 SHOWN_CHARS, COLOURED_WORDS = 20_000, 60
+# Arabic and Hebrew text has marks of direction, which browsers obey. An isolate becomes an
+# embedding, or its end could close the element's own. An override reverses letters, so is escaped.
+_DIRECTION_MARKS = re.compile("[\u202a-\u202c\u2066-\u2069]")
+_AS_SHOWN = str.maketrans("\t\u2066\u2067\u2069", " \u202a\u202b\u202c", "\u2068")
+_SHOWN_AS_THEY_ARE = re.compile("([\n\u202a-\u202c])")
 
 
 class Run(NamedTuple):
@@ -50,7 +56,8 @@ def _as_text(value: object) -> object:
     """For every value that a template prints: a control character becomes its escape."""
     if isinstance(value, Markup) or not isinstance(value, str):
         return "" if value is None else value
-    return "\n".join(map(printable, re.split(r"\r?\n", value.replace("\t", " "))))
+    pieces = _SHOWN_AS_THEY_ARE.split(value.translate(_AS_SHOWN).replace("\r\n", "\n"))
+    return "".join(piece if place % 2 else printable(piece) for place, piece in enumerate(pieces))
 
 
 def _ago(moment: int) -> str:
@@ -86,7 +93,8 @@ class Renderer:
 
     def __init__(self) -> None:
         folder = resources.files("spamlogit.serve.page")
-        style, script = ((folder / name).read_text("utf-8") for name in ("page.css", "page.js"))
+        style = (folder / "page.css").read_text("utf-8")
+        script = "\n".join((folder / name).read_text("utf-8") for name in SCRIPTS)
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("spamlogit.serve.page"),
             autoescape=True,
@@ -104,15 +112,15 @@ class Renderer:
             local=times.local,
             counted=counted,
             summary=summary_of,
-            short=one_line,
-            reason=reason_text,
+            short=shortened,
+            reason=lambda text: reason_text(_DIRECTION_MARKS.sub("", text)),
             sentence=_sentence,
         )
         self.headers = {
             "Content-Security-Policy": (
                 f"default-src 'none'; style-src {_source_of(style)}; "
                 f"script-src {_source_of(script)}; form-action 'self'; base-uri 'none'; "
-                "frame-ancestors 'none'"
+                "connect-src 'self'; frame-ancestors 'none'"
             ),
             "X-Frame-Options": "DENY",
             "X-Content-Type-Options": "nosniff",
@@ -125,6 +133,12 @@ class Renderer:
         return web.Response(
             text=html, status=status, content_type="text/html", headers=self.headers
         )
+
+    def fragment(self, template: str, facts: dict[str, object]) -> str:
+        return self._templates.get_template(f"{template}.html").render(facts)
+
+    def json(self, content: dict[str, object]) -> web.Response:
+        return web.json_response(content, headers=self.headers)
 
     def redirect(self, address: str) -> web.Response:
         return web.Response(status=303, headers=self.headers | {"Location": address})

@@ -22,8 +22,8 @@ from spamlogit.serve.limits import BadRequest, NotFound, Refusal
 from spamlogit.serve.page.actions import Actions
 from spamlogit.serve.page.forms import Form
 from spamlogit.serve.page.rendering import Renderer
-from spamlogit.serve.page.screens import SCREENS, WITH_A_SEARCH_FORM, Facts, Visit
-from spamlogit.serve.page.sessions import Session, Sessions
+from spamlogit.serve.page.screens import SCREENS, WITH_A_SEARCH_FORM, Facts, Visit, queue
+from spamlogit.serve.page.sessions import Note, Session, Sessions
 
 Handler = Callable[[web.Request, Session, Form], Awaitable[web.Response]]
 
@@ -46,6 +46,8 @@ class Page:
         handlers["POST", "try"] = self._try
         handlers["GET", "original"] = self._original
         handlers["POST", "act"] = self._act
+        handlers["POST", "answer"] = self._answer
+        handlers["GET", "cards"] = self._cards
         handlers["POST", "sign-out"] = self._sign_out
         for (method, address), handler in handlers.items():
             yield method, f"/{address}", partial(self._if_signed_in, handler)
@@ -101,8 +103,7 @@ class Page:
         given = _filled_in(request.query)
 
         def page(journal: Journal) -> web.Response:
-            with journal.reading() as db:  # first, so that the screen shows all up to there
-                seen = lessons.last_id(db)
+            seen = _newest_lesson(journal)  # first, so that the screen shows all up to there
             facts = {"given": given, "here": _address_of(request), "seen": seen}
             try:
                 facts |= SCREENS[screen](Visit(self._dispatcher, journal, session, given))
@@ -124,22 +125,55 @@ class Page:
         return await self._dispatcher.read_journal(lambda journal: original(journal, id))
 
     async def _act(self, request: web.Request, session: Session, form: Form) -> web.Response:
-        teaches = form["do"].startswith(("spam", "ham", "share"))
-        async with self._teaching if teaches else contextlib.nullcontext():
-            session.note = await Actions(self._dispatcher, self._sessions, session, form).run()
+        session.note = await self._carry_out(session, form)
         return self._go_to(form["here"])
+
+    async def _answer(self, request: web.Request, session: Session, form: Form) -> web.Response:
+        """`_act`, for the script: the queue stays where it is."""
+        note = await session.once(form["once"], partial(self._carry_out, session, form))
+        seen = await self._dispatcher.read_journal(_newest_lesson)
+        notices, session.notices = session.notices, []
+        shown = note._replace(words=" ".join([note.words, *notices]))
+        facts = self._standing(session) | {"note": shown, "here": "./", "seen": seen}
+        return self._renderer.json(
+            {
+                "note": self._renderer.fragment("note", facts),
+                "words": note.words,
+                "isFailure": note.is_failure,
+                "saved": note.saved,
+                "step": note.step if note.is_new_step else None,
+                "seen": seen,
+                "skipped": len(session.skipped),
+            }
+        )
+
+    async def _carry_out(self, session: Session, form: Form) -> Note:
+        changes_lessons = form["do"].startswith(("spam", "ham", "share"))
+        async with self._teaching if changes_lessons else contextlib.nullcontext():
+            return await Actions(self._dispatcher, self._sessions, session, form).run()
+
+    async def _cards(self, request: web.Request, session: Session, form: Form) -> web.Response:
+        def cards(journal: Journal) -> web.Response:
+            facts = {"seen": _newest_lesson(journal)} | self._standing(session)
+            facts |= queue(Visit(self._dispatcher, journal, session, _filled_in(request.query)))
+            return self._renderer.json({"cards": self._renderer.fragment("cards", facts)})
+
+        return await self._dispatcher.read_journal(cards)
 
     def _go_to(self, address: str) -> web.Response:
         return self._renderer.redirect(address if _OWN_ADDRESS.fullmatch(address) else "./")
 
     def _common(self, session: Session) -> Facts:
+        """What is only told once is then gone."""
         note, notices = session.note, session.notices
         session.note, session.notices = None, []
+        return self._standing(session) | {"note": note, "notices": notices}
+
+    def _standing(self, session: Session) -> Facts:
+        in_use, steps = self._dispatcher.filter.model.training_id, session.steps.items.copy()
         return {
             "session": session,
-            "steps": session.steps.items.copy(),
-            "note": note,
-            "notices": notices,
+            "steps": {n: step for n, step in steps.items() if step.training in (None, in_use)},
             "may_learn": self._dispatcher.duties.may_learn,
             "has_rules": self._dispatcher.filter.judging.rule_book.rules is not None,
         }
@@ -147,6 +181,11 @@ class Page:
     def _failure(self, session: Session, cause: str, status: int) -> web.Response:
         facts = self._common(session) | {"cause": cause, "here": "./"}
         return self._renderer.page("failure", facts, status)
+
+
+def _newest_lesson(journal: Journal) -> int:
+    with journal.reading() as db:
+        return lessons.last_id(db)
 
 
 def _address_of(request: web.Request) -> str:

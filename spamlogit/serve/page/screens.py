@@ -4,18 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from spamlogit.base.errors import SpamlogitError
 from spamlogit.base.messages import Message
 from spamlogit.journal import answers, lessons, tallies, trainings, verdicts
 from spamlogit.journal.erasure import Target
 from spamlogit.journal.journal import Journal
 from spamlogit.journal.search import holds_all
 from spamlogit.refit.warming_up import progress_of
-from spamlogit.rules.file import entries_in
+from spamlogit.rules.file import RulesMistake, load_rules
 from spamlogit.serve.dispatcher import Dispatcher
 from spamlogit.serve.http_journal import HISTORY_PARAMETERS, PAGING, Parameters
 from spamlogit.serve.limits import BadRequest
 from spamlogit.serve.page import weeks
+from spamlogit.serve.page.forms import ids_in
 from spamlogit.serve.page.layout import layout_of, unseen_text
 from spamlogit.serve.page.listings import hosts_to_block, listings_of_people
 from spamlogit.serve.page.obstacles import judged_again, obstacle_to
@@ -25,7 +25,7 @@ from spamlogit.service.purge import would_purge
 from spamlogit.service.verdicts import Origin
 
 Facts = dict[str, object]
-IN_QUEUE, IN_A_LIST, REACH = 18, 50, 10
+IN_QUEUE, IN_A_LIST, MOST_KEPT, REACH = 18, 50, 200, 10
 
 
 class Visit(NamedTuple):
@@ -39,8 +39,14 @@ class Visit(NamedTuple):
 
 
 def queue(visit: Visit) -> Facts:
+    """`keep` names cards that a tab has ticked. They stay, whatever has come since."""
     skipped = frozenset(visit.session.skipped)
+    kept = ids_in(visit.given.get("keep", ""))[:MOST_KEPT]
     offers = history.queue(visit.journal, verdicts.Search(limit=IN_QUEUE, besides=skipped))
+    offered = {id for offer in offers for id in (offer.entry.id, *offer.copies)}
+    for id in reversed([id for id in kept if id not in offered | skipped]):
+        found = history.verdicts_in(visit.journal, verdicts.Search(id=id))
+        offers[:0] = (history.Offer(e, bool(e.is_sampled), []) for e in found if not e.taught)
     card_of = {id: offer.entry.id for offer in offers for id in (offer.entry.id, *offer.copies)}
     wanted = visit.session.note.cursor if visit.session.note else ()
     return {
@@ -114,21 +120,28 @@ def rules_in_force(visit: Visit) -> Facts:
     judging, words = visit.dispatcher.filter.judging, visit.given.get("words", "").split()
     if judging.rule_book.path is None:
         return {}
+    rules, mistake = judging.rule_book.rules, None
     try:
-        lists = entries_in(judging.rule_book.path)
-    except SpamlogitError as error:
-        raise BadRequest(f"{error}; the rules from before that mistake are in use") from error
+        rules = load_rules(judging.rule_book.path)
+    except RulesMistake as error:
+        mistake = error
+    lists = rules.entries if rules else {}
     matching = {name: [e for e in each if holds_all(words, e)] for name, each in lists.items()}
     return {
         "lists": {name: each for name, each in matching.items() if each},
-        "rules": judging.rule_book.rules,
+        "rules": rules,
+        "in_the_file": mistake,
     }
 
 
 def erasure(visit: Visit) -> Facts:
     if not (author := visit.given.get("author")):
         return {}
-    return {"doomed": would_purge(visit.journal, Target(author=author)).doomed}
+    doomed, left = would_purge(visit.journal, Target(author=author))
+    with visit.journal.reading() as db:
+        entries = verdicts.entries_at(db, doomed.verdicts[-IN_A_LIST:])
+        taught = lessons.find(db, lessons.Choice(ids=doomed.lessons[-IN_A_LIST:]))
+    return {"doomed": doomed, "left": left, "entries": entries, "taught": taught}
 
 
 def overview(visit: Visit) -> Facts:
@@ -140,7 +153,7 @@ def overview(visit: Visit) -> Facts:
         "days": days,
         "weeks": weeks.weeks_of(days),
         "whole": weeks.together(days),
-        "comparison": weeks.comparison,
+        "comparison": weeks.comparison(*(week.spot_checks() for week in weeks.weeks_of(days)[-2:])),
         "spread": [(points, spread.get(points, 0)) for points in range(-REACH, REACH)],
         "model": model,
         "can_roll_back": bool(training and training.replaced),
@@ -173,4 +186,4 @@ SCREENS: dict[str, Callable[[Visit], Facts]] = {
     "overview": overview,
     "try": trial,
 }
-WITH_A_SEARCH_FORM = "history", "lessons", "rules"  # they show a mistake beside it
+WITH_A_SEARCH_FORM = "history", "lessons"  # they show a mistake beside it

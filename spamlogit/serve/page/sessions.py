@@ -1,8 +1,9 @@
 """Who has signed in, and what each of them has done so far. A restart signs everyone out."""
 
+import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Generic, NamedTuple, TypeVar
@@ -46,6 +47,7 @@ class Step(NamedTuple):
     take_back: Callable[[], Awaitable[str]]  # it says what is true afterwards
     cards: Sequence[int] = ()  # the verdicts that it took out of the queue
     previous: int | None = None  # the step before it in the same tab
+    training: str | None = None  # of the model that it put in use; it is over when that is not
 
 
 class Note(NamedTuple):
@@ -57,6 +59,7 @@ class Note(NamedTuple):
     is_new_step: bool = False  # or else that step is an earlier one
     cursor: Sequence[int] = ()  # verdicts; it goes to the first that is in the queue
     is_failure: bool = False
+    saved: Sequence[int] = ()  # the verdicts that have the answer which was given
 
 
 @dataclass
@@ -74,6 +77,8 @@ class Session:
     steps: Numbered[Step] = field(default_factory=lambda: Numbered(MOST_STEPS_BACK))
     # Only in memory, so that Back can show one again.
     trials: Numbered[dict[str, str]] = field(default_factory=lambda: Numbered(MOST_TRIALS))
+    # By the script's name for an action, since it sends one again if a page load has cut it off.
+    actions: dict[str, Awaitable[Note]] = field(default_factory=dict)
     note: Note | None = None
     notices: list[str] = field(default_factory=list)  # of what others have done
 
@@ -81,6 +86,13 @@ class Session:
     def name(self) -> str:
         """Its lessons go by this. People who give no name must still be told apart."""
         return self.given_name or f"moderator {self.tag}"
+
+    def once(self, name: str, action: Callable[[], Coroutine[None, None, Note]]) -> Awaitable[Note]:
+        if name not in self.actions:
+            self.actions[name] = asyncio.ensure_future(action())
+            if len(self.actions) > MOST_STEPS_BACK:
+                del self.actions[next(iter(self.actions))]
+        return asyncio.shield(self.actions[name])
 
     def rename(self, typed: str) -> None:
         self.given_name = " ".join(typed.split())[:NAME_CHARS] or self.given_name

@@ -1,5 +1,6 @@
 """The overview's figures by day and by week, in the reader's time zone."""
 
+import math
 from collections.abc import Sequence
 from datetime import date, timedelta, tzinfo
 from typing import NamedTuple
@@ -8,9 +9,11 @@ from spamlogit.base import times
 from spamlogit.journal import tallies
 from spamlogit.journal.journal import Database
 from spamlogit.journal.tallies import Checked
-from spamlogit.stats.intervals import wilson
+from spamlogit.service.history import RANDOM_ONE_IN
+from spamlogit.stats.intervals import Z, wilson
 
 WEEKS = 4  # all are whole within the 30 days for which a journal usually keeps its verdicts
+FEW_CHECKS, USUAL_ERRORS = 30, 0.05  # with fewer, that share is assumed
 
 
 class Rate(NamedTuple):
@@ -39,19 +42,18 @@ class Period(NamedTuple):
 
     @property
     def rates(self) -> dict[str, Rate]:
-        """A verdict that nobody has corrected counts as right in the first two."""
+        """A verdict that nobody has corrected counts as right in the last two."""
         blocked_ham = sum(each.was_wrong and not each.is_spam for each in self.checked)
         missed_spam = self.mistakes - blocked_ham
         spam = self.spam - blocked_ham + missed_spam
-        spot_checks = [each.was_wrong for each in self.checked if each.is_spot_check]
         return {
-            "Ham that was blocked": Rate(blocked_ham, self.messages - spam),
-            "Spam that got through": Rate(missed_spam, spam),
-            "Spot checks that were wrong": Rate(sum(spot_checks), len(spot_checks)),
+            "Spot checks that were wrong": self.spot_checks(),
+            "Ham that was reported as blocked": Rate(blocked_ham, self.messages - spam),
+            "Spam that was reported as missed": Rate(missed_spam, spam),
         }
 
-    def spot_checks(self, *, of_spam: bool) -> Rate:
-        checks = [each for each in self.checked if each.is_spot_check and each.is_spam == of_spam]
+    def spot_checks(self, *, of_spam: bool | None = None) -> Rate:
+        checks = [c for c in self.checked if c.is_spot_check and of_spam in (None, c.is_spam)]
         return Rate(sum(each.was_wrong for each in checks), len(checks))
 
 
@@ -83,11 +85,27 @@ def weeks_of(days: Sequence[Period]) -> list[Period]:
 
 
 def comparison(before: Rate, last: Rate) -> str:
-    """Says whether the last week was better, as far as the intervals can tell."""
+    """Takes spot checks. Reports would flatter a week in which nobody looked."""
     if not (before.total and last.total):
-        return "There is too little to compare the last two weeks."
+        return f"It cannot tell whether the last week was better or worse. {_needed(before)}"
+    figures = f"{_in_words(last)} of its spot checks were wrong, against {_in_words(before)}."
     if last.interval[1] < before.interval[0]:
-        return "The last week was better than the week before."
+        return f"The last week was better than the week before: {figures}"
     if last.interval[0] > before.interval[1]:
-        return "The last week was worse than the week before."
-    return "The last two weeks do not differ clearly."
+        return f"The last week was worse than the week before: {figures}"
+    return f"It cannot tell the last week from the one before: {figures} {_needed(before)}"
+
+
+def _in_words(rate: Rate) -> str:
+    return "{:.1%} ({:.1%} to {:.1%})".format(rate.share, *rate.interval)
+
+
+def _needed(before: Rate) -> str:
+    """Says with how many the intervals of a rate and of its double would part."""
+    low = min(max(before.share, 0.01), 0.4) if before.total >= FEW_CHECKS else USUAL_ERRORS
+    spread = sum(math.sqrt(share * (1 - share)) for share in (low, 2 * low))
+    checks = 10 * math.ceil((Z * spread / low) ** 2 / 10)
+    return (
+        f"To tell {low:.0%} of errors from {2 * low:.0%} takes about {checks:,} spot checks in "
+        f"each week, which is {checks * RANDOM_ONE_IN:,} reviews in the queue."
+    )
