@@ -15,7 +15,7 @@ import pytest
 from tests.dovecot import dovecot, free_port, is_listening
 from tests.imap.mailbox import FOLDERS, Mailbox, fill, letter, spam
 from tests.serve.running import serving
-from tests.support import needs, (
+from tests.support import (
     CHAT,
     EVERYDAY,
     ROOT,
@@ -23,6 +23,7 @@ from tests.support import needs, (
     doc_blocks,
     mail,
     mbox,
+    needs,
     program,
     read_rows,
     run_json_lines,
