@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Fingerprints, Flags, Indices
 from spamlogit.base.parallel import ordered_map
 from spamlogit.features.cleaning import TEXTS_AT_ONCE, CleanedTexts, split_by_size
@@ -69,6 +70,8 @@ def _in_blocks(texts: Sequence[Text]) -> Iterator[Sequence[str]]:
 
 def _sketches(texts: Sequence[str]) -> Sketches:
     cleaned = CleanedTexts(texts, most_chars=SKETCHED_CHARS)
+    if kernel.compiled:
+        return kernel.sketches(cleaned.entries, cleaned.edges, bins=BINS)
     codes, count = cleaned.codes, max(len(cleaned.codes) - GRAM + 1, 0)
     is_gap = _in_links(codes)  # (places,)
     is_gap[cleaned.edges] = True

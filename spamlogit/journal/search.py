@@ -9,6 +9,8 @@ import sqlite3
 import unicodedata
 from collections.abc import Sequence
 
+from spamlogit.mail.spacing import single_spaced
+
 MOST_TRIGRAMS = 30  # of one search; more would hardly narrow it
 # With more trigrams that begin with it, a short term is common, and found without the index.
 MOST_COMPLETIONS = 1_000
@@ -66,7 +68,7 @@ def _completions(db: sqlite3.Connection, beginning: str) -> list[str]:
 def _spaced(text: str) -> str:
     """To SQLite, a NUL would end the text, and half a surrogate pair is an error."""
     plain = folded(text).replace("\0", " ").encode(errors="replace").decode()
-    return " ".join(plain.split())
+    return single_spaced(plain)
 
 
 def _quoted(trigram: str) -> str:

@@ -1,4 +1,4 @@
-"""Calls the optional C kernel. The NumPy code beside each call defines the same result.
+"""Calls the optional C kernel. The Python code beside each call defines the same result.
 
 `$SPAMLOGIT_KERNEL=numpy` leaves it unused.
 """
@@ -51,6 +51,13 @@ def occurrences(
     starts = np.empty(cells + 1, np.intp)
     compiled.occurrences(entries, edges, bounds, buckets, starts)
     return buckets[: starts[-1]], starts
+
+
+def sketches(entries: Codes, edges: Indices, *, bins: int) -> NDArray[np.uint8]:
+    """Returns (messages, bins)."""
+    out = np.empty((len(edges) - 1, bins), np.uint8)
+    compiled.sketches(entries, edges, out)
+    return out
 
 
 def sums(table: NDArray[np.complex64], keys: Codes, starts: Indices) -> Floats:

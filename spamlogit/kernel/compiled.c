@@ -2,11 +2,16 @@
  *
  * A job reads and writes only buffers that Python has made, and runs without the GIL. It checks
  * every size and index first, so no argument can make it leave those buffers.
+ * The functions that read mail make Python's own objects, and so hold the GIL.
  */
 
 #include "cleaning.h"
 #include "hashing.h"
+#include "header.h"
 #include "row_block.h"
+#include "sender.h"
+#include "sketches.h"
+#include "spacing.h"
 #include "sums.h"
 #include "windows.h"
 
@@ -46,6 +51,7 @@ static PyObject *call_clean(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 CALL(features, "y*y*y*w*w*")
 CALL(occurrences, "y*y*y*w*w*")
+CALL(sketches, "y*y*w*")
 CALL(sums, "y*y*y*w*")
 CALL(renumber, "w*w*")
 CALL(times, "y*y*y*w*")
@@ -55,10 +61,15 @@ static PyMethodDef methods[] = {
     {"clean", call_clean, METH_VARARGS, NULL},
     {"features", call_features, METH_VARARGS, NULL},
     {"occurrences", call_occurrences, METH_VARARGS, NULL},
+    {"sketches", call_sketches, METH_VARARGS, NULL},
     {"sums", call_sums, METH_VARARGS, NULL},
     {"renumber", call_renumber, METH_VARARGS, NULL},
     {"times", call_times, METH_VARARGS, NULL},
     {"transposed_times", call_transposed_times, METH_VARARGS, NULL},
+    {"single_spaced", single_spaced, METH_O, NULL},
+    {"run_together", run_together, METH_O, NULL},
+    {"header_fields", header_fields, METH_O, NULL},
+    {"sender_fields", sender_fields, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -69,4 +80,7 @@ static struct PyModuleDef module = {
     .m_methods = methods,
 };
 
-PyMODINIT_FUNC PyInit__compiled(void) { return PyModuleDef_Init(&module); }
+PyMODINIT_FUNC PyInit__compiled(void) {
+    fill_crc_table();
+    return PyModuleDef_Init(&module);
+}

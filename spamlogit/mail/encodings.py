@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import webencodings
 
+from spamlogit.mail.spacing import single_spaced
+
 # Mail labelled with the first is often written in the second, which contains it.
 _SUPERSETS = {
     "gbk": "gb18030",
@@ -31,6 +33,7 @@ _MAIL_ONLY = {
 }
 _SAY_NOTHING = ("us-ascii", "ascii", "ansi_x3.4-1968")  # senders' default, whatever they send
 _UNDECLARED = "iso2022_jp_ext", "utf-8"  # both read plain ASCII as it is
+_KEEPING_ASCII = None, "utf-8", "cp1252"
 _BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 _LABEL = re.compile(rb"[\w.:-]+")
@@ -57,7 +60,12 @@ def codec_for(charset: bytes) -> str | None:
 
 def decode_text(data: bytes, charset: bytes = b"", *, utf_8_first: bool = False) -> str:
     """With no usable charset it is the first that it can be of a few, or else Windows-1252."""
-    codec = next((c for bom, c in _BOMS.items() if data.startswith(bom)), codec_for(charset))
+    codec = codec_for(charset)
+    if data.isascii():
+        if codec in _KEEPING_ASCII and b"\x1b" not in data:  # most mail, and many times as fast
+            return data.decode()
+    else:
+        codec = next((name for bom, name in _BOMS.items() if data.startswith(bom)), codec)
     for undeclared in _UNDECLARED if codec is None or utf_8_first else ():
         with contextlib.suppress(UnicodeError):
             return data.decode(undeclared)
@@ -83,13 +91,13 @@ codecs.register_error("spamlogit-jis", _with_vendors_characters)
 def header_text(value: bytes, charset: bytes = b"") -> str:
     """`charset`, the body's, is for raw 8-bit text."""
     if value.isascii() and b"=?" not in value and b"\x1b" not in value:
-        return " ".join(value.decode().split())
+        return single_spaced(value.decode())
     pieces = _ENCODED_WORDS.split(value)
     text = "".join(
         _decode_words(piece) if at % 2 else decode_text(piece, charset, utf_8_first=True)
         for at, piece in enumerate(pieces)
     )
-    return " ".join(text.split())
+    return single_spaced(text)
 
 
 def _decode_words(words: bytes) -> str:

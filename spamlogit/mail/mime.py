@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote_to_bytes
 
+from spamlogit import kernel
 from spamlogit.base.limits import HEADER_CHARS, MAIL_BYTES, MAIL_PARTS, MIME_DEPTH
 from spamlogit.mail.encodings import decode_text, undo_transfer_encoding
 from spamlogit.mail.fields import NAME, field_pattern
@@ -32,7 +33,7 @@ class Part:
     disputed: bytes = b""  # the header from its first odd line on, which some clients show
     children: "list[Part]" = field(default_factory=list)  # of a multipart
     attached: "Part | None" = None  # the mail that this part is
-    order: Sequence[bytes] = ()  # the names of its fields as written, from the top down
+    order: Sequence[bytes] = ()  # the names of its fields, from the top down
 
     def __post_init__(self) -> None:
         found = _MEDIA_TYPE.match(self.header(b"content-type"))
@@ -69,10 +70,12 @@ class Part:
         if header not in self.headers or name not in self.header(header).lower():
             return b""
         pieces = [
-            (suffix, re.sub(rb"\\(.)", rb"\1", quoted) or bare.partition(b" (")[0].strip())
+            (suffix, _unescaped(quoted) or bare.partition(b" (")[0].strip())
             for key, suffix, quoted, bare in _PARAMETER.findall(self.header(header))
             if key.lower() == name
         ]
+        if len(pieces) == 1 and not pieces[0][0]:
+            return pieces[0][1]
         numbered = sorted((p for p in pieces if p[0]), key=lambda p: (len(p[0].strip(b"*")), p[0]))
         if not numbered:
             return pieces[0][1] if pieces else b""
@@ -108,6 +111,10 @@ class Part:
         )
 
 
+def _unescaped(quoted: bytes) -> bytes:
+    return re.sub(rb"\\(.)", rb"\1", quoted) if b"\\" in quoted else quoted
+
+
 def parse(raw: bytes) -> Part:
     mail = split_header(_with_lf(raw[:MAIL_BYTES]))
     waiting, room = [(mail, 0)], MAIL_PARTS
@@ -123,15 +130,23 @@ def parse(raw: bytes) -> Part:
 def split_header(raw: bytes, default_type: str = "text/plain") -> Part:
     """The header reaches to the blank line, whatever odd lines stand in it. Lines end in LF."""
     header, _, body = (b"", b"", raw[1:]) if raw.startswith(b"\n") else raw.partition(b"\n\n")
+    headers, order, stray, begins_with_a_field, has_odd_lines = _fields_in(header)
+    if header and not (begins_with_a_field or _USUAL_FIELDS & headers.keys()):
+        return Part({}, b"", raw, default_type)
+    odd = _ODD_LINE.search(header) if has_odd_lines else None
+    disputed = header[odd.start() :] if odd else b""
+    return Part(headers, stray, body, default_type, disputed, order=order)
+
+
+def _fields_in(header: bytes) -> tuple[dict[bytes, list[bytes]], list[bytes], bytes, bool, bool]:
+    if kernel.compiled:
+        return kernel.compiled.header_fields(header)
     headers: dict[bytes, list[bytes]] = {}
     *pieces, stray = _FIELD.split(header)  # in threes: what precedes a field, its name, its value
-    for name, value in zip(pieces[1::3], pieces[2::3], strict=True):
-        headers.setdefault(name.lower(), []).append(value)
-    if header and not (_FIELD.match(header) or _USUAL_FIELDS & headers.keys()):
-        return Part({}, b"", raw, default_type)
-    odd = _ODD_LINE.search(header) if any(map(bytes.strip, pieces[3::3])) else None
-    disputed = header[odd.start() :] if odd else b""
-    return Part(headers, stray, body, default_type, disputed, order=pieces[1::3])
+    order = [name.lower() for name in pieces[1::3]]
+    for name, value in zip(order, pieces[2::3], strict=True):
+        headers.setdefault(name, []).append(value)
+    return headers, order, stray, bool(_FIELD.match(header)), any(map(bytes.strip, pieces[3::3]))
 
 
 def _with_lf(raw: bytes) -> bytes:

@@ -6,6 +6,7 @@ from itertools import compress
 from spamlogit.mail.links import hosts_of
 from spamlogit.mail.mime import Part
 from spamlogit.mail.sections import View
+from spamlogit.mail.spacing import run_together
 from spamlogit.senders.relations import Relation
 from spamlogit.senders.sites import domain_of, is_mail_provider
 
@@ -84,9 +85,9 @@ def _of_the_links(links: list[str], linked: list[str], domain: str) -> dict[Rela
 
 def _of_the_words(domain: str, *, name: str, text: str) -> dict[Relation, bool]:
     owner = domain.partition(".")[0].replace("-", "")  # `firstbank`, of `first-bank.example`
-    is_its_name = len(owner) > 3 and owner in _run_together(name)
+    is_its_name = len(owner) > 3 and owner in run_together(name)
     is_named = is_its_name or owner in name or any(word in owner for word in _WORD.findall(name))
-    letters = _run_together(text)
+    letters = run_together(text)
     return {
         Relation.NAME_IS_DOMAIN: is_its_name,
         Relation.NAME_IN_DOMAIN: is_named,
@@ -120,7 +121,3 @@ def _of_the_domain(host: str, domain: str) -> dict[Relation, bool]:
         Relation.FROM_A_RARE_ENDING: len(ending) > 2 and ending not in USUAL_ENDINGS,
         Relation.FROM_AN_ODD_NAME: len(owner) >= LONG_NAME or not owner.isalpha(),
     }
-
-
-def _run_together(text: str) -> str:
-    return "".join(text.split()).replace("-", "").replace("'", "").replace("’", "")

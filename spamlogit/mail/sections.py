@@ -7,6 +7,7 @@ from itertools import compress, count
 from typing import Any, NamedTuple, cast
 
 from spamlogit.base.messages import Comment
+from spamlogit.mail.spacing import single_spaced
 from spamlogit.senders.clues import Clues
 
 # The views of a mail or a comment. Each is scored, and the worst counts.
@@ -168,4 +169,4 @@ def key_of(text: Text) -> int:
 
 def plain_bytes(text: str) -> bytes:
     """Returns what is hashed to know a text again, however it is spaced."""
-    return " ".join(text.lstrip("\ufeff").split()).encode(errors="surrogatepass")
+    return single_spaced(text.lstrip("\ufeff")).encode(errors="surrogatepass")

@@ -52,4 +52,4 @@ def _as_checked(
 def _fields_of(mail: Part) -> Iterator[tuple[str, str]]:
     values = {name: iter(each) for name, each in mail.headers.items()}
     for name in mail.order:
-        yield name.lower().decode(), next(values[name.lower()]).decode(errors="replace")
+        yield name.decode(), next(values[name]).decode(errors="replace")

@@ -25,6 +25,7 @@ from spamlogit.mail.sections import (
     View,
 )
 from spamlogit.mail.sender import sender_of
+from spamlogit.mail.spacing import single_spaced
 
 # Only these are read, so no other filter's verdict header can be learnt.
 HEADERS = (
@@ -210,7 +211,7 @@ class _Views:
         self.links |= dict.fromkeys(addresses)
         by_address = [hosts_of(each) for each in addresses[:MOST_LINKS]]
         hosts = dict.fromkeys(chain(*by_address))
-        carried = [self._file_names, " ".join(" ".join(hosts).split())]
+        carried = [self._file_names, single_spaced(" ".join(hosts))]
         lasting = self._headers[:2] + (carried if self._options.knows_mail_by_links else [])
         text = as_displayed("".join(view.texts))
         body = _paragraphs(text) if self._options.keeps_paragraphs else _body(text)
@@ -233,7 +234,7 @@ class _Views:
     def _text_of(self, value: bytes) -> str:
         text = in_shown_order(header_text(value, self._charset))
         if "%" in text or not text.isascii():
-            return " ".join(as_displayed(text).split())
+            return single_spaced(as_displayed(text))
         return text
 
 
@@ -284,7 +285,7 @@ def _is_text(part: Part) -> bool:
 def _body(text: str) -> str:
     if ">From " in text:
         text = _MBOX_ESCAPE.sub("", text)
-    return " ".join(text.split())[:READ_CHARS]
+    return single_spaced(text)[:READ_CHARS]
 
 
 def _paragraphs(text: str) -> str:
