@@ -13,6 +13,7 @@
 #include "sketches.h"
 #include "spacing.h"
 #include "sums.h"
+#include "walk.h"
 #include "windows.h"
 
 typedef const char *Job(Py_buffer *given, Index number);
@@ -70,6 +71,7 @@ static PyMethodDef methods[] = {
     {"run_together", run_together, METH_O, NULL},
     {"header_fields", header_fields, METH_O, NULL},
     {"sender_fields", sender_fields, METH_VARARGS, NULL},
+    {"walk", walk_markup, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -21,16 +21,8 @@ _TAKE_BGCOLOR = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "
 _STYLE_THEMSELVES = {"button", "select", "option", "textarea", "mark", "svg"}
 # An element with none of these, and no rule of its own, looks as its parent does.
 TAGS_THAT_MATTER = {"table", *_STYLE_THEMSELVES}
-ATTRIBUTES_THAT_MATTER = {
-    "style",
-    "hidden",
-    "size",
-    "color",
-    "text",
-    "href",
-    "background",
-    "bgcolor",
-}
+WHOSE_VALUE_MATTERS = frozenset({"style", "color", "text", "bgcolor"})
+ATTRIBUTES_THAT_MATTER = WHOSE_VALUE_MATTERS | {"hidden", "size", "href", "background"}
 
 
 class Appearance(NamedTuple):
@@ -63,18 +55,14 @@ def display_of(style: Style) -> str | None:
     return _keyword(style["display"]) or "unsure" if "display" in style else None
 
 
-def what_matters(attributes: Attributes) -> tuple[object, ...]:
-    """All of them that bears on its appearance."""
-    get = attributes.get
-    return (
-        "hidden" in attributes,
-        "size" in attributes,
-        "href" in attributes,
-        "background" in attributes,
-        get("style"),
-        get("color"),
-        get("text"),
-        get("bgcolor"),
+def what_matters(attributes: Attributes) -> tuple[tuple[str, str], ...]:
+    """Returns those that bear on its appearance, without any value that does not."""
+    return tuple(
+        [
+            (name, value if value and name in WHOSE_VALUE_MATTERS else "")
+            for name, value in attributes.items()
+            if name in ATTRIBUTES_THAT_MATTER
+        ]
     )
 
 

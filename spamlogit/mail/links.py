@@ -21,6 +21,11 @@ _AMP = re.compile(
     r"(?i)(?:/amp/s|^/amp|ampproject\.org/[cvi](?:/s)?)/(?=(?![\w-]++\.(?:html?|php|aspx?)\b)[\w-]++\.[\w.-]++(?:[/?#&]|$))"
 )
 _PLAIN_HOST = re.compile(r"(?:(?!xn--)[a-z0-9_-]++\.)*+[a-z]++")
+# Most are like this: a plain host, and a path that carries no other. It is only for speed.
+_USUAL_ADDRESS = re.compile(
+    rf"https?://(?![\w.-]*ampproject)({_PLAIN_HOST.pattern})"
+    r"(?:/(?:[b-z0-9A-Z_./?=&#~+,]++|a(?!HR0c|mp)|-(?!3A__))*+)?"
+)
 _NUMBERS = re.compile(r"(?:(?:0x[0-9a-f]++|[0-9]++)(?:\.|$)){1,4}")
 _PROOFPOINT = re.compile(r"[?&]u=(https?-3A__[^&]*)")
 _BASE64_ADDRESS = re.compile(r"aHR0c[\w+-]{7,}", re.ASCII)  # "http"
@@ -32,6 +37,8 @@ def hosts_of(address: str) -> list[str]:
 
     Its own stays, or a spammer could hide it by appending a harmless one.
     """
+    if len(address) <= ADDRESS_CHARS and (usual := _USUAL_ADDRESS.fullmatch(address)):
+        return [usual[1]]
     address = address.replace("\t", "").replace("\n", "").replace("\r", "").strip()
     address = address.lstrip(_CONTROLS)
     address = (_USER.sub(r"\1", address) if "@" in address else address)[:ADDRESS_CHARS]

@@ -27,9 +27,11 @@ _WORD = re.compile(r"[^\W_]{3,}")
 def relations_of(mail: Part, shown: View, *, host: str, name: str, has_files: bool) -> int:
     """`host` and `name` are those in From."""
     domain, name, text = domain_of(host), name.lower(), "".join(shown.texts)[:TEXT_CHARS].lower()
-    links = [link for link in [*shown.links, *_LINK.findall(text)] if link[:7].lower() != "mailto:"]
-    links, words = links[:MOST_LINKS], _LINK.sub("", text) if links else text
-    linked = [domain_of(hosts[0]) for hosts in map(hosts_of, links) if hosts]
+    written = _LINK.findall(text)
+    links = [link for link in [*shown.links, *written] if link[:7].lower() != "mailto:"]
+    links, words = links[:MOST_LINKS], _LINK.sub("", text) if written else text
+    hosts = {link: hosts_of(link) for link in dict.fromkeys(links)}
+    linked = [domain_of(hosts[link][0]) for link in links if hosts[link]]
     by_field = {field: _domains_in(mail, field, _HOST) for field in _NAMING_THE_SENDER}
     by_field[b"dkim-signature"] = _domains_in(mail, b"dkim-signature", _SIGNER)
     found = {

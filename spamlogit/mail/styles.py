@@ -37,6 +37,10 @@ _PROPERTIES = {
 }
 # Python refuses to make an int of more than 4,300 digits.
 _LONG_NUMBER = re.compile(r"(?<![0-9])([0-9]{4300})[0-9]+")
+_PLAIN = r"""[^;"'()\[\]{}\\@/]"""
+_SPLITS_AT_SEMICOLONS = re.compile(
+    rf"""(?:{_PLAIN}++|;|/(?!\*)|(?<![lL])\({_PLAIN}*+\)|'[\w -]*+'|"[\w -]*+")*+"""
+)
 _PSEUDO = re.compile(r"::?[\w-]+(\([^()]*\))?")
 
 
@@ -57,7 +61,7 @@ class Cascade:
     """`is_complete` is false once the styles are too costly to apply. They then hide nothing."""
 
     def __init__(self, tree: LexborHTMLParser, allowance: Allowance) -> None:
-        self._allowance, self._inline_styles = allowance, dict[str, Declarations]()
+        self._allowance, self._paid_for = allowance, set[str]()
         self._rules: list[_Rule] = []
         self.matched: defaultdict[int, list[int]] = defaultdict(list)  # rules, by `mem_id`
         sheets = [(s.text(), bool(s.attributes.get("media"))) for s in tree.tags("style")]
@@ -84,23 +88,37 @@ class Cascade:
         rules = [self._rules[number] for number in rule_numbers]
         certain = [rule.declarations for rule in rules if not rule.is_conditional]
         if inline:
-            certain.append(self._inline(inline[:INLINE_CHARS]))
-        style: Style = {}
-        for declarations in certain:
-            style |= declarations.normal
-        for declarations in certain:
-            style |= declarations.important
+            self.pay_for(inline)
+            certain.append(_inline_declarations(inline[:INLINE_CHARS]))
+        style = _cascaded(certain)
         for rule in rules:
             if rule.is_conditional:
                 style |= dict.fromkeys(chain(*rule.declarations), UNSURE)
         return style
 
-    def _inline(self, css: str) -> Declarations:
-        if css not in self._inline_styles:
+    def can_pay_for(self, chars: int) -> bool:
+        return self.is_complete and self._allowance.css_chars >= chars
+
+    def pay_for(self, inline: str | None) -> None:
+        """Takes a `style` attribute from the allowance, the first time that the page has it."""
+        if inline and (css := inline[:INLINE_CHARS]) not in self._paid_for:
+            self._paid_for.add(css)
             self._allowance.css_chars -= len(css)
             self.is_complete = self._allowance.css_chars >= 0
-            self._inline_styles[css] = _inline_declarations(css)
-        return self._inline_styles[css]
+
+
+def inline_style(css: str | None) -> Style:
+    """That of an element which no rule matches."""
+    return _cascaded([_inline_declarations(css[:INLINE_CHARS])]) if css else {}
+
+
+def _cascaded(in_order: Sequence[Declarations]) -> Style:
+    style: Style = {}
+    for declarations in in_order:
+        style |= declarations.normal
+    for declarations in in_order:
+        style |= declarations.important
+    return style
 
 
 @lru_cache(maxsize=16)  # a newsletter's is the same in every issue
@@ -110,9 +128,18 @@ def _rules_of_sheet(css: str, has_media: bool) -> list[_Rule]:
     )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def _inline_declarations(css: str) -> Declarations:
-    return _declarations(css)
+    """Styles differ, but their declarations come again and again, and tokenising is slow."""
+    if ";" not in css or not _SPLITS_AT_SEMICOLONS.fullmatch(css):
+        return _declarations(css)
+    declarations = Declarations({}, {})
+    for piece in css.split(";"):
+        if piece.partition(":")[0].strip().lower() in _PROPERTIES:
+            normal, important = _inline_declarations(piece)
+            declarations.normal.update(normal)
+            declarations.important.update(important)
+    return declarations
 
 
 def _declarations(css: Any) -> Declarations:

@@ -58,9 +58,9 @@ class _Contents:
         self.everything.texts += shown if everything is None else everything, "\n"
 
 
-def mail_text(raw: bytes, options: Options) -> MailText:
+def mail_text(raw: bytes, options: Options, parsed: Part | None = None) -> MailText:
     reader = _Reader(size=len(raw), parses_html=options.parses_html)
-    mails = [parse(raw)]
+    mails = [parsed or parse(raw)]
     sections, other_views, identity, original = [], [], b"", 0
     links, captions = dict[str, None](), list[str]()
     for index, mail in enumerate(mails):
@@ -82,9 +82,9 @@ def mail_text(raw: bytes, options: Options) -> MailText:
     )
 
 
-def has_a_page(raw: bytes) -> bool:
+def has_a_page(mail: Part) -> bool:
     """Whether reading it may call the HTML parser."""
-    parts = [parse(raw)]
+    parts = [mail]
     for part in parts:
         if _is_page(part) or _is_named_page(part):
             return True

@@ -12,6 +12,7 @@ from itertools import islice
 
 import numpy as np
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Flags, Floats
 from spamlogit.features.cleaning import split_by_size
 from spamlogit.features.scripts import unfamiliar_letters
@@ -22,7 +23,8 @@ from spamlogit.model.score import Scores
 from spamlogit.model.scorer import Contributions
 
 SEARCHED_CHARS = 100_000  # of a message, after cleaning
-WINDOWED_CHARS = 30_000  # at a time; many more would need wider keys, which sort slower
+# At a time. In NumPy, many more would need wider keys, which sort slower.
+WINDOWED_CHARS = 100_000 if kernel.compiled else 30_000
 LONG_IN_WIDTHS = 1.5  # a shorter message is its own window
 # The more windows, the likelier that one of a ham's looks like spam. Past this many, the handicap
 # grows by this much for each factor of e.

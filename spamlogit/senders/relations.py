@@ -8,6 +8,8 @@ from enum import IntFlag, auto
 
 
 class Relation(IntFlag):
+    __hash__ = int.__hash__  # an enum's own is written in Python, and each mail makes many
+
     HAS_A_SENDER = auto()  # every mail with any relation has this one, so its weight is the bias
     SIGNED_BY_OWN = auto()
     SIGNED_BY_OTHER = auto()

@@ -47,7 +47,7 @@ def _public_suffixes() -> frozenset[str]:
         return frozenset(line for line in file.read().splitlines() if not line.startswith("//"))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def domain_of(host: str) -> str:
     """Returns what its owner has registered: `shop.co.uk` for `www.shop.co.uk`."""
     labels, suffixes = host.split(".")[-MOST_LABELS:], _public_suffixes()

@@ -7,10 +7,11 @@ import spamlogit.mail.html  # noqa: F401 - so that a reader has it before its fi
 from spamlogit.base import limits
 from spamlogit.base.child_process import Children, deadline
 from spamlogit.base.errors import SpamlogitError, cause_without_text
+from spamlogit.mail.mime import parse
 from spamlogit.mail.options import Options
 from spamlogit.mail.reading import read_mail, read_strictly
 from spamlogit.mail.sections import Text
-from spamlogit.mail.text import has_a_page
+from spamlogit.mail.text import has_a_page, mail_text
 
 MOST_READERS = 8
 READER_BYTES = 1 << 30
@@ -32,9 +33,9 @@ class MailReaders:
 
     def _attempt(self, raw: bytes, options: Options) -> Text:
         # A small mail without HTML cannot stall or crash, and the trip would double its time.
-        if len(raw) > SMALL_BYTES or has_a_page(raw):
+        if len(raw) > SMALL_BYTES or b"text/html" in raw or has_a_page(mail := parse(raw)):
             return self._children((raw, options))
-        return read_strictly(raw, options)
+        return mail_text(raw, options, mail)
 
 
 def read_within_limits(request: tuple[bytes, Options]) -> Text:

@@ -27,7 +27,7 @@ def read_lines(
     unfinished_chars = 0
     overflowing = False
     for text in _decoded(stream, encoding, cr_ends_line):
-        lines = io.StringIO(text, newline).readlines()
+        lines = _split(text, newline)
         tail = "" if text.endswith(("\n", "\r") if cr_ends_line else "\n") else lines.pop()
         if overflowing:
             overflowing = not lines
@@ -48,6 +48,14 @@ def read_lines(
             number += len(lines)
     if unfinished:
         yield Lines(number, ["".join(unfinished)])
+
+
+def _split(text: str, newline: str) -> list[str]:
+    """`splitlines` is quicker, but also ends a line at a form feed and the like."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) == text.count("\n") + (not text.endswith("\n")):
+        return lines
+    return io.StringIO(text, newline).readlines()
 
 
 def _decoded(stream: io.BufferedReader, encoding: Encoding, hold_cr: bool) -> Iterator[str]:
