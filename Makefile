@@ -43,6 +43,7 @@ test-wheels: $(VENV)/.has-product
 	tools/check_wheels.sh $(BIN)/python
 
 # The released models on NumPy alone, and the kernel under the sanitizers, in a copy of the package.
+# FUZZ_ROUNDS=200000 fuzzes the mail reader's C for longer.
 test-kernel: $(VENV)/.has-test
 	SPAMLOGIT_KERNEL=numpy $(BIN)/pytest -q -n 2 tests/compatibility
 	rm -rf build/sanitized && mkdir -p build/sanitized
@@ -50,8 +51,8 @@ test-kernel: $(VENV)/.has-test
 	$(CC) -shared -fPIC -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all $(HEADERS) \
 		$(KERNEL) -o build/sanitized/spamlogit/kernel/_compiled.abi3.so
 	cd build/sanitized && LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
-		ASAN_OPTIONS=detect_leaks=0 SPAMLOGIT_KERNEL=c \
-		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/test_kernel.py
+		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc SPAMLOGIT_KERNEL=c \
+		$(abspath $(BIN))/python -m pytest -q --capture=sys tests/test_kernel*.py
 
 mutants: $(VENV)/.has-test $(VENV)/.has-mutants
 	$(BIN)/python -m tools.mutants $(if $(SEED),--seed $(SEED))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import spamlogit
 from benchmarks import corpora, serving, workloads
-from benchmarks.timing import OURS, race, run
+from benchmarks.timing import OURS, race, ratio_of, run
 from spamlogit.model.lesson import Lesson
 
 VERDICTS, LESSONS, USERS, LESSONS_OF_A_USER, ENTRIES = 1_000_000, 10_000, 1_000, 100, 100_000
@@ -129,7 +129,7 @@ def _rates(task: str, *servers: serving.Server) -> list[str]:
         for _ in range(serving.ROUNDS)
     ]
     ours, other = map(statistics.median, zip(*rounds, strict=True))
-    return [task, f"{ours:,.0f}", f"{other:,.0f}", f"{ours / other:.2f}"]
+    return [task, f"{ours:,.0f}", f"{other:,.0f}", ratio_of(*zip(*rounds, strict=True))]
 
 
 def _teach_users(root: Path) -> None:
@@ -150,6 +150,5 @@ def _mail_row(root: Path) -> list[str]:
         serving.serving("served.joblib") as plain,
     ):
         commands = [f"spamc -x -d 127.0.0.1 -p {server.spamd}" for server in (recording, plain)]
-        ours, other = serving.milliseconds_a_mail(commands)
-    cells = f"{ours:.1f} ms", f"{other:.1f} ms", f"{ours / other:.2f}"
+        cells = serving.mail_cells(*serving.milliseconds_a_mail(commands))
     return ["One mail through spamc with a journal, beside none", *cells]

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import spamlogit
 from benchmarks import corpora, workloads
-from benchmarks.timing import OURS, SPAMLOGIT, run
+from benchmarks.timing import OURS, SPAMLOGIT, ratio_of, run
 
 ROUNDS, MAILS, RELOADS, REQUESTS = 5, 300, 100, 200_000
 # Each request is the next line of a file, made in advance so that wrk stays light. A `user` in the
@@ -106,9 +106,10 @@ def http_rows(root: Path) -> Iterator[list[str]]:
             Load(*map(statistics.median, zip(*loads, strict=True)))
             for loads in zip(*rounds, strict=True)
         )
-        for name, floor in zip(list(urls)[1:], floors, strict=True):
+        own_rates, *rates = zip(*([load.rate for load in loads] for loads in rounds), strict=True)
+        for name, floor, others in zip(list(urls)[1:], floors, rates, strict=True):
             task = f"Requests a second: one SMS each on 32 connections, beside {name}"
-            yield [task, str(ours), str(floor), f"{ours.rate / floor.rate:.2f}"]
+            yield [task, str(ours), str(floor), ratio_of(own_rates, others)]
         before, after = memory_over_time(server)
     task = f"Memory after over {REQUESTS:,} more requests and {RELOADS} reloads, beside before"
     yield [task, f"{after / 1e6:.0f} MB", f"{before / 1e6:.0f} MB", f"{after / before:.2f}"]
@@ -145,12 +146,20 @@ def write_mails(mail: corpora.Corpus) -> None:
         Path("each", str(number)).write_bytes(text.encode("latin-1"))
 
 
-def milliseconds_a_mail(commands: Sequence[str]) -> list[float]:
+def milliseconds_a_mail(commands: Sequence[str]) -> list[list[float]]:
+    """Returns those of each round, for each command."""
     rounds = [
         [run(f"for m in each/*; do {command} <$m || exit; done").seconds for command in commands]
         for _ in range(ROUNDS)
     ]
-    return [1000 * statistics.median(times) / MAILS for times in zip(*rounds, strict=True)]
+    return [[1000 * each / MAILS for each in times] for times in zip(*rounds, strict=True)]
+
+
+def mail_cells(ours: Sequence[float], others: Sequence[float]) -> list[str]:
+    return [
+        *(f"{statistics.median(each):.1f} ms" for each in (ours, others)),
+        ratio_of(ours, others),
+    ]
 
 
 def spamc_rows(root: Path) -> Iterator[list[str]]:
@@ -164,7 +173,7 @@ def spamc_rows(root: Path) -> Iterator[list[str]]:
         "spamc with only a ping, likewise",
     )
     for task, own in zip(tasks, ours, strict=True):
-        yield [task, f"{own:.1f} ms", f"{peer:.1f} ms", f"{own / peer:.2f}"]
+        yield [task, *mail_cells(own, peer)]
 
 
 def rows(root: Path) -> Iterator[list[str]]:

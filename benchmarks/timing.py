@@ -4,7 +4,7 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
@@ -34,6 +34,13 @@ def run(command: str) -> Cost:
     return Cost(*map(float, done.stdout.split()))
 
 
+def ratio_of(ours: Sequence[float], others: Sequence[float]) -> str:
+    """Each pair is of one round. Returns the median of their ratios, and the range."""
+    ratios = [own / other for own, other in zip(ours, others, strict=True)]
+    span = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
+    return f"{statistics.median(ratios):.2f}{span}"
+
+
 def race(task: str, rounds: int, **commands: str) -> Iterator[list[str]]:
     """Medians, and the first command's time as a share of each other's."""
     costs: dict[str, list[Cost]] = {
@@ -50,6 +57,7 @@ def race(task: str, rounds: int, **commands: str) -> Iterator[list[str]]:
     }
     for name, (seconds, cpu, megabytes) in medians.items():
         is_ours = name == "spamlogit"
-        ratio = "" if is_ours else f"{medians['spamlogit'].seconds / seconds:.2f}"
+        times = ([cost.seconds for cost in costs[each]] for each in ("spamlogit", name))
+        ratio = "" if is_ours else ratio_of(*times)
         cells = f"{seconds:.2f} s", f"{cpu:.1f} s", f"{megabytes:,.0f} MB"
         yield [task if is_ours else "", name, *cells, ratio]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spamlogit.service.filter import Filter
     from spamlogit.service.verdicts import Verdict
 
-__version__ = "4.0.0"
+__version__ = "5.0.0"
 __all__ = [
     "Explanation",
     "Filter",

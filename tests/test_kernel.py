@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamlogit import kernel
+from spamlogit.features import campaigns
 from spamlogit.features.cleaning import CleanedTexts
 from spamlogit.features.folding import CODE_POINTS
 from spamlogit.features.hashing import BUCKETS, find_features
@@ -54,6 +55,17 @@ def check_features(texts, most_chars):
 @given(TEXTS, st.sampled_from([1, 7, 3_000]))
 def test_both_clean_and_hash_alike(texts, most_chars):
     check_features(texts, most_chars)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*PIECES, "a.b", "/x", "..", "abcde"])).map("".join), min_size=1
+    )
+)
+def test_both_sketch_alike(texts):
+    compiled, defined = on_both(lambda: campaigns._sketches(texts).tolist())
+    assert compiled == defined
 
 
 def test_both_agree_on_every_code_point():

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any, Self
 
 from spamlogit.base.names import ip_key, name_key
@@ -200,12 +201,16 @@ def insert(db: Database, table_and_columns: str, rows: Sequence[Sequence[object]
     """Many rows a statement: after each statement, this thread has to win the interpreter back."""
     if not rows:
         return
-    row = f"({','.join('?' * len(rows[0]))})"
+    # Python takes several times as long to bind a None as any other value.
+    is_used = [column.count(None) < len(rows) for column in zip(*rows, strict=True)]
+    row = f"({','.join('?' if used else 'NULL' for used in is_used)})"
     start = 0
     while start < len(rows):
         # A few lengths only, since each is a statement to prepare and to keep.
         count = next(n for n in (256, 64, 16, 4, 1) if n <= len(rows) - start)
-        values = [value for some in rows[start : start + count] for value in some]
+        values = [
+            value for some in rows[start : start + count] for value in compress(some, is_used)
+        ]
         db.execute(f"INSERT INTO {table_and_columns} VALUES {','.join([row] * count)}", values)
         start += count
 

@@ -45,14 +45,15 @@ class Look(NamedTuple):
     is_removed: bool
     appearance: Appearance
 
-    @classmethod
-    def of(cls, appearance: Appearance) -> "Look":
-        shows_links = appearance.is_visible and not appearance.is_removed
-        return cls(appearance.shows_text, shows_links, appearance.is_removed, appearance)
+
+@lru_cache(maxsize=1024)  # a walk knows a look again only if it is the same object
+def look_for(appearance: Appearance) -> Look:
+    shows_links = appearance.is_visible and not appearance.is_removed
+    return Look(appearance.shows_text, shows_links, appearance.is_removed, appearance)
 
 
-USUAL, UNSURE = Look.of(Appearance()), Look.of(UNSURE_APPEARANCE)
-REMOVED = Look.of(Appearance(is_removed=True))
+USUAL, UNSURE = look_for(Appearance()), look_for(UNSURE_APPEARANCE)
+REMOVED = look_for(Appearance(is_removed=True))
 
 
 class Opening(NamedTuple):
@@ -100,7 +101,7 @@ def _look_of(
 ) -> tuple[Look, str | None]:
     """Also returns its `display`."""
     name = tag.removeprefix(RENAMED)
-    own = Look.of(appearance_of(name, attributes, style, parent.appearance))
+    own = look_for(appearance_of(name, attributes, style, parent.appearance))
     # A renamed element may not end where a client ends it, so it cannot hide anything.
     is_trusted = name == tag or not parent.shows_text or own.shows_text
     return own if is_trusted else UNSURE, display_of(style)
