@@ -17,13 +17,13 @@ from tests.support import run, run_json, run_json_lines
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[1, 2, 3])
 def expected(request, journalled):
     """The journal is put in place, with its rules, and a model that lacks its lessons."""
     folder = HERE / f"journal-{request.param}"
     Path("site.db").write_bytes(gzip.decompress((folder / "site.db.gz").read_bytes()))
     shutil.copy(folder / "rules.toml", ".")
-    model_format = {1: 3, 2: 4}[request.param]  # the newest of its time
+    model_format = {1: 3, 2: 4, 3: 4}[request.param]  # that of the model that it was kept with
     shutil.copy(HERE / f"format-{model_format}/default-text.joblib", "spamlogit.joblib")
     return json.loads((folder / "expected.json").read_text())
 

@@ -117,3 +117,10 @@ def test_a_lesson_on_a_message_that_is_now_read_otherwise_is_taken_back(number):
     assert model.scores(others).log_odds == pytest.approx(
         only_first.scores(others).log_odds, abs=0.3
     )
+
+
+def test_a_model_that_was_fitted_to_its_traffic_keeps_that_fit():
+    model = spamlogit.load(HERE / "format-5/fitted-text.model")
+    then = json.loads((HERE / "format-5/fitted-text.json").read_text())
+    assert model.lessons.fit.source.lessons == 3
+    assert model.predict_proba(then["texts"]) == pytest.approx(then["probabilities"], abs=1e-5)
