@@ -151,7 +151,7 @@ class Site(RuleBasedStateMachine):
         store = self.real.journal_store
         with self.perhaps_killed(kill):
             purge.erase(store.journal, Target(author=author), store)
-            store.follow(waits=True)
+            store.finish_change()
         self.keep_only(without(self.standing, author))
         self.at_backup = self.at_backup and without(self.at_backup, author)
 

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 from random import Random
+from unittest import mock
 
 import pytest
 
+from spamlogit import kernel
 from spamlogit.mail.allowance import Allowance
 from spamlogit.mail.html_limits import parsed
 from spamlogit.mail.reading import read_mail
@@ -50,6 +52,7 @@ def test_selectors_match_what_the_parsers_own_matcher_does(seed):
 
 
 def lines_run(raw):
+    """Without the kernel, whose work has no lines to count."""
     count = 0
 
     def trace(*_):
@@ -57,11 +60,12 @@ def lines_run(raw):
         count += 1
         return trace
 
-    sys.settrace(trace)
-    try:
-        read_mail(raw, NEWEST.reading)
-    finally:
-        sys.settrace(None)
+    with mock.patch.object(kernel, "compiled", None):
+        sys.settrace(trace)
+        try:
+            read_mail(raw, NEWEST.reading)
+        finally:
+            sys.settrace(None)
     return count
 
 
