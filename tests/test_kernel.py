@@ -15,6 +15,7 @@ from spamlogit.features.folding import CODE_POINTS
 from spamlogit.features.hashing import BUCKETS, find_features
 from spamlogit.features.windows import Windows
 from spamlogit.model.bucket_weights import BucketWeights
+from spamlogit.solver import matrix
 from spamlogit.solver.row_block import RowBlock
 
 pytestmark = pytest.mark.skipif(
@@ -138,6 +139,21 @@ def test_rows_that_do_not_fit_are_refused(starts, columns):
         kernel.times(*rows, np.ones(2, np.float32))
     with pytest.raises(ValueError, match="do not fit"):
         kernel.transposed_times(*rows, np.ones(len(starts) - 1, np.float32), width=2)
+
+
+def test_both_add_a_blocks_product_alike():
+    def work():
+        total = np.ones(4)
+        matrix._add_at(total, np.array([3, 0], np.uint32), np.array([0.5, -2], np.float32))
+        return total.tolist()
+
+    assert list(on_both(work)) == [[-1, 1, 1, 1.5]] * 2
+
+
+@pytest.mark.parametrize("places", [[2], [0, 1]])
+def test_a_product_that_does_not_fit_the_total_is_refused(places):
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.compiled.add_at(np.zeros(2), np.array(places, np.uint32), np.ones(1, np.float32))
 
 
 def test_a_key_past_the_count_is_refused():

@@ -43,7 +43,8 @@ IN_A_LINK = [
     "u=http-3A__", "xn--", "http://",
 ]
 TAGS = "a b br div font img p span table td tr title style script textarea pre input o:p head body"
-RARE_TAGS = "svg template xmp iframe noscript plaintext frameset col image select option area form"
+TAGS += " iframe noscript"
+RARE_TAGS = "svg template xmp noembed plaintext frameset col image select option area form"
 ATTRIBUTES = [
     "hidden", "size=1", "color=white", "bgcolor=#000", "text=#fff", "background=x", "class=c",
     'href="http://a.example/?a&amp;b"', "href", "src=x.png", 'src="data:text/html,<b>in</b>"',

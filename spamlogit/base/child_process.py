@@ -4,6 +4,7 @@ Only commands fork. A program that imports the library may have threads and lock
 """
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import queue
@@ -150,6 +151,7 @@ def _ended(child: _Child) -> ChildDied:
 def _serve(work: Callable[[Any], object], pipe: Connection, parents_end: Connection) -> NoReturn:
     """A child's whole life. It ends when its pipe closes."""
     try:
+        gc.freeze()  # or a collection would walk, and so copy, all that the parent has made
         parents_end.close()
         _end_with_parent()
         while True:

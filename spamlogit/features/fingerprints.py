@@ -8,7 +8,7 @@ import numpy as np
 from spamlogit.base.arrays import Codes, Fingerprints
 from spamlogit.base.parallel import ordered_map
 from spamlogit.features.cleaning import CleanedTexts, split_by_size
-from spamlogit.mail.sections import Text, are_plain, strings
+from spamlogit.mail.sections import Text, rich_among, strings
 
 BLANK = 0  # the fingerprint of a message with nothing visible
 FINGERPRINT_CHARS = 3_000  # messages that agree this far are copies
@@ -37,8 +37,7 @@ def cleaned_fingerprints(cleaned: CleanedTexts) -> Fingerprints:
 def fingerprints(texts: Sequence[Text], jobs: int | None = None) -> Fingerprints:
     def of_some(part: Sequence[Text]) -> Fingerprints:
         cleaned = CleanedTexts(strings(part), most_chars=FINGERPRINT_CHARS)
-        of_texts = cleaned_fingerprints(cleaned)
-        return of_texts if are_plain(part) else with_headers(of_texts, header_checksums(part))
+        return with_headers(cleaned_fingerprints(cleaned), header_checksums(part))
 
     parts = ordered_map(of_some, split_by_size(texts), jobs)
     return np.concatenate([np.zeros(0, np.uint64), *parts])
@@ -46,9 +45,11 @@ def fingerprints(texts: Sequence[Text], jobs: int | None = None) -> Fingerprints
 
 def header_checksums(texts: Sequence[Text]) -> Codes:
     """Returns one for the headers of each mail that are not scored as its text, or else 0."""
-    heads = ["" if isinstance(text, str) else text.sections[0].full_head for text in texts]
-    without_digits = (head.encode(errors="replace").translate(None, _DIGITS) for head in heads)
-    return np.fromiter(map(zlib.crc32, without_digits), np.uint32, len(heads))
+    checksums = np.zeros(len(texts), np.uint32)
+    for row, text in rich_among(texts).items():
+        if head := text.sections[0].full_head:
+            checksums[row] = zlib.crc32(head.encode(errors="replace").translate(None, _DIGITS))
+    return checksums
 
 
 def with_headers(of_texts: Fingerprints, checksums: Codes) -> Fingerprints:

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, Self
 
 from spamlogit.base.names import ip_key, name_key
@@ -202,15 +202,14 @@ def insert(db: Database, table_and_columns: str, rows: Sequence[Sequence[object]
     if not rows:
         return
     # Python takes several times as long to bind a None as any other value.
-    is_used = [column.count(None) < len(rows) for column in zip(*rows, strict=True)]
+    columns = zip(*rows, strict=True)
+    is_used = [each[0] is not None or each.count(None) < len(rows) for each in columns]
     row = f"({','.join('?' if used else 'NULL' for used in is_used)})"
     start = 0
     while start < len(rows):
         # A few lengths only, since each is a statement to prepare and to keep.
         count = next(n for n in (256, 64, 16, 4, 1) if n <= len(rows) - start)
-        values = [
-            value for some in rows[start : start + count] for value in compress(some, is_used)
-        ]
+        values = list(compress(chain(*rows[start : start + count]), is_used * count))
         db.execute(f"INSERT INTO {table_and_columns} VALUES {','.join([row] * count)}", values)
         start += count
 

@@ -119,9 +119,9 @@ def add(db: Database, verdicts: Sequence[NewVerdict]) -> None:
 
 def _other_text(verdict: NewVerdict) -> str | None:
     """Returns what a search sees besides the message's own text."""
-    sender = verdict.message.sender
-    parts = verdict.author, verdict.sender, sender.name, sender.email, sender.url
-    return "\n".join(filter(None, [*parts, verdict.message.unshown])) or None
+    name, email, url, _ = verdict.message.sender
+    parts = verdict.author, verdict.sender, name, email, url, verdict.message.unshown
+    return "\n".join(filter(None, parts)) or None
 
 
 def _name_keys(verdict: NewVerdict) -> tuple[object, ...]:

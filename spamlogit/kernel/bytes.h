@@ -15,10 +15,11 @@ typedef bool Class(Byte);
 
 static inline bool is_numeral(Byte byte) { return byte >= '0' && byte <= '9'; }
 static inline bool is_capital(Byte byte) { return byte >= 'A' && byte <= 'Z'; }
-static inline bool is_letter(Byte byte) { return is_capital(byte) || (byte >= 'a' && byte <= 'z'); }
-static inline bool is_alnum(Byte byte) { return is_letter(byte) || is_numeral(byte); }
-static inline bool is_space(Byte byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
-static inline Byte lowered(Byte byte) { return is_capital(byte) ? (Byte)(byte + 32) : byte; }
+/* These have no branch, which would often be mispredicted. A capital lacks the bit 32. */
+static inline bool is_letter(Byte byte) { return (Byte)((byte | 32) - 'a') < 26; }
+static inline bool is_alnum(Byte byte) { return is_letter(byte) | is_numeral(byte); }
+static inline bool is_space(Byte byte) { return (byte == ' ') | ((Byte)(byte - '\t') < 5); }
+static inline Byte lowered(Byte byte) { return (Byte)(byte | is_capital(byte) * 32); }
 
 static inline Span between(Span text, Index start, Index end) {
     return (Span){text.at + start, end - start};
@@ -47,15 +48,20 @@ static inline Index past(Span text, Index start, Class *is_in) {
 
 /* These two return the text's size if it is not there. */
 static inline Index find_byte(Span text, Index start, Byte byte) {
+    if (start >= text.size)
+        return text.size;
     const Byte *found = memchr(text.at + start, byte, (size_t)(text.size - start));
     return found ? found - text.at : text.size;
 }
 
 static inline Index find(Span text, Span part) {
-    Index at = find_byte(text, 0, part.at[0]);
-    while (at < text.size && !begins_with(from(text, at), part))
-        at = find_byte(text, at + 1, part.at[0]);
-    return at;
+    Index skip = part.size > 1 && part.at[0] == ' '; /* a space stands in too many places */
+    for (Index at = skip; at < text.size; at++) {
+        at = find_byte(text, at, part.at[skip]);
+        if (begins_with(from(text, at - skip), part))
+            return at - skip;
+    }
+    return text.size;
 }
 
 static inline bool has_part(Span text, Span part) { return find(text, part) < text.size; }

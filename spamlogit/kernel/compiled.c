@@ -57,6 +57,7 @@ CALL(sums, "y*y*y*w*")
 CALL(renumber, "w*w*")
 CALL(times, "y*y*y*w*")
 CALL(transposed_times, "y*y*y*w*")
+CALL(add_at, "w*y*y*")
 
 static PyMethodDef methods[] = {
     {"clean", call_clean, METH_VARARGS, NULL},
@@ -67,6 +68,7 @@ static PyMethodDef methods[] = {
     {"renumber", call_renumber, METH_VARARGS, NULL},
     {"times", call_times, METH_VARARGS, NULL},
     {"transposed_times", call_transposed_times, METH_VARARGS, NULL},
+    {"add_at", call_add_at, METH_VARARGS, NULL},
     {"single_spaced", single_spaced, METH_O, NULL},
     {"run_together", run_together, METH_O, NULL},
     {"header_fields", header_fields, METH_O, NULL},

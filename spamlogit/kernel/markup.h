@@ -15,11 +15,11 @@ typedef struct {
 
 /* `names` has a space around each. */
 static bool is_among(Span name, Span names) {
-    if (name.size == 0)
+    if (name.size == 0 || names.size == 0)
         return false;
-    for (Index at = 1; at + name.size < names.size; at++)
-        if (names.at[at] == name.at[0] && names.at[at - 1] == ' ' &&
-            names.at[at + name.size] == ' ' && begins_with(from(names, at), name))
+    for (Index at = 0; (at = find_byte(names, at + 1, name.at[0])) + name.size < names.size;)
+        if (names.at[at - 1] == ' ' && names.at[at + name.size] == ' ' &&
+            begins_with(from(names, at), name))
             return true;
     return false;
 }

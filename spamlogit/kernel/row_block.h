@@ -96,3 +96,19 @@ static const char *transposed_times(Py_buffer *given, Index unused) {
     }
     return NULL;
 }
+
+/* Adds one block's product to the total of all, as solver/matrix.py does. */
+ALSO_FOR_AVX2
+static const char *add_at(Py_buffer *given, Index unused) {
+    (void)unused;
+    double *total = given[0].buf;
+    const uint32_t *places = given[1].buf;
+    const float *values = given[2].buf;
+    Index count = ITEMS(given[1], uint32_t);
+    if (ITEMS(given[2], float) != count || !are_below(places, count, ITEMS(given[0], double)))
+        return MISFIT;
+
+    for (Index at = 0; at < count; at++)
+        total[places[at]] += values[at];
+    return NULL;
+}

@@ -49,10 +49,8 @@ static bool is_on_loopback(Span client) {
 
 static bool is_own_hop(Span value) {
     Line line;
-    set_to(&line, TEXT(" "));
-    for (Index at = 0; at < value.size; at++)
-        put(&line, lowered(value.at[at]));
-    Span text = all_of(&line);
+    append(set_to(&line, TEXT(" ")), value);
+    Span text = all_of(to_lower_case(&line));
     Index by = find(text, TEXT(" by "));
     if (is_on_loopback(between(text, 0, by)))
         return true;
@@ -73,12 +71,15 @@ static bool take_value(PyObject *values, Index number, Line *line) {
     if (!item || !span_of(item, &value))
         return false;
     value.size = value.size < FIELD_BYTES ? value.size : FIELD_BYTES;
-    line->size = 0;
-    for (Index at = past(value, 0, is_space); at < value.size; at++)
-        if (!is_space(value.at[at]))
-            put(line, value.at[at]);
-        else if (at + 1 < value.size && !is_space(value.at[at + 1]))
-            put(line, ' ');
+    Index count = 0;
+    bool is_in_gap = true;
+    for (Index at = 0; at < value.size; at++) {
+        bool is_gap = is_space(value.at[at]);
+        line->at[count] = is_gap ? ' ' : value.at[at];
+        count += !(is_gap & is_in_gap);
+        is_in_gap = is_gap;
+    }
+    line->size = count - (count > 0 && is_in_gap);
     return true;
 }
 

@@ -41,6 +41,12 @@ static inline Line *set_to(Line *line, Span text) {
     return line;
 }
 
+static inline Line *to_lower_case(Line *line) {
+    for (Index at = 0, size = line->size; at < size; at++)
+        line->at[at] = lowered(line->at[at]);
+    return line;
+}
+
 static uint32_t crc_table[256];
 
 static void fill_crc_table(void) {
@@ -92,9 +98,9 @@ static void add_words(Reading *reading, Span text) {
     }
 }
 
-static inline bool is_in_label(Byte byte) { return is_alnum(byte) || byte == '_' || byte == '-'; }
-static inline bool is_in_host(Byte byte) { return is_in_label(byte) || byte == '.'; }
-static inline bool is_in_mailbox(Byte byte) { return is_in_host(byte) || byte == '='; }
+static inline bool is_in_label(Byte byte) { return is_alnum(byte) | (byte == '_') | (byte == '-'); }
+static inline bool is_in_host(Byte byte) { return is_in_label(byte) | (byte == '.'); }
+static inline bool is_in_mailbox(Byte byte) { return is_in_host(byte) | (byte == '='); }
 
 /* Returns where a host of two labels or more ends, or 0 if none begins there. */
 static Index end_of_host(Span text, Index start) {
@@ -158,13 +164,16 @@ static void add_hosts(Reading *reading, Span text) {
 static void words_and_hosts(Reading *reading, Span value) {
     Line plain, turned;
     plain.size = 0;
-    for (Index at = 0; at < value.size; at++) {
-        Index end = value.at[at] == '+' ? past(value, at + 1, is_in_mailbox) : 0;
-        if (end && end - at - 1 <= LONGEST_TAG && has_at(value, end, '@'))
-            at = end;
-        put(&plain, lowered(value.at[at]));
+    Index start = 0;
+    for (Index at = find_byte(value, 0, '+'); at < value.size; at = find_byte(value, at + 1, '+')) {
+        Index end = past(value, at + 1, is_in_mailbox);
+        if (end - at - 1 <= LONGEST_TAG && has_at(value, end, '@')) {
+            append(&plain, between(value, start, at));
+            start = end;
+        }
     }
-    Span text = all_of(&plain);
+    append(&plain, from(value, start));
+    Span text = all_of(to_lower_case(&plain));
     add_words(reading, text);
     Index bracket = find_byte(text, 0, '<');
     if (bracket < text.size) {
@@ -178,7 +187,7 @@ static void words_and_hosts(Reading *reading, Span value) {
 }
 
 static void with_spaces_for(Byte sign, Line *line) {
-    for (Index at = 0; at < line->size; at++)
+    for (Index at = 0, size = line->size; at < size; at++)
         line->at[at] = line->at[at] == sign ? ' ' : line->at[at];
 }
 

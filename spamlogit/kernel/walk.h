@@ -9,8 +9,8 @@
     TEXT(" br img hr meta input link area base basefont bgsound col embed frame keygen param "     \
          "source track wbr ")
 /* What these hold cannot be told from their markup alone. */
-#define DECLINED_TAGS TEXT(" svg math template plaintext xmp iframe noscript noembed noframes ")
-#define CODE_TAGS TEXT(" style script ") /* their text is not escaped */
+#define DECLINED_TAGS TEXT(" svg math template plaintext xmp noembed noframes ")
+#define CODE_TAGS TEXT(" style script iframe ") /* their text is not escaped */
 #define WHOSE_VALUE_MATTERS TEXT(" style color text bgcolor ")
 #define WHOSE_PRESENCE_MATTERS TEXT(" hidden size href background ")
 #define MOST_DEPTH 512

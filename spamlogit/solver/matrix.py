@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from spamlogit import kernel
 from spamlogit.base.arrays import Codes, Flags, Floats, Indices, Reals
 from spamlogit.base.scratch import Spool
 from spamlogit.solver.row_block import BlockStore, RowBlock
@@ -64,7 +65,7 @@ class Matrix:
         total = np.zeros(self.stored_columns)
         parts = self.store.map(work, np.split(scaled, self._boundaries), self.jobs)
         for part, columns in zip(parts, self.columns, strict=True):
-            np.add.at(total, columns.astype(np.intp), part.astype(float))
+            _add_at(total, columns, part)
         return total[self.used] * (self.column_scale**2 if squared else self.column_scale)
 
     def select(self, rows: Flags) -> Self:
@@ -84,3 +85,10 @@ class Matrix:
     @property
     def _boundaries(self) -> Indices:
         return self.row_counts.cumsum()[:-1]
+
+
+def _add_at(total: Floats, places: Codes, values: Reals) -> None:
+    if kernel.compiled and values.dtype == np.float32:
+        kernel.compiled.add_at(total, places, values)
+    else:
+        np.add.at(total, places.astype(np.intp), values.astype(float))

@@ -1,6 +1,7 @@
 """Finds a piece that marks nearly all the spam and no ham, as another filter's tag would."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -15,7 +16,10 @@ LONGEST_SHOWN = 120
 
 
 def find_boilerplate(texts: Sequence[Text], is_spam: Flags) -> str | None:
-    spam, ham = _sample(texts, is_spam), _sample(texts, ~is_spam)
+    of_classes = _sample(is_spam), _sample(~is_spam)
+    # In one pass, since the texts may lie on disk.
+    ends = {row: _ends(str(texts[row])) for row in sorted(chain(*of_classes))}
+    spam, ham = (list(dict.fromkeys(ends[row] for row in rows)) for rows in of_classes)
     if min(len(spam), len(ham)) < FEWEST:
         return None
     # Any three are unlikely all to lack it.
@@ -28,12 +32,11 @@ def find_boilerplate(texts: Sequence[Text], is_spam: Flags) -> str | None:
     return None
 
 
-def _sample(texts: Sequence[Text], rows: Flags) -> list[str]:
+def _sample(rows: Flags) -> list[int]:
     """Spread over the data, since the filter may have been set up halfway through it."""
     numbers = rows.nonzero()[0]
-    picked = numbers[np.linspace(0, len(numbers) - 1, min(MOST, len(numbers))).astype(int)]
-    ends = (_ends(str(texts[row])) for row in picked.tolist())
-    return list(dict.fromkeys(ends))
+    places = np.linspace(0, len(numbers) - 1, min(MOST, len(numbers))).astype(int)
+    return list(map(int, numbers[places]))
 
 
 def _ends(text: str) -> str:

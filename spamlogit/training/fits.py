@@ -14,7 +14,7 @@ from spamlogit.base.parallel import ordered_map
 from spamlogit.base.progress import no_progress
 from spamlogit.features.cleaning import TEXTS_AT_ONCE, split_by_size
 from spamlogit.features.fingerprints import BLANK
-from spamlogit.mail.sections import Text, are_plain, clues_in
+from spamlogit.mail.sections import Text, clues_in, rich_among
 from spamlogit.model.formats import SCORED_CHARS
 from spamlogit.model.score import Scores
 from spamlogit.model.scorer import Scorer
@@ -151,8 +151,8 @@ def _lengths_and_sender_rows(texts: Sequence[Text]) -> tuple[NDArray[np.uint16],
         some = list(itertools.islice(waiting, TEXTS_AT_ONCE))
         own_lengths = np.fromiter(map(len, some), np.uint32, len(some))
         lengths[start : start + len(some)] = own_lengths.clip(max=SCORED_CHARS)
-        if not are_plain(some):
-            sender_rows.append(start + np.flatnonzero([bool(clues_in(text)) for text in some]))
+        if rows := [start + row for row, text in rich_among(some).items() if clues_in(text)]:
+            sender_rows.append(np.array(rows, np.intp))
     return lengths, np.concatenate(sender_rows)
 
 

@@ -12,7 +12,7 @@ from spamlogit.features.cleaning import CleanedTexts, split_by_size
 from spamlogit.features.fingerprints import cleaned_fingerprints, header_checksums, with_headers
 from spamlogit.features.hashing import BUCKETS, find_features
 from spamlogit.features.scripts import main_scripts
-from spamlogit.mail.sections import Text, are_plain, strings
+from spamlogit.mail.sections import Text, strings
 from spamlogit.model.formats import SCORED_CHARS
 from spamlogit.model.sender_scorer import features_of
 from spamlogit.senders.clues import SENDER_BUCKETS, Clues
@@ -70,8 +70,7 @@ class PresenceBuilder:
 
         def packets() -> Iterator[Packet[str]]:
             for span in spans:
-                if not are_plain(some := texts[span]):
-                    of_headers[span] = header_checksums(some)
+                of_headers[span] = header_checksums(some := texts[span])
                 yield Packet(strings(some))
 
         for found, span in zip(self._fill(_of_texts, packets()), spans, strict=True):
