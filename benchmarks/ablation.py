@@ -100,7 +100,7 @@ MECHANISMS = [
     Mechanism(
         "Lessons' class means",
         {"model.adjustment.LEAST_REMAINDER": math.inf},
-        _TEXT_FEEDBACK | {"after only spam lessons": trials.only_spam_lessons},
+        {"after only spam lessons": trials.only_spam_lessons},
     ),
     Mechanism(
         "The fit to the traffic",
@@ -150,7 +150,7 @@ MECHANISMS = [
     Mechanism(
         "Leaving out suspects",
         {"refit.candidates.set_suspects_apart": lambda pieces, _: (pieces, [])},
-        _MAIL_FEEDBACK | _TEXT_FEEDBACK,
+        _MAIL_FEEDBACK | {"the same, twice as long": trials.long_mail_feedback} | _TEXT_FEEDBACK,
     ),
     Mechanism(
         "The refit's gate",

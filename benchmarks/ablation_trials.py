@@ -194,13 +194,17 @@ def _summed(name: str, mistakes: Sequence[tuple[int, int]]) -> Costs:
     return Costs({name: sum(HAM_COST * blocked + missed for blocked, missed in mistakes)})
 
 
-def _mail_under(people: feedback.People, root: Path, seed: int) -> list[tuple[int, int]]:
-    streams = (each.part(slice(STREAM)) for each in _from_place(root, seed))
-    return [feedback.on_mail(feedback.Ours, stream, people, seed) for stream in streams]
+def _on_mail_streams(root: Path, seed: int, *, length: int) -> list[tuple[int, int]]:
+    streams = (each.part(slice(length)) for each in _from_place(root, seed))
+    return [feedback.on_mail(feedback.Ours, each, feedback.MAIL_USERS, seed) for each in streams]
 
 
 def mail_feedback(root: Path, seed: int) -> Costs:
-    return _summed("mail under feedback", _mail_under(feedback.MAIL_USERS, root, seed))
+    return _summed("mail under feedback", _on_mail_streams(root, seed, length=STREAM))
+
+
+def long_mail_feedback(root: Path, seed: int) -> Costs:
+    return _summed("the same, twice as long", _on_mail_streams(root, seed, length=2 * STREAM))
 
 
 def _texts_under(people: feedback.People, root: Path, seed: int) -> list[tuple[int, int]]:
