@@ -141,6 +141,16 @@ def test_rows_that_do_not_fit_are_refused(starts, columns):
         kernel.transposed_times(*rows, np.ones(len(starts) - 1, np.float32), width=2)
 
 
+@pytest.mark.parametrize("row", [15, 16, 39])
+def test_a_column_out_of_range_is_found_in_any_row(row):
+    starts, columns = np.arange(41, dtype=np.int32), np.zeros(40, np.int32)
+    columns[row] = 2
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.times(starts, columns, np.ones(2, np.float32))
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.transposed_times(starts, columns, np.ones(40, np.float32), width=2)
+
+
 def test_both_add_a_blocks_product_alike():
     def work():
         total = np.ones(4)

@@ -1,7 +1,7 @@
 /* The module. Each header has the inner loops of the Python file that defines what they compute.
  *
  * A job reads and writes only buffers that Python has made, and runs without the GIL. It checks
- * every size and index first, so no argument can make it leave those buffers.
+ * every size and index before its use, so no argument can make it leave those buffers.
  * The functions that read mail make Python's own objects, and so hold the GIL.
  */
 

@@ -39,19 +39,29 @@ static const char *renumber(Py_buffer *given, Index unused) {
 typedef struct {
     const int32_t *starts;
     const uint32_t *columns;
-    Index count;
+    Index count, width;
 } Rows;
 
-/* Whether the first two buffers are rows, with as many columns and rows as those vectors have. */
+/* Whether the first two buffers are as many rows as `by_row` has. `may_use` checks their columns. */
 static inline bool read_rows(Rows *rows, Py_buffer *given, Py_buffer by_column, Py_buffer by_row) {
-    *rows = (Rows){given[0].buf, given[1].buf, ITEMS(by_row, float)};
+    *rows = (Rows){given[0].buf, given[1].buf, ITEMS(by_row, float), ITEMS(by_column, float)};
     if (ITEMS(given[0], int32_t) != rows->count + 1)
         return false;
     Index entries = ITEMS(given[1], uint32_t);
     bool rises = rows->starts[0] == 0 && rows->starts[rows->count] == entries;
     for (Index row = 0; row < rows->count; row++)
         rises &= rows->starts[row] <= rows->starts[row + 1];
-    return rises && are_below(rows->columns, entries, ITEMS(by_column, float));
+    return rises;
+}
+
+#define ROWS_AT_ONCE 16 /* checked just before their use, they are fetched from memory only once */
+
+static inline bool may_use(const Rows *rows, Index row) {
+    if (row % ROWS_AT_ONCE)
+        return true;
+    Index stop = row + ROWS_AT_ONCE < rows->count ? row + ROWS_AT_ONCE : rows->count;
+    Index start = rows->starts[row];
+    return are_below(rows->columns + start, rows->starts[stop] - start, rows->width);
 }
 
 #define PARTS 4 /* of a sum, so that an addition need not wait for the one before */
@@ -66,6 +76,8 @@ static const char *times(Py_buffer *given, Index unused) {
         return MISFIT;
 
     for (Index row = 0; row < rows.count; row++) {
+        if (!may_use(&rows, row))
+            return MISFIT;
         float parts[PARTS] = {0};
         Index at = rows.starts[row], end = rows.starts[row + 1];
         for (; at + PARTS <= end; at += PARTS)
@@ -89,6 +101,8 @@ static const char *transposed_times(Py_buffer *given, Index unused) {
         return MISFIT;
 
     for (Index row = 0; row < rows.count; row++) {
+        if (!may_use(&rows, row))
+            return MISFIT;
         float value = vector[row];
         Index end = value == 0 ? 0 : rows.starts[row + 1]; /* a fit leaves many rows out */
         for (Index at = rows.starts[row]; at < end; at++)

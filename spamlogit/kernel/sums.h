@@ -8,7 +8,9 @@ typedef struct {
     float weight, squared_scale;
 } Pair;
 
-#define LOOK_AHEAD 24 /* the table is larger than the cache, so its pairs are asked for early */
+/* The table is larger than the cache, so its pairs are asked for early. Most are found there at
+ * once, so it takes this many to cover the wait for one that is not. */
+#define LOOK_AHEAD 256
 
 ALSO_FOR_AVX2
 static const char *sums(Py_buffer *given, Index unused) {
